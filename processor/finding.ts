@@ -1,0 +1,117 @@
+import type { ToolOutcome } from "./evidence.js";
+import {
+  type CallVerdict,
+  type ConfirmationVerdict,
+  type Delivery,
+  isFault,
+  type MessageVerdict,
+  type Resolution,
+  type Role,
+  type TurnVerdict,
+  type Verdict,
+  type Verdicts,
+} from "./verdict.js";
+
+/** One line of the on-call engineer's list: a faulty message, or a confirmation to review. */
+export interface Finding {
+  /** Unique across calls, the same in every revision, and safe in a URL. */
+  readonly id: string;
+  readonly conversation_id: string;
+  readonly trace_id: string | null;
+  readonly call_id: string | null;
+  readonly agent: string;
+  readonly synthetic: boolean;
+  readonly at_ms: number;
+  readonly turn: number | null;
+  readonly role: Role;
+  readonly delivery: Delivery;
+  readonly reason: string;
+  readonly tts_provider: string | null;
+  readonly accepted_undelivered: boolean;
+  /** These three are null unless the role is `confirmation`. */
+  readonly tool: string | null;
+  readonly resolution: Resolution | null;
+  readonly tool_outcome: ToolOutcome | null;
+}
+
+export const UNKNOWN_AGENT = "unknown";
+
+export function findingId(traceId: string | null, verdictId: string): string {
+  return `${traceId}-${verdictId}`;
+}
+
+/** Whether a person has to look at this confirmation before the call can be called clear. */
+export function needsReview(confirmation: ConfirmationVerdict): boolean {
+  const { delivery, resolution, conflicts } = confirmation;
+  return (
+    isFault(delivery) ||
+    delivery === "unverified" ||
+    (delivery === "interrupted" && resolution === "confirmed") ||
+    conflicts.length > 0
+  );
+}
+
+export function findingsOf(
+  verdicts: Verdicts,
+  callOf: (verdict: Verdict) => CallVerdict | undefined,
+): Finding[] {
+  const findings = verdicts.confirmations
+    .filter(needsReview)
+    .map((confirmation) => confirmationFinding(confirmation, callOf(confirmation)));
+  for (const turn of verdicts.turns) {
+    for (const message of turn.messages) {
+      // A question is listed once, as its confirmation.
+      if (isFault(message.delivery) && message.role !== "confirmation") {
+        findings.push(messageFinding(turn, message, callOf(turn)));
+      }
+    }
+  }
+  return findings;
+}
+
+function whereabouts(verdict: Verdict, id: string, call: CallVerdict | undefined) {
+  return {
+    id: findingId(verdict.trace_id, id),
+    conversation_id: verdict.conversation_id,
+    trace_id: verdict.trace_id,
+    call_id: call?.call_id ?? null,
+    agent: call?.agent ?? UNKNOWN_AGENT,
+    synthetic: call?.synthetic ?? false,
+  };
+}
+
+function confirmationFinding(verdict: ConfirmationVerdict, call: CallVerdict | undefined): Finding {
+  return {
+    ...whereabouts(verdict, verdict.id, call),
+    at_ms: verdict.at_ms,
+    turn: verdict.confirmation_turn,
+    role: "confirmation",
+    delivery: verdict.delivery,
+    reason: [verdict.reason, ...verdict.conflicts].join(" "),
+    tts_provider: verdict.tts_provider,
+    accepted_undelivered: verdict.accepted_undelivered,
+    tool: verdict.tool,
+    resolution: verdict.resolution,
+    tool_outcome: verdict.tool_outcome,
+  };
+}
+
+function messageFinding(
+  turn: TurnVerdict,
+  message: MessageVerdict,
+  call: CallVerdict | undefined,
+): Finding {
+  return {
+    ...whereabouts(turn, message.id, call),
+    at_ms: message.started_at_ms ?? turn.at_ms,
+    turn: turn.turn,
+    role: message.role,
+    delivery: message.delivery,
+    reason: message.reason,
+    tts_provider: message.tts_provider,
+    accepted_undelivered: false,
+    tool: null,
+    resolution: null,
+    tool_outcome: null,
+  };
+}

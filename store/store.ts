@@ -1,0 +1,184 @@
+import type { CoverageCount } from "../processor/coverage.js";
+import type { Evidence } from "../processor/evidence.js";
+import type { Finding } from "../processor/finding.js";
+import type { Revision } from "../processor/revision.js";
+import type { Delivery, Resolution, Role, UnboundEvent, Verdicts } from "../processor/verdict.js";
+
+/** Evidence that has been acknowledged, in order of arrival. A conversation keeps to one partition. */
+export interface Journal {
+  /** Resolves once the evidence is durable. A rejection means that the sender should try again. */
+  append(evidence: readonly Evidence[], arrivedAtMs: number): Promise<void>;
+  /** Starts handing each partition that this process owns to a reader, from its stored cursor on. */
+  follow(open: OpenReader): Promise<void>;
+  /** Why appends are failing, or null while they work. It clears without anyone appending. */
+  readonly fault: string | null;
+  /** Closes every reader, then the journal. */
+  close(): Promise<void>;
+}
+
+/** `reopen` asks the journal to close this reader and start another from the stored cursor. */
+export type OpenReader = (cursor: Cursor, reopen: () => void) => PartitionReader;
+
+export interface PartitionReader {
+  /**
+   * Takes the next entries. The journal waits for the promise before it hands over more. `atHead`
+   * says that nothing newer is waiting; an idle partition reports that once, with no entries.
+   */
+  take(entries: readonly JournalEntry[], atHead: boolean): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface JournalEntry {
+  readonly position: number;
+  readonly arrivedAtMs: number;
+  /** Empty for a record that could not be read. */
+  readonly evidence: readonly Evidence[];
+}
+
+export interface Cursor {
+  readonly partition: number;
+  /** The last entry that is wholly in the store; -1 before any. */
+  readonly position: number;
+  /** How many commits the partition has had, which is what a commit compares and swaps. */
+  readonly commits: number;
+}
+
+/** Someone else has committed to the partition since this cursor was read. */
+export class StaleCursorError extends Error {}
+
+/** All that one round of judging changed. It is stored whole or not at all. */
+export interface Commit {
+  readonly from: Cursor;
+  readonly position: number;
+  readonly conversations: readonly ConversationUpdate[];
+  /** Amounts to add to this partition's totals. */
+  readonly totals: readonly Total[];
+  readonly coverage: readonly CoverageCount[];
+  readonly outbox: readonly OutboxMessage[];
+}
+
+export interface ConversationUpdate {
+  readonly conversationId: string;
+  /** Null when only `open` changed. */
+  readonly revision: Revision | null;
+  /** More is expected, so whoever owns the partition next has to close it if nothing comes. */
+  readonly open: boolean;
+  /** Findings that are new or revised. */
+  readonly findings: readonly Finding[];
+  readonly retractedFindingIds: readonly string[];
+}
+
+/** One number behind `/metrics`. The store does not interpret `series`. */
+export interface Total {
+  readonly series: string;
+  readonly amount: number;
+}
+
+export type OutboxChannel = "webhook" | "verdict-spans";
+
+export interface OutboxMessage {
+  readonly channel: OutboxChannel;
+  readonly body: string;
+}
+
+export interface QueuedMessage extends OutboxMessage {
+  readonly id: number;
+  readonly queuedAtMs: number;
+}
+
+export interface StoredFinding extends Finding {
+  /** When it was first stored, or when it became accepted undelivered. */
+  readonly judged_at_ms: number;
+  /** It has a review from `judged_at_ms` or later: a yes that follows a review reopens it. */
+  readonly reviewed: boolean;
+}
+
+export interface FindingQuery {
+  readonly agent?: string;
+  readonly role?: Role;
+  readonly delivery?: Delivery;
+  readonly provider?: string;
+  readonly reviewed?: boolean;
+  readonly acceptedUndelivered?: boolean;
+  /** By call time: from is inclusive, and to is not. */
+  readonly fromMs?: number;
+  readonly toMs?: number;
+}
+
+export interface PageRequest {
+  readonly limit: number;
+  /** The `next` of the page before. A value that the store never gave is a `RangeError`. */
+  readonly after?: string;
+}
+
+export interface Page<Item> {
+  readonly items: readonly Item[];
+  readonly next: string | null;
+}
+
+export interface Review {
+  readonly finding_id: string;
+  readonly reviewer: string;
+  readonly note: string;
+  readonly reviewed_at_ms: number;
+}
+
+/** How many confirmation findings of one sort stand unreviewed. */
+export interface OpenFindings {
+  readonly partition: number;
+  readonly agent: string;
+  readonly synthetic: boolean;
+  readonly delivery: Delivery;
+  readonly resolution: Resolution;
+  readonly ttsProvider: string | null;
+  readonly acceptedUndelivered: boolean;
+  readonly count: number;
+}
+
+export interface Retention {
+  readonly nowMs: number;
+  /** Both run from arrival. The second is for calls with a confirmation finding. */
+  readonly keepMs: number;
+  readonly keepFindingsMs: number;
+}
+
+/** What the web view and the report read. */
+export interface StoreReader {
+  /** Each known conversation's revisions, oldest first. */
+  revisions(conversationIds: readonly string[]): Promise<Map<string, Revision[]>>;
+  /** The conversations that have this conversation, trace or call id. */
+  findConversations(id: string): Promise<string[]>;
+  /**
+   * The standing verdicts of the calls that began in the range, a batch of whole calls at a time,
+   * with the event loop free between batches.
+   */
+  scanCalls(fromMs: number, toMs: number): AsyncIterable<Verdicts>;
+  /** Accepted undelivered first, then newest first. */
+  findings(query: FindingQuery, page: PageRequest): Promise<Page<StoredFinding>>;
+  /** The values that findings can be filtered by. */
+  findingFacets(): Promise<{ agents: string[]; providers: string[] }>;
+  /** Newest first. */
+  unboundEvents(page: PageRequest): Promise<Page<UnboundEvent>>;
+  /** Oldest first, those of retracted findings included. */
+  reviews(conversationId: string): Promise<Review[]>;
+  coverage(): Promise<CoverageCount[]>;
+  close(): Promise<void>;
+}
+
+export interface Store extends StoreReader {
+  cursor(partition: number): Promise<Cursor>;
+  /** Returns the new cursor, or throws `StaleCursorError` and changes nothing. */
+  commit(commit: Commit): Promise<Cursor>;
+  openConversations(partition: number): Promise<string[]>;
+  totals(partition: number): Promise<Total[]>;
+  /** Unreviewed confirmation findings whose `judged_at_ms` is `sinceMs` or later. */
+  openFindings(sinceMs: number): Promise<OpenFindings[]>;
+  /** False if there is no such finding. */
+  addReview(review: Review): Promise<boolean>;
+  /** The channel's oldest messages. They stay until they are removed. */
+  peekOutbox(channel: OutboxChannel, limit: number): Promise<QueuedMessage[]>;
+  removeFromOutbox(ids: readonly number[]): Promise<void>;
+  outboxDepth(channel: OutboxChannel): Promise<number>;
+  /** Removes one small step of what has outlived its retention. True if more is due. */
+  expire(retention: Retention): Promise<boolean>;
+}
