@@ -1,0 +1,59 @@
+import type { StoredFinding } from "../../store/store.js";
+
+type Pages = AsyncIterable<readonly StoredFinding[]>;
+
+const CSV_COLUMNS = [
+  "agent",
+  "conversation_id",
+  "call_id",
+  "trace_id",
+  "turn",
+  "role",
+  "delivery",
+  "accepted_undelivered",
+  "tool",
+  "resolution",
+  "tool_outcome",
+  "tts_provider",
+  "synthetic",
+  "reviewed",
+  "reason",
+  "id",
+] as const satisfies readonly (keyof StoredFinding)[];
+
+export async function* findingsCsv(pages: Pages): AsyncIterable<string> {
+  // Without the byte-order mark, Excel reads UTF-8 as the local code page.
+  yield `\uFEFF${csvRow(["time", ...CSV_COLUMNS])}`;
+  for await (const findings of pages) {
+    yield findings
+      .map((finding) =>
+        csvRow([new Date(finding.at_ms).toJSON(), ...CSV_COLUMNS.map((name) => finding[name])]),
+      )
+      .join("");
+  }
+}
+
+export async function* findingsJson(pages: Pages): AsyncIterable<string> {
+  let separator = "\n";
+  yield "[";
+  for await (const findings of pages) {
+    if (findings.length === 0) continue;
+    yield separator + findings.map((finding) => JSON.stringify(finding)).join(",\n");
+    separator = ",\n";
+  }
+  yield "\n]\n";
+}
+
+type Cell = string | number | boolean | null;
+
+function csvRow(cells: readonly Cell[]): string {
+  return `${cells.map(csvCell).join(",")}\r\n`;
+}
+
+function csvCell(cell: Cell): string {
+  if (typeof cell !== "string") return String(cell ?? "");
+  // A spreadsheet runs a cell that starts like a formula, even a quoted one. Where its list
+  // separator is a semicolon or a tab, a cell can also start in the middle of ours.
+  const inert = cell.replace(/(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
+  return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}

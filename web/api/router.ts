@@ -1,0 +1,57 @@
+import { pipeline } from "node:stream/promises";
+import { json, Router } from "express";
+import { describeCoverage } from "../../processor/coverage.js";
+import type { WebContext } from "../context.js";
+import { readBundle, readCall } from "./calls.js";
+import { findingsCsv, findingsJson } from "./downloads.js";
+import { addReview, allFindings, FINDING_FILTERS, findingQuery } from "./findings.js";
+import { PAGE_PARAMETERS, Parameters } from "./parameters.js";
+
+export const MAX_BODY = "32kb";
+
+export function createApiRouter({ store, now, build }: WebContext): Router {
+  const api = Router();
+
+  api.get("/findings", async (request, response) => {
+    const parameters = new Parameters(request, [...FINDING_FILTERS, ...PAGE_PARAMETERS]);
+    response.json(await store.findings(findingQuery(parameters, now()), parameters.page()));
+  });
+
+  for (const [format, encode] of Object.entries({ csv: findingsCsv, json: findingsJson })) {
+    api.get(`/findings.${format}`, async (request, response) => {
+      const query = findingQuery(new Parameters(request, FINDING_FILTERS), now());
+      const pages = await allFindings(store, query);
+      await pipeline(encode(pages), response.attachment(`deadair-findings.${format}`));
+    });
+  }
+
+  api.get("/findings/facets", async (_request, response) => {
+    response.json(await store.findingFacets());
+  });
+
+  api.post("/findings/:id/reviews", json({ limit: MAX_BODY }), async (request, response) => {
+    response.status(201).json(await addReview(store, request.params.id, request.body, now()));
+  });
+
+  api.get("/calls/:id", async (request, response) => {
+    response.json(await readCall(store, request.params.id));
+  });
+
+  api.get("/calls/:id/bundle", async (request, response) => {
+    const { id } = request.params;
+    const bundle = await readBundle(store, id, { nowMs: now(), build });
+    response
+      .attachment(`deadair-call-${id.replace(/[^\w-]/g, "_").slice(0, 64)}.json`)
+      .send(`${JSON.stringify(bundle, null, 2)}\n`);
+  });
+
+  api.get("/coverage", async (_request, response) => {
+    response.json({ agents: describeCoverage(await store.coverage()) });
+  });
+
+  api.get("/unbound-events", async (request, response) => {
+    response.json(await store.unboundEvents(new Parameters(request, PAGE_PARAMETERS).page()));
+  });
+
+  return api;
+}

@@ -1,0 +1,44 @@
+import type { Verdicts } from "../../processor/verdict.js";
+import type { PageRequest, Store, StoreReader } from "../../store/store.js";
+import { Problem, quote } from "../problem.js";
+
+/** All that the web view may do to the store: read it, and add a review. */
+export type WebStore = StoreReader & Pick<Store, "addReview">;
+
+/** Turns the store's failures into 503s, so that an outage never reads as "no findings". */
+export function explainingFailures(store: WebStore): WebStore {
+  return {
+    revisions: (ids) => attempt(() => store.revisions(ids)),
+    findConversations: (id) => attempt(() => store.findConversations(id)),
+    findings: (query, page) => attempt(() => store.findings(query, page), page),
+    findingFacets: () => attempt(() => store.findingFacets()),
+    unboundEvents: (page) => attempt(() => store.unboundEvents(page), page),
+    reviews: (id) => attempt(() => store.reviews(id)),
+    coverage: () => attempt(() => store.coverage()),
+    addReview: (review) => attempt(() => store.addReview(review)),
+    close: () => store.close(),
+    async *scanCalls(fromMs, toMs): AsyncIterable<Verdicts> {
+      try {
+        yield* store.scanCalls(fromMs, toMs);
+      } catch (cause) {
+        throw unavailable(cause);
+      }
+    },
+  };
+}
+
+async function attempt<Result>(act: () => Promise<Result>, page?: PageRequest): Promise<Result> {
+  try {
+    return await act();
+  } catch (cause) {
+    if (cause instanceof RangeError && page?.after !== undefined) {
+      throw new Problem(400, `after: ${quote(page.after)} is not the "next" of an earlier page.`);
+    }
+    throw unavailable(cause);
+  }
+}
+
+function unavailable(cause: unknown): Problem {
+  const message = "The store is unavailable. Try again shortly; deadair's log has the cause.";
+  return new Problem(503, message, { cause });
+}

@@ -1,0 +1,17 @@
+import type { WebStore } from "./api/web-store.js";
+
+/** The part of pino's logger that the web view uses. */
+export interface ErrorLog {
+  error(fields: object, message: string): void;
+}
+
+export interface WebContext {
+  readonly store: WebStore;
+  readonly now: () => number;
+  /** The version and commit of this program. */
+  readonly build: string;
+  /** A trace's address in the user's back end. `{trace_id}` marks the id's place; else it ends it. */
+  readonly traceUrl?: string;
+  /** Told the cause of every 500 and 503, which the response leaves out. */
+  readonly log?: ErrorLog;
+}

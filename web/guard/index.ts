@@ -1,0 +1,53 @@
+import { type NextFunction, type Request, type Response, Router } from "express";
+import { asProblem, Problem } from "../problem.js";
+import { Credentials } from "./credentials.js";
+import { checkHost, checkOrigin, hostName } from "./site.js";
+
+export interface GuardOptions {
+  readonly token?: string;
+  /** Names that this server answers to, besides IP addresses and loopback names. */
+  readonly allowedHosts?: readonly string[];
+  readonly now: () => number;
+}
+
+/** Passes on a request only if its Host, its Origin and, where one is set, its token are right. */
+export function createGuard({ token, allowedHosts = [], now }: GuardOptions): Router {
+  const allowed = new Set(allowedHosts.map(allowedName));
+  const guard = Router();
+
+  guard.use((request, response, next) => {
+    response.set({
+      "Cache-Control": "no-store",
+      "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
+      "Cross-Origin-Opener-Policy": "same-origin",
+      "Cross-Origin-Resource-Policy": "same-origin",
+      // With no-referrer, a browser would send our own forms with "Origin: null".
+      "Referrer-Policy": "same-origin",
+      "X-Content-Type-Options": "nosniff",
+    });
+    checkHost(request, allowed);
+    checkOrigin(request);
+    next();
+  });
+
+  if (token !== undefined) {
+    const credentials = new Credentials(token, now);
+    guard.use((request, response, next) => {
+      if (credentials.admits(request)) return next();
+      response.set("WWW-Authenticate", 'Bearer realm="deadair"');
+      throw new Problem(401, 'Send the value of --token as "Authorization: Bearer TOKEN".');
+    });
+  }
+
+  guard.use((error: unknown, _request: Request, response: Response, _next: NextFunction) => {
+    const problem = asProblem(error);
+    response.status(problem.status).json({ error: problem.message });
+  });
+  return guard;
+}
+
+function allowedName(host: string): string {
+  const name = hostName(host);
+  if (name !== null) return name;
+  throw new Error(`--allowed-host: ${JSON.stringify(host)} is not a name such as deadair.internal`);
+}
