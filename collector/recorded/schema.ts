@@ -1,0 +1,70 @@
+import { z } from "zod";
+
+// Runs differ in what they record, so nearly every field may be absent or null. A field of the
+// wrong type is an error: reading it as absent could turn a finding into a pass.
+
+const text = z.string().nullish();
+const number = z.number().nullish();
+const flag = z.boolean().nullish();
+
+const endMarker = z.object({
+  at_ms: number,
+  rasa_processing_latency_ms: number,
+  tts_first_byte_latency_ms: number,
+  tts_complete_latency_ms: number,
+});
+
+const observations = z.object({
+  mode: text,
+  speech_s: number,
+  speech_off_epoch: number,
+  eos_to_first_audio_ms: number,
+  eos_to_first_audible_ms: number,
+  bot_audio_s: number,
+  interrupts: number,
+  end_markers: z.array(endMarker).nullish(),
+  heard: z.array(z.unknown()).nullish(),
+});
+
+const turn = z.object({
+  bot: z.array(text).nullish(),
+  extra: observations.nullish(),
+});
+
+// What a tool returns is its author's choice, so the status can be anything.
+const toolCall = z.object({
+  tool: text,
+  after_user_turn: number,
+  source: text,
+  is_error: flag,
+  result_status: z.unknown().optional(),
+});
+
+export const MISSING_AUDIO_EVENT = "voice_channel.audio_missing";
+
+const conversation = z.object({
+  id: text,
+  conversation_id: text,
+  passed: flag,
+  turns: z.array(turn),
+  tool_calls: z.array(toolCall).nullish(),
+  metrics: z.object({ filler_messages: z.array(text).nullish() }).nullish(),
+  log_event_details: z
+    .object({ [MISSING_AUDIO_EVENT]: z.array(z.record(z.string(), z.unknown())).nullish() })
+    .nullish(),
+});
+
+export const resultsFile = z.object({
+  build: text,
+  channel: text,
+  started_at: text,
+  synthetic: flag,
+  pricing: z.object({ rasa_pro_version: text }).nullish(),
+  conversations: z.array(conversation),
+});
+
+export type ResultsFile = z.infer<typeof resultsFile>;
+export type SavedConversation = z.infer<typeof conversation>;
+export type SavedTurn = z.infer<typeof turn>;
+export type SavedToolCall = z.infer<typeof toolCall>;
+export type EndMarker = z.infer<typeof endMarker>;
