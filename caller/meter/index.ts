@@ -1,0 +1,3 @@
+export { type Chunk, type MeterOptions, PlaybackMeter } from "./meter.js";
+export { encodeReport, type SendOptions, sendReport } from "./otlp.js";
+export type { Segment, TurnReport } from "./report.js";
