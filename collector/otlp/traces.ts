@@ -1,0 +1,49 @@
+import { Batch } from "../batch.js";
+import { parseJson } from "../json.js";
+import { hookSpans } from "../rasa/hook-spans.js";
+import { HOOK_SCOPE, VOICE_SCOPE } from "../rasa/names.js";
+import { Origins } from "../rasa/origins.js";
+import { VoiceSpans } from "../rasa/voice-spans.js";
+import { questionMatcher } from "../wording.js";
+import { decodeJsonTraces } from "./json.js";
+import { decodeProtobufTraces } from "./protobuf.js";
+import type { Encoding, HandlerFor } from "./span.js";
+
+export interface TraceOptions {
+  /** Wording that marks captured speech as a confirmation question. */
+  readonly questions?: readonly string[];
+  /** Reads this scope alone, for a sender that is not trusted with the others. */
+  readonly only?: string;
+}
+
+/**
+ * Reads one OTLP trace request. A bad span is counted and the rest are kept; a body that is not
+ * such a request throws an `InputError`.
+ */
+export function readTraces(body: Buffer, encoding: Encoding, options: TraceOptions = {}): Batch {
+  if (encoding === "json") return readParsedTraces(parseJson(body.toString()), options);
+  const batch = new Batch();
+  decodeProtobufTraces(body, handlerFor(batch, options), batch);
+  return batch;
+}
+
+export function readParsedTraces(request: unknown, options: TraceOptions = {}): Batch {
+  const batch = new Batch();
+  decodeJsonTraces(request, handlerFor(batch, options), batch);
+  return batch;
+}
+
+function handlerFor({ evidence }: Batch, { questions = [], only }: TraceOptions): HandlerFor {
+  const isQuestion = questions.length > 0 ? questionMatcher(questions) : null;
+  return (scope, resource) => {
+    if (only !== undefined && scope !== only) return null;
+    switch (scope) {
+      case VOICE_SCOPE:
+        return new VoiceSpans(new Origins(resource), evidence, isQuestion);
+      case HOOK_SCOPE:
+        return hookSpans(new Origins(resource), evidence);
+      default:
+        return null;
+    }
+  };
+}

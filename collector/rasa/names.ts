@@ -1,0 +1,117 @@
+// Every name that deadair expects of Rasa, as read from the source of rasa-pro 3.21.0, and those of
+// the hook in deadair_hook.py. A Rasa release that renames something needs an edit here alone.
+
+export const VOICE_SCOPE = "rasa.voice";
+
+export const SPAN = {
+  call: "voice call",
+  turn: "handle turn",
+  synthesize: "synthesize speech",
+  play: "play audio",
+  transcribe: "transcribe audio",
+  bargeIn: "handle barge-in",
+  dtmf: "handle dtmf",
+  silence: "handle silence",
+  connectAsr: "connect asr",
+  connectTts: "connect tts",
+  disconnectAsr: "disconnect asr",
+  disconnectTts: "disconnect tts",
+  channelMessage: "process channel message",
+  composeEvent: "compose event",
+  storeRecording: "store call recording",
+} as const;
+
+export const ATTRIBUTE = {
+  conversationId: "rasa.conversation.id",
+  callId: "voice.channel.call_id",
+  channel: "voice.channel.name",
+  locale: "voice.locale",
+  asrProvider: "voice.asr.provider",
+  ttsProvider: "voice.tts.provider",
+  ttsModel: "voice.tts.model",
+  ttsLanguage: "voice.tts.language",
+  cacheHit: "voice.tts.cache_hit",
+  audioSource: "voice.tts.audio_source",
+  turnIndex: "voice.turn.index",
+  processingMs: "voice.latency.rasa_processing_ms",
+  userPerceivedMs: "voice.latency.user_perceived_ms",
+  firstByteMs: "voice.latency.tts_first_byte_ms",
+  interrupted: "voice.interrupted",
+  bytes: "audio.bytes.total",
+  audioWasActive: "voice.barge_in.audio_was_active",
+  turnEventType: "voice.turn_event.type",
+  errorType: "error.type",
+} as const;
+
+/** Present only with content capture on, and decoded only when there is wording to match. */
+export const TEXT_ATTRIBUTE = {
+  synthesized: "voice.tts.text",
+  played: "voice.playback.text",
+} as const;
+
+export const SPAN_EVENT = {
+  disconnect: "voice.disconnect",
+  finalTranscript: "voice.final_transcript",
+  asrError: "voice.asr_error",
+  fillerSent: "voice.filler_sent",
+  cacheHit: "voice.tts_cache_hit",
+  firstAudio: "voice.tts_first_audio_generated",
+  ttsError: "voice.tts_error",
+  playbackStart: "voice.playback_start",
+  playbackInterrupted: "voice.playback_interrupted",
+  playbackCancelled: "voice.playback_cancelled",
+  bargeInAccepted: "voice.barge_in_accepted",
+  bargeInIgnored: "voice.barge_in_ignored",
+  bargeInFailed: "voice.barge_in_failed",
+  dtmfAccepted: "voice.dtmf_accepted",
+  silenceAccepted: "voice.silence_accepted",
+  turnEventEnqueued: "voice.turn_event_enqueued",
+} as const;
+
+export const FALLBACK_AUDIO_SOURCE = "fallback";
+export const SUPPRESSED_INPUT_TYPE = "UserInputSuppressedInteractionEvent";
+
+/** Rasa sets only the first. The others come from OTEL_RESOURCE_ATTRIBUTES. */
+export const RESOURCE = {
+  agent: "service.name",
+  serviceVersion: "service.version",
+  frameworkVersion: "rasa.version",
+  voice: "deadair.voice",
+  synthetic: "deadair.synthetic",
+} as const;
+
+export const HOOK_SCOPE = "deadair.hook";
+
+export const HOOK_SPAN = {
+  request: "request confirmation",
+  resolve: "resolve confirmation",
+  alive: "hook alive",
+} as const;
+
+export const HOOK_ATTRIBUTE = {
+  tool: "gen_ai.tool.name",
+  confirmed: "deadair.confirmed",
+  toolOutcome: "deadair.tool_outcome",
+} as const;
+
+export const TRACKER_EVENT = {
+  user: "user",
+  toolExecuted: "tool_executed",
+  memorySet: "memory_set",
+} as const;
+
+export const PENDING_CONFIRMATION_KEY = "system.pending_tool_confirmation";
+/** The `metadata.source` of a tool that a reply resumed. */
+export const RESUMED_TOOL_SOURCE = "tool_confirmation";
+
+export const TOOL_STATUS = {
+  awaitingConfirmation: "awaiting_confirmation",
+  declined: "declined",
+} as const;
+
+export const LOG_EVENT = {
+  paused: "mantle.tool_confirmation.paused",
+  confirmed: "mantle.tool_confirmation.confirmed",
+  declined: "mantle.tool_confirmation.declined",
+  audioMissing: "voice_channel.audio_missing",
+} as const;
