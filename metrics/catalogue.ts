@@ -1,0 +1,264 @@
+import { FAULTS } from "../processor/verdict.js";
+import {
+  BUCKETS_SECONDS,
+  CALL_LABELS,
+  LABELS,
+  type Label,
+  NAME,
+  oneOf,
+  UNKNOWN,
+  WAITS,
+} from "./labels.js";
+import type { Metric, Revisable } from "./metric.js";
+
+// Every metric is declared here, once. The outputs, the alerts, the dashboards and
+// docs/metrics.md all follow from it. Names are a promise, and are also part of the stored format.
+
+type CallLabel = keyof typeof CALL_LABELS;
+
+function ofCalls<Name extends string = never>(
+  type: Metric["type"],
+  name: string,
+  help: string,
+  labels = {} as Record<Name, Label>,
+): Metric<CallLabel | Name> {
+  return { name, type, help, labels: { ...CALL_LABELS, ...labels }, scope: "partition" };
+}
+
+function revisable<Name extends string = never>(
+  name: string,
+  help: string,
+  labels = {} as Record<Name, Label>,
+): Revisable<CallLabel | Name> {
+  const retractedName = name.replace(/_total$/, "_retracted_total");
+  const retractedHelp = `Counts in ${name} that later evidence took back.`;
+  return {
+    ...ofCalls("counter", name, help, labels),
+    retracted: ofCalls("counter", retractedName, retractedHelp, labels),
+  };
+}
+
+function ofProcess<Name extends string = never>(
+  type: "counter" | "gauge",
+  name: string,
+  help: string,
+  labels = {} as Record<Name, Label>,
+): Metric<Name> {
+  return { name, type, help, labels, scope: "process" };
+}
+
+const { vantage, delivery, role, trigger, outcome, cache, source, gap, channel } = LABELS;
+const SERVER_NOTE = "Server figures leave out end-of-speech detection.";
+
+const sourceLastSeen: Metric<"agent" | "source"> = {
+  name: "deadair_confirmation_source_last_seen_timestamp_seconds",
+  type: "gauge",
+  help: "When each source of confirmations was last seen. Absent for one that never was.",
+  labels: { agent: NAME, source },
+  scope: "store",
+};
+
+export const METRICS = {
+  confirmations: revisable(
+    "deadair_confirmations_total",
+    "Confirmation questions, by how they were delivered.",
+    { delivery },
+  ),
+  acceptedUndelivered: ofCalls(
+    "counter",
+    "deadair_accepted_undelivered_total",
+    "Confirmations where a yes followed a question that was not delivered. Each counts once.",
+  ),
+  acceptedUndeliveredOpen: ofCalls(
+    "gauge",
+    "deadair_accepted_undelivered_open",
+    "Accepted undelivered confirmations judged in the last 24 h, and neither reviewed nor revised away.",
+    { tts_provider: NAME },
+  ),
+  findingsOpen: ofCalls(
+    "gauge",
+    "deadair_confirmation_findings_open",
+    "Confirmations that need review, judged in the last 24 h, and neither reviewed nor revised away.",
+    {
+      tts_provider: NAME,
+      delivery: { ...delivery, initial: [...FAULTS, "unverified"] },
+      resolution: oneOf("confirmed", "declined", "none"),
+    },
+  ),
+  messages: revisable("deadair_messages_total", "Things the agent said, by role and delivery.", {
+    role,
+    delivery,
+    tts_provider: NAME,
+  }),
+  turns: revisable("deadair_turns_total", "Turns in the agent's spans, by trigger and outcome.", {
+    trigger,
+    outcome,
+  }),
+  calls: ofCalls("counter", "deadair_calls_total", "Calls, each counted when it is first judged."),
+  speechFailedCalls: ofCalls(
+    "counter",
+    "deadair_speech_failed_calls_total",
+    "Calls in which recognition or synthesis failed, a failed connection included. Each counts once.",
+  ),
+  failures: revisable("deadair_failures_total", "Failures, by stage and provider.", {
+    stage: oneOf("recognition", "synthesis", "playback", "channel"),
+    provider: NAME,
+  }),
+  bargeIns: revisable("deadair_barge_ins_total", "Barge-ins, by what the agent decided.", {
+    decision: oneOf("accepted", "ignored", "failed"),
+  }),
+  suppressedInputs: revisable(
+    "deadair_suppressed_inputs_total",
+    "Input that the agent dropped, and whether a confirmation was waiting for its reply.",
+    { question_pending: oneOf("false", "true") },
+  ),
+  silenceTimeouts: revisable("deadair_silence_timeouts_total", "Silence timeouts."),
+
+  firstAudio: ofCalls(
+    "histogram",
+    "deadair_first_audio_seconds",
+    `From the end of the caller's input to the first speech, filler or not. ${SERVER_NOTE}`,
+    { vantage, cache },
+  ),
+  answer: ofCalls(
+    "histogram",
+    "deadair_answer_seconds",
+    `From the end of the caller's input to the first speech that is not a filler. ${SERVER_NOTE}`,
+    { vantage, cache },
+  ),
+  fillerGap: ofCalls(
+    "histogram",
+    "deadair_filler_gap_seconds",
+    "From first audio to the answer, in turns where a filler came first.",
+    { vantage },
+  ),
+  firstAudioStage: ofCalls(
+    "histogram",
+    "deadair_first_audio_stage_seconds",
+    "The stages of the server's wait for first audio.",
+    { stage: oneOf("processing", "first_byte", "rest") },
+  ),
+  turnDuration: ofCalls(
+    "histogram",
+    "deadair_turn_duration_seconds",
+    "Whole turns, from the start of the turn's span to its end.",
+  ),
+  objectiveTurns: revisable(
+    "deadair_objective_turns_total",
+    "Turns that met or missed each threshold, in seconds. A wait that never ended is a miss, unless the caller cut in within the threshold.",
+    {
+      vantage,
+      wait: oneOf(...WAITS),
+      result: oneOf("met", "missed"),
+      threshold: oneOf(...BUCKETS_SECONDS.map(String)),
+    },
+  ),
+  invalidWaits: revisable(
+    "deadair_invalid_waits_total",
+    "Waits that were negative or absurd, and so gave no sample.",
+    { vantage },
+  ),
+
+  playbackTurns: revisable(
+    "deadair_playback_turns_total",
+    "Turns that the caller's side reported, by how playback went.",
+    { playback: oneOf("smooth", "underrun", "silent", UNKNOWN) },
+  ),
+  underruns: revisable(
+    "deadair_playback_underruns_total",
+    "Times that the caller's player ran dry in the middle of speech.",
+  ),
+  overlaps: revisable(
+    "deadair_playback_overlaps_total",
+    "Chunks of audio that the caller's player started over one another.",
+  ),
+
+  gaps: revisable(
+    "deadair_coverage_gaps_total",
+    "Things that deadair should have seen and did not, or saw and did not understand.",
+    { kind: gap },
+  ),
+  unboundEvents: revisable(
+    "deadair_unbound_events_total",
+    "Evidence that belongs to no call, turn or question.",
+    { source: oneOf(...(source.values ?? []), "caller") },
+  ),
+  sourceLastSeen,
+
+  records: ofProcess(
+    "counter",
+    "deadair_records_total",
+    "Records that arrived, by what became of them. Refused counts whole requests.",
+    {
+      kind: oneOf("spans", "events", "logs", "caller"),
+      result: oneOf("accepted", "ignored", "malformed", "refused"),
+    },
+  ),
+  evidenceDropped: ofProcess(
+    "counter",
+    "deadair_evidence_dropped_total",
+    "Pieces of evidence dropped because their call was over its limit.",
+  ),
+  brokerConnected: ofProcess(
+    "gauge",
+    "deadair_event_broker_connected",
+    "1 while the event broker is connected, and 0 while not. Absent if none is configured.",
+  ),
+  openConversations: ofProcess(
+    "gauge",
+    "deadair_open_conversations",
+    "Conversations for which this process expects more evidence.",
+  ),
+  commitFailures: ofProcess(
+    "counter",
+    "deadair_commit_failures_total",
+    "Attempts to store verdicts that failed. Their evidence stays in the journal.",
+  ),
+  storeReadable: ofProcess(
+    "gauge",
+    "deadair_store_readable",
+    "1 if the store answered for this scrape. At 0, only the process's own metrics are served.",
+  ),
+  journalLag: ofProcess(
+    "gauge",
+    "deadair_journal_lag_seconds",
+    "How long the oldest evidence that this process has yet to judge has waited beyond its grace.",
+  ),
+  unreadableRecords: ofProcess(
+    "counter",
+    "deadair_journal_unreadable_records_total",
+    "Journal records that could not be read, and were skipped.",
+  ),
+  rebalances: ofProcess(
+    "counter",
+    "deadair_rebalances_total",
+    "Times that the cluster shared out its partitions again, as this node saw it.",
+  ),
+  outboxDepth: ofProcess(
+    "gauge",
+    "deadair_outbox_depth",
+    "Messages waiting to be sent. The nodes of a cluster share one outbox, so do not sum it.",
+    { channel },
+  ),
+  outboxMessages: ofProcess(
+    "counter",
+    "deadair_outbox_messages_total",
+    "Outbox messages that were sent, that failed and will be retried, or that were dropped.",
+    { channel, result: oneOf("sent", "retried", "dropped") },
+  ),
+  buildInfo: ofProcess("gauge", "deadair_build_info", "Always 1, with the version and commit.", {
+    version: NAME,
+  }),
+  cpu: ofProcess("counter", "process_cpu_seconds_total", "User and system CPU time."),
+  memory: ofProcess("gauge", "process_resident_memory_bytes", "Resident memory."),
+} as const;
+
+export const ALL_METRICS: readonly Metric[] = Object.values<Metric>(METRICS).flatMap((metric) =>
+  metric.retracted ? [metric, metric.retracted] : [metric],
+);
+
+/** The Prometheus job that the shipped alerts and dashboards select. */
+export const JOB = "deadair";
+
+/** How far back the two `_open` gauges look. */
+export const OPEN_WINDOW_MS = 24 * 3600e3;

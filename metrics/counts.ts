@@ -1,0 +1,100 @@
+import type { Playback } from "../processor/caller/report.js";
+import type { Moment, TurnVerdict, Verdict, Verdicts } from "../processor/verdict.js";
+import { METRICS } from "./catalogue.js";
+import { BUCKETS_SECONDS, UNKNOWN, type Wait } from "./labels.js";
+import type { AgentSeries, SeriesNode } from "./series-tree.js";
+
+// What verdicts add to the revisable counters. It depends on the verdicts alone, so running it
+// over the ones that a revision removed gives exactly what to take back.
+
+export type Count = (series: SeriesNode, amount: number, exemplar?: Verdict) => void;
+
+const THRESHOLDS = BUCKETS_SECONDS.map((bound) => ({ ms: bound * 1000, label: String(bound) }));
+
+export function countVerdicts(
+  verdicts: Verdicts,
+  seriesOf: (verdict: Verdict) => AgentSeries,
+  count: Count,
+): void {
+  for (const turn of verdicts.turns) countTurn(turn, seriesOf(turn), count);
+  for (const confirmation of verdicts.confirmations) {
+    const series = seriesOf(confirmation).of(METRICS.confirmations);
+    count(series.at(confirmation.delivery), 1, confirmation);
+  }
+  for (const moment of verdicts.moments) count(momentSeries(moment, seriesOf(moment)), 1, moment);
+  for (const gap of verdicts.gaps) count(seriesOf(gap).of(METRICS.gaps).at(gap.kind), 1, gap);
+  for (const event of verdicts.unbound_events) {
+    count(seriesOf(event).of(METRICS.unboundEvents).at(event.source), 1);
+  }
+}
+
+function countTurn(turn: TurnVerdict, series: AgentSeries, count: Count): void {
+  // A turn that the caller's side also reported has two verdicts, and is still one turn.
+  if (turn.vantage === "server") {
+    count(series.of(METRICS.turns).at(turn.trigger).at(turn.outcome), 1, turn);
+    for (const { role, delivery, tts_provider } of turn.messages) {
+      const provider = series.tree.names.provider(series.agent, "tts_provider", tts_provider);
+      count(series.of(METRICS.messages).at(role).at(delivery).at(provider), 1, turn);
+    }
+  }
+  if (turn.invalid_waits > 0) {
+    count(series.of(METRICS.invalidWaits).at(turn.vantage), turn.invalid_waits, turn);
+  }
+  if (turn.playback) {
+    const { underruns, overlaps } = turn.playback;
+    count(series.of(METRICS.playbackTurns).at(playbackLabel(turn.playback)), 1, turn);
+    if (underruns > 0) count(series.of(METRICS.underruns), underruns, turn);
+    if (overlaps > 0) count(series.of(METRICS.overlaps), overlaps, turn);
+  }
+  if (turn.outcome === "untimed") return;
+  countObjective(turn, "first_audio", turn.first_audio_ms, series, count);
+  countObjective(turn, "answer", turn.answer_ms, series, count);
+}
+
+function countObjective(
+  turn: TurnVerdict,
+  wait: Wait,
+  waitMs: number | null,
+  series: AgentSeries,
+  count: Count,
+): void {
+  const waitedMs = waitMs ?? unendedWaitMs(turn, wait);
+  if (waitedMs === null) return;
+  const results = series.of(METRICS.objectiveTurns).at(turn.vantage).at(wait);
+  const met = results.at("met");
+  const missed = results.at("missed");
+  for (const { ms, label } of THRESHOLDS) {
+    if (waitedMs > ms) count(missed.at(label), 1);
+    else if (waitMs !== null) count(met.at(label), 1);
+  }
+}
+
+/** How long a caller is known to have waited for audio that never came. */
+function unendedWaitMs(turn: TurnVerdict, wait: Wait): number | null {
+  // An invalid wait means that there was audio, at a time that cannot be trusted.
+  if (wait === "first_audio" && turn.invalid_waits > 0) return null;
+  if (turn.outcome === "unanswered") return Infinity;
+  return turn.outcome === "abandoned" ? turn.abandoned_after_ms : null;
+}
+
+function playbackLabel({ underruns, complete, played_ms }: Playback): string {
+  if (underruns > 0) return "underrun";
+  if (!complete || played_ms === null) return UNKNOWN;
+  return played_ms > 0 ? "smooth" : "silent";
+}
+
+function momentSeries({ kind, detail, provider }: Moment, series: AgentSeries): SeriesNode {
+  switch (kind) {
+    case "barge_in":
+      return series.of(METRICS.bargeIns).at(detail ?? UNKNOWN);
+    case "suppressed_input":
+      return series.of(METRICS.suppressedInputs).at(String(detail === "question_pending"));
+    case "silence_timeout":
+      return series.of(METRICS.silenceTimeouts);
+    case "failure":
+      return series
+        .of(METRICS.failures)
+        .at(detail ?? UNKNOWN)
+        .at(series.tree.names.provider(series.agent, "provider", provider));
+  }
+}

@@ -1,0 +1,56 @@
+import { SOURCES } from "../processor/evidence.js";
+import {
+  DELIVERIES,
+  GAP_KINDS,
+  OUTCOMES,
+  ROLES,
+  TRIGGERS,
+  VANTAGES,
+} from "../processor/verdict.js";
+
+/** Stands for a name that the evidence did not give. */
+export const UNKNOWN = "unknown";
+/** Stands for every name past a limit, so that totals stay whole. */
+export const OVERFLOW = "(other)";
+
+export const MAX_AGENTS = 50;
+/** For each agent, and for each of the two provider labels. */
+export const MAX_PROVIDERS = 8;
+export const MAX_NAME_LENGTH = 256;
+
+/** An objective's threshold has to be one of these. Bounds may be added, and never removed. */
+export const BUCKETS_SECONDS: readonly number[] = [
+  0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15, 20, 30, 60,
+];
+
+export const WAITS = ["first_audio", "answer"] as const;
+export type Wait = (typeof WAITS)[number];
+
+export interface Label {
+  /** Every value that it can take. Absent where the value is a name from the evidence. */
+  readonly values?: readonly string[];
+  /** The values exposed at 0 from the start, if not all. The rest follow once an agent has them. */
+  readonly initial?: readonly string[];
+}
+
+export const oneOf = (...values: readonly string[]): Label => ({ values });
+
+export const NAME: Label = { initial: [] };
+
+/** The two labels that every number about calls starts with. */
+export const CALL_LABELS = {
+  agent: NAME,
+  synthetic: { values: ["false", "true"], initial: ["false"] },
+} satisfies Record<string, Label>;
+
+export const LABELS = {
+  vantage: { values: VANTAGES, initial: ["server"] },
+  delivery: oneOf(...DELIVERIES),
+  role: oneOf(...ROLES),
+  trigger: oneOf(...TRIGGERS),
+  outcome: oneOf(...OUTCOMES),
+  cache: oneOf("hit", "miss", "streamed", UNKNOWN),
+  source: oneOf(...SOURCES),
+  gap: oneOf(...GAP_KINDS),
+  channel: oneOf("webhook", "verdict-spans"),
+} satisfies Record<string, Label>;

@@ -1,0 +1,53 @@
+import { ALL_METRICS } from "./catalogue.js";
+import { BUCKETS_SECONDS, UNKNOWN } from "./labels.js";
+import type { Labels, Metric } from "./metric.js";
+
+// A key is a stored format: `["name",{"label":"value"}]`, and for a histogram a third item that is
+// a bucket's own upper bound, "+Inf" or "sum_us". Everything is named and nothing is positional,
+// so keys keep their meaning when a release adds a metric, a label or a bucket.
+
+/** One number in the store. */
+export interface Total {
+  readonly series: string;
+  readonly amount: number;
+}
+
+/** Sums are whole microseconds, so that the order of addition cannot change them. */
+export const SUM = "sum_us";
+export const INFINITY = "+Inf";
+export type HistogramPart = number | typeof SUM | typeof INFINITY;
+
+export interface ParsedKey {
+  readonly metric: Metric;
+  readonly labels: Labels;
+  /** A histogram's bucket, by position. Null for its sum, and for a counter. */
+  readonly bucket: number | null;
+}
+
+const BY_NAME = new Map(ALL_METRICS.map((metric) => [metric.name, metric]));
+
+export function seriesKey(metric: Metric, labels: Labels, part?: HistogramPart): string {
+  return JSON.stringify(part === undefined ? [metric.name, labels] : [metric.name, labels, part]);
+}
+
+/** The position of the bucket that holds a value. */
+export function bucketOf(seconds: number): number {
+  const position = BUCKETS_SECONDS.findIndex((bound) => seconds <= bound);
+  return position < 0 ? BUCKETS_SECONDS.length : position;
+}
+
+/** Reads a key of any release in today's terms. Null if today's catalogue has no place for it. */
+export function parseSeriesKey(key: string): ParsedKey | null {
+  try {
+    const [name, stored, part] = JSON.parse(key) as [string, Labels, HistogramPart?];
+    const metric = BY_NAME.get(name);
+    if (metric?.scope !== "partition") return null;
+    const labels = Object.fromEntries(
+      Object.keys(metric.labels).map((label) => [label, stored[label] ?? UNKNOWN]),
+    );
+    if (part === undefined || part === SUM) return { metric, labels, bucket: null };
+    return { metric, labels, bucket: bucketOf(part === INFINITY ? Infinity : part) };
+  } catch {
+    return null;
+  }
+}

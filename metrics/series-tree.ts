@@ -1,0 +1,95 @@
+import type { CallVerdict } from "../processor/verdict.js";
+import type { Labels, Metric } from "./metric.js";
+import { Names } from "./names.js";
+import { type HistogramPart, seriesKey } from "./series-key.js";
+
+/**
+ * A step on the way to a series: one for each label, in the catalogue's order, and for a histogram
+ * one more for the part. Nodes last as long as the process, so a key is built only once.
+ */
+export class SeriesNode {
+  /** What the change being tallied adds to it so far. Zero between changes. */
+  net = 0;
+  #children: Map<HistogramPart | string, SeriesNode> | undefined;
+  #key: string | undefined;
+
+  constructor(
+    readonly metric: Metric,
+    readonly path: readonly (HistogramPart | string)[],
+    readonly owner: AgentSeries,
+    /** Its place in a tally's arrays. */
+    readonly index: number,
+  ) {}
+
+  at(step: HistogramPart | string): SeriesNode {
+    this.#children ??= new Map();
+    let child = this.#children.get(step);
+    if (!child) {
+      child = this.owner.newNode(this.metric, [...this.path, step]);
+      this.#children.set(step, child);
+    }
+    return child;
+  }
+
+  /** The same labels in another metric. */
+  in(metric: Metric): SeriesNode {
+    return this.path.reduce((node, step) => node.at(step), this.owner.of(metric));
+  }
+
+  get key(): string {
+    this.#key ??= this.#buildKey();
+    return this.#key;
+  }
+
+  #buildKey(): string {
+    const { agent, synthetic } = this.owner;
+    const steps = [agent, String(synthetic), ...this.path];
+    const names = Object.keys(this.metric.labels);
+    const labels: Labels = Object.fromEntries(names.map((name, at) => [name, String(steps[at])]));
+    return seriesKey(this.metric, labels, steps[names.length] as HistogramPart | undefined);
+  }
+}
+
+/** The series of one agent's real calls, or of its synthetic ones. */
+export class AgentSeries {
+  readonly #roots = new Map<Metric, SeriesNode>();
+
+  constructor(
+    readonly tree: SeriesTree,
+    readonly agent: string,
+    readonly synthetic: boolean,
+  ) {}
+
+  of(metric: Metric): SeriesNode {
+    let root = this.#roots.get(metric);
+    if (!root) {
+      root = this.newNode(metric, []);
+      this.#roots.set(metric, root);
+    }
+    return root;
+  }
+
+  newNode(metric: Metric, path: SeriesNode["path"]): SeriesNode {
+    return new SeriesNode(metric, path, this, this.tree.size++);
+  }
+}
+
+/** Finds a series by map look-ups alone. `Names` bounds its size. */
+export class SeriesTree {
+  readonly names = new Names();
+  size = 0;
+  readonly #real = new Map<string, AgentSeries>();
+  readonly #synthetic = new Map<string, AgentSeries>();
+
+  forCall(call: CallVerdict | undefined): AgentSeries {
+    const agent = this.names.agent(call?.agent);
+    const synthetic = call?.synthetic ?? false;
+    const known = synthetic ? this.#synthetic : this.#real;
+    let series = known.get(agent);
+    if (!series) {
+      series = new AgentSeries(this, agent, synthetic);
+      known.set(agent, series);
+    }
+    return series;
+  }
+}

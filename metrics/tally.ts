@@ -1,0 +1,119 @@
+import type { Change } from "../processor/revision.js";
+import type { CallVerdict, TurnVerdict, Verdict } from "../processor/verdict.js";
+import { METRICS } from "./catalogue.js";
+import { type Count, countVerdicts } from "./counts.js";
+import { BUCKETS_SECONDS } from "./labels.js";
+import { bucketOf, INFINITY, SUM, type Total } from "./series-key.js";
+import { type SeriesNode, SeriesTree } from "./series-tree.js";
+import { TIMINGS } from "./timings.js";
+
+/** What a tally holds for one series. */
+export interface Entry {
+  readonly series: SeriesNode;
+  amount: number;
+  /** The latest call that added to it, and with what value. */
+  traceId: string | null;
+  exemplarValue: number;
+}
+
+/** What one commit adds to the stored totals. No amount is ever negative. */
+export class Tally {
+  readonly #tree: SeriesTree;
+  readonly #entries: Entry[] = [];
+  readonly #byIndex: (Entry | undefined)[];
+  readonly #netted: SeriesNode[] = [];
+
+  constructor(tree = new SeriesTree()) {
+    this.#tree = tree;
+    this.#byIndex = new Array(tree.size);
+  }
+
+  add(change: Change): void {
+    const { added, removed } = change;
+    const seriesNow = (verdict: Verdict) => this.#tree.forCall(change.callOf(verdict));
+    // What is taken back was counted under the call as it stood then.
+    const seriesThen = (verdict: Verdict) =>
+      this.#tree.forCall(
+        removed.calls.find((call) => call.trace_id === verdict.trace_id) ?? change.callOf(verdict),
+      );
+    countVerdicts(added, seriesNow, this.#countIn);
+    countVerdicts(removed, seriesThen, this.#countOut);
+    this.#settleNets();
+
+    for (const turn of added.turns) this.#time(turn, change);
+    for (const call of added.calls) this.#countCall(call, change.earlier("calls", call));
+    for (const confirmation of added.confirmations) {
+      if (!confirmation.accepted_undelivered) continue;
+      const earlier = change.earlier("confirmations", confirmation);
+      if (earlier.some((version) => version.accepted_undelivered)) continue;
+      this.#increment(seriesNow(confirmation).of(METRICS.acceptedUndelivered), confirmation);
+    }
+  }
+
+  get entries(): readonly Entry[] {
+    return this.#entries.filter(({ amount }) => amount > 0);
+  }
+
+  get totals(): Total[] {
+    return this.entries.map(({ series, amount }) => ({ series: series.key, amount }));
+  }
+
+  readonly #countIn: Count = (series, amount, exemplar) => {
+    if (series.net === 0) this.#netted.push(series);
+    series.net += amount;
+    if (exemplar) this.#entry(series).traceId = exemplar.trace_id;
+  };
+
+  readonly #countOut: Count = (series, amount) => this.#countIn(series, -amount);
+
+  /** A revised verdict is both added and removed, and cancels out wherever its labels are the same. */
+  #settleNets(): void {
+    for (const series of this.#netted) {
+      const { net, metric } = series;
+      series.net = 0;
+      if (net > 0) this.#entry(series).amount += net;
+      else if (net < 0 && metric.retracted) this.#entry(series.in(metric.retracted)).amount -= net;
+    }
+    this.#netted.length = 0;
+  }
+
+  /** A histogram cannot take a sample back, so the first figure for a turn is the one that stays. */
+  #time(turn: TurnVerdict, change: Change): void {
+    const series = this.#tree.forCall(change.callOf(turn));
+    const earlier = change.earlier("turns", turn);
+    for (const timing of TIMINGS) {
+      const durationMs = timing.durationMs(turn);
+      if (durationMs === null || !Number.isFinite(durationMs) || durationMs < 0) continue;
+      if (earlier.some((version) => timing.durationMs(version) !== null)) continue;
+      const histogram = timing.histogram(turn, series);
+      const seconds = durationMs / 1000;
+      this.#increment(histogram.at(BUCKETS_SECONDS[bucketOf(seconds)] ?? INFINITY), turn, seconds);
+      this.#entry(histogram.at(SUM)).amount += Math.round(durationMs * 1000);
+    }
+  }
+
+  #countCall(call: CallVerdict, earlier: readonly CallVerdict[]): void {
+    const series = this.#tree.forCall(call);
+    if (earlier.length === 0) this.#increment(series.of(METRICS.calls), call);
+    if (call.speech_failed && !earlier.some((version) => version.speech_failed)) {
+      this.#increment(series.of(METRICS.speechFailedCalls), call);
+    }
+  }
+
+  #increment(series: SeriesNode, exemplar: Verdict, exemplarValue = 1): void {
+    const entry = this.#entry(series);
+    entry.amount += 1;
+    entry.traceId = exemplar.trace_id;
+    entry.exemplarValue = exemplarValue;
+  }
+
+  #entry(series: SeriesNode): Entry {
+    let entry = this.#byIndex[series.index];
+    if (!entry) {
+      entry = { series, amount: 0, traceId: null, exemplarValue: 1 };
+      this.#byIndex[series.index] = entry;
+      this.#entries.push(entry);
+    }
+    return entry;
+  }
+}
