@@ -39,7 +39,7 @@ export interface Piece<Kind extends string, Time = number> {
 /** The span around the whole call. It comes last, and never after a crash. */
 export interface Root extends Piece<"root"> {
   readonly endMs: number;
-  /** When either side hung up. */
+  /** When the caller hung up. Null if the agent did, or if the call just closed. */
   readonly disconnectMs: number | null;
   readonly channel: string | null;
   readonly asrProvider: string | null;

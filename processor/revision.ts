@@ -1,4 +1,5 @@
 import type { Evidence } from "./evidence.js";
+import { compareText } from "./order.js";
 import {
   bySection,
   type CallVerdict,
@@ -38,10 +39,6 @@ export function keyOf(section: Section, verdict: Verdict): string {
 
 export function byTime(left: Verdict, right: Verdict): number {
   return left.at_ms - right.at_ms || compareText(left.id, right.id);
-}
-
-export function compareText(left: string, right: string): number {
-  return left < right ? -1 : Number(left > right);
 }
 
 /** The verdicts that stand after the given revisions, oldest first. */

@@ -1,0 +1,165 @@
+import { type Asking, joinAskings, type Unbound } from "./askings.js";
+import type { CallerJoin, CallerView } from "./caller/view.js";
+import type { Call, Clue } from "./calls.js";
+import { confirmationVerdict, findQuestion } from "./confirmations.js";
+import { firstCutIn, wasTalkedOver } from "./cut-ins.js";
+import { ruleOn } from "./delivery.js";
+import type { Turn } from "./evidence.js";
+import { UNKNOWN_AGENT } from "./finding.js";
+import { gapsOf } from "./gaps.js";
+import { loggedAsSilent, weighLog } from "./missing-audio.js";
+import { isSpeechFailure, momentsOf } from "./moments.js";
+import { joinSpeech, type Speech } from "./speech.js";
+import { messageVerdict, turnVerdict } from "./turn-verdict.js";
+import { type JoinedTurn, joinTurns } from "./turns.js";
+import type {
+  CallVerdict,
+  ConfirmationVerdict,
+  Role,
+  TurnVerdict,
+  UnboundEvent,
+  Verdicts,
+} from "./verdict.js";
+
+/** A call judged by the agent's evidence, before the caller's side has had its say. */
+export interface Draft {
+  readonly call: Call;
+  readonly speech: readonly Speech[];
+  readonly joined: readonly JoinedTurn[];
+  /** One for each of `joined`. */
+  readonly turns: readonly TurnVerdict[];
+  readonly questions: readonly PlacedQuestion[];
+  readonly unbound: readonly Unbound[];
+}
+
+interface PlacedQuestion {
+  readonly asking: Asking;
+  /** Its turn's place in `joined`; -1 if that is unknown. */
+  readonly position: number;
+  readonly speech: Speech | undefined;
+}
+
+export function draftCall(call: Call, toleranceMs: number): Draft {
+  const unbound: Unbound[] = [];
+  const speech = joinSpeech(call);
+  const joined = joinTurns(call, speech);
+  const questions = placeQuestions(joinAskings(call, joined, unbound), joined);
+  const asks = new Set(questions.map((question) => question.speech));
+  const logged = loggedAsSilent(call, speech, unbound);
+
+  const judgeMessage = (turn: JoinedTurn, one: Speech) => {
+    const ruling = ruleOn(one, {
+      cutIn: firstCutIn(call, turn.span, one.atMs, one.endMs),
+      talkedOver: wasTalkedOver(call, turn, one),
+      toleranceMs,
+    });
+    const answerRole: Role = asks.has(one) ? "confirmation" : "answer";
+    const role = turn.fillers.includes(one) ? "filler" : answerRole;
+    return messageVerdict(one, role, logged.includes(one) ? weighLog(ruling, one) : ruling);
+  };
+  const turns = joined.map((turn) =>
+    turnVerdict(
+      call,
+      turn,
+      turn.speech.map((one) => judgeMessage(turn, one)),
+    ),
+  );
+  return { call, speech, joined, turns, questions, unbound };
+}
+
+function placeQuestions(
+  askings: readonly Asking[],
+  joined: readonly JoinedTurn[],
+): PlacedQuestion[] {
+  const positions = new Map<Turn | undefined, number>(
+    joined.map(({ span }, position) => [span, position]),
+  );
+  return askings.map((asking, index) => {
+    const position = positions.get(asking.turn) ?? -1;
+    const turn = joined[position];
+    return { asking, position, speech: turn && findQuestion(asking, turn, askings[index + 1]) };
+  });
+}
+
+export function finishCall(draft: Draft, views: CallerJoin["views"]): Verdicts {
+  const { call } = draft;
+  const callerViews = draft.turns.map((turn) => views.get(turn));
+  const turns = draft.turns.map((turn, position) => withCallerRulings(turn, callerViews[position]));
+
+  const confirmations: ConfirmationVerdict[] = [];
+  let ordinal = 0;
+  draft.questions.forEach(({ asking, position, speech }, index) => {
+    ordinal = draft.questions[index - 1]?.position === position ? ordinal + 1 : 0;
+    const turn = turns[position];
+    const message = turn?.messages.find(({ id }) => id === speech?.id);
+    confirmations.push(
+      confirmationVerdict(call, { asking, ordinal, turn, message, caller: callerViews[position] }),
+    );
+  });
+
+  const reported = callerViews.filter((view) => view !== undefined);
+  const moments = momentsOf(call, turns, confirmations);
+  return {
+    calls: [
+      callVerdict(
+        call,
+        reported.some(({ synthetic }) => synthetic),
+        moments.some(isSpeechFailure),
+      ),
+    ],
+    turns: turns.concat(reported.map(({ verdict }) => verdict)),
+    confirmations,
+    moments,
+    gaps: gapsOf(call, draft.joined, draft.speech, confirmations),
+    unbound_events: draft.unbound.map(({ clue, reason }) =>
+      unboundEvent(clue, call.origin.traceId, reason),
+    ),
+  };
+}
+
+function withCallerRulings(turn: TurnVerdict, view: CallerView | undefined): TurnVerdict {
+  if (!view) return turn;
+  const messages = turn.messages.map((message) => {
+    const { delivery, reason } = view.messages.get(message.id) ?? message;
+    return { ...message, delivery, reason };
+  });
+  return { ...turn, messages };
+}
+
+function callVerdict(
+  { origin, root, atMs }: Call,
+  isTestCall: boolean,
+  speechFailed: boolean,
+): CallVerdict {
+  return {
+    conversation_id: origin.conversationId,
+    trace_id: origin.traceId,
+    id: "call",
+    at_ms: atMs,
+    call_id: origin.callId,
+    agent: origin.agent ?? UNKNOWN_AGENT,
+    synthetic: origin.synthetic || isTestCall,
+    service_version: origin.serviceVersion,
+    rasa_version: origin.frameworkVersion,
+    voice: origin.voice,
+    ended_at_ms: root?.endMs ?? null,
+    channel: root?.channel ?? null,
+    asr_provider: root?.asrProvider ?? null,
+    language: root?.language ?? null,
+    speech_failed: speechFailed,
+  };
+}
+
+export function unboundEvent(clue: Clue, traceId: string | null, reason: string): UnboundEvent {
+  const logged = clue.kind === "missing-audio";
+  return {
+    conversation_id: clue.origin.conversationId,
+    trace_id: traceId,
+    id: `${clue.id}.${clue.kind}`,
+    at_ms: clue.atMs ?? 0,
+    kind: clue.kind,
+    source: logged ? "logs" : clue.source,
+    tool: logged ? null : clue.tool,
+    reason,
+  };
+}

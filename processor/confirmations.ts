@@ -1,0 +1,125 @@
+import { type Asking, toolOf } from "./askings.js";
+import type { CallerView } from "./caller/view.js";
+import type { Call } from "./calls.js";
+import { audioInTurn, deliveredBeforeYes, isAcceptedUndelivered } from "./claims.js";
+import { type Reply, SOURCES, type ToolOutcome } from "./evidence.js";
+import { LOG_CONFLICT } from "./missing-audio.js";
+import { latestAt } from "./order.js";
+import type { Speech } from "./speech.js";
+import type { JoinedTurn } from "./turns.js";
+import type { ConfirmationVerdict, MessageVerdict, Resolution, TurnVerdict } from "./verdict.js";
+
+/** When the agent took the caller's reply; null if it never did, or no source says when. */
+export function resolvedAtMs({ replies }: Asking): number | null {
+  return replies.find(({ atMs }) => atMs !== null)?.atMs ?? null;
+}
+
+/** The message that asked the question. `next` is the asking after this one. */
+export function findQuestion(
+  asking: Asking,
+  turn: JoinedTurn,
+  next: Asking | undefined,
+): Speech | undefined {
+  const untilMs =
+    resolvedAtMs(asking) ?? (next?.turn === asking.turn ? next?.atMs : null) ?? Infinity;
+  const candidates = turn.speech.filter(
+    (speech) =>
+      !turn.fillers.includes(speech) && speech.endMs > asking.atMs && speech.atMs < untilMs,
+  );
+  const hasWording = ({ atMs, endMs }: Speech) =>
+    asking.questions.some(
+      (question) =>
+        question.source === "wording" &&
+        question.atMs !== null &&
+        question.atMs >= atMs &&
+        question.atMs < endMs,
+    );
+  return candidates.findLast(hasWording) ?? candidates.at(-1);
+}
+
+/** An asking, with the verdicts of its turn and question where they are known. */
+export interface Asked {
+  readonly asking: Asking;
+  /** How many askings its turn had before this one. */
+  readonly ordinal: number;
+  readonly turn: TurnVerdict | undefined;
+  readonly message: MessageVerdict | undefined;
+  readonly caller: CallerView | undefined;
+}
+
+export function confirmationVerdict(call: Call, asked: Asked): ConfirmationVerdict {
+  const { asking, turn, message, caller } = asked;
+  const signals = [...asking.questions, ...asking.replies];
+  const resolution = resolutionOf(asking.replies);
+  const delivery = message?.delivery ?? "unverified";
+  const audio = audioInTurn(turn?.messages ?? [], caller?.gotAudio ?? null);
+  const delivered = deliveredBeforeYes(delivery, endedBeforeReply(call, asked));
+  return {
+    conversation_id: call.origin.conversationId,
+    trace_id: call.origin.traceId,
+    id: `${turn?.id ?? Math.floor(asking.atMs)}.q${asked.ordinal + 1}`,
+    at_ms: Math.max(asking.atMs, turn?.at_ms ?? 0),
+    call_id: call.origin.callId,
+    confirmation_turn: turn?.turn ?? null,
+    turn_id: turn?.id ?? null,
+    message_id: message?.id ?? null,
+    tool: toolOf(asking) ?? asking.replies.find(({ tool }) => tool !== null)?.tool ?? null,
+    delivery,
+    reason:
+      message?.reason ??
+      (turn
+        ? "No speech span in its turn can be the question."
+        : "The turn that asked it never arrived."),
+    resolution,
+    resolved_at_ms: resolvedAtMs(asking),
+    accepted_undelivered: message !== undefined && isAcceptedUndelivered(resolution, message),
+    tool_outcome:
+      resolution === "declined" ? "not_run" : (knownOutcomes(asking.replies)[0] ?? "unknown"),
+    claims: { audio_in_turn: audio.claim, delivered_before_yes: delivered.claim },
+    claim_reasons: { audio_in_turn: audio.reason, delivered_before_yes: delivered.reason },
+    tts_provider: message?.tts_provider ?? null,
+    sources: SOURCES.filter((name) => signals.some(({ source }) => source === name)),
+    conflicts: conflictsOf(asked),
+  };
+}
+
+/** Where sources disagree the yes stands, because the tool may have run. */
+function resolutionOf(replies: readonly Reply[]): Resolution {
+  if (replies.length === 0) return "none";
+  return replies.some(({ confirmed }) => confirmed) ? "confirmed" : "declined";
+}
+
+function knownOutcomes(replies: readonly Reply[]): ToolOutcome[] {
+  return replies
+    .filter((reply) => reply.confirmed && reply.toolOutcome !== "unknown")
+    .map(({ toolOutcome }) => toolOutcome);
+}
+
+/** Spans can show that the reply began first. Only the caller's side can show that it did not. */
+function endedBeforeReply(call: Call, { asking, turn, message, caller }: Asked): boolean | null {
+  if (!turn || !message || asking.replies.length === 0) return null;
+  const reply = latestAt(call.inputs, resolvedAtMs(asking) ?? 0);
+  const beganFirst =
+    reply && reply.atMs > turn.at_ms && reply.beganAtMs < (message.ended_at_ms ?? 0);
+  return beganFirst ? false : (caller?.messages.get(message.id)?.endedBeforeReply ?? null);
+}
+
+function conflictsOf({ asking: { questions, replies }, message }: Asked): string[] {
+  return [
+    disagreement("the tool", [...questions, ...replies], ({ tool }) => tool),
+    disagreement("the reply", replies, ({ confirmed }) => (confirmed ? "yes" : "no")),
+    disagreement("what the tool did", replies, (reply) => knownOutcomes([reply])[0] ?? null),
+    message?.reason === LOG_CONFLICT ? "The log and the spans disagree about its audio." : null,
+  ].filter((conflict) => conflict !== null);
+}
+
+function disagreement<Signal extends Pick<Reply, "source">>(
+  subject: string,
+  signals: readonly Signal[],
+  says: (signal: Signal) => string | null,
+): string | null {
+  const speakers = signals.filter((signal) => says(signal) !== null);
+  if (new Set(speakers.map(says)).size < 2) return null;
+  const accounts = new Set(speakers.map((signal) => `${says(signal)} (${signal.source})`));
+  return `The sources disagree about ${subject}: ${[...accounts].join(", ")}.`;
+}

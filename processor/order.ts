@@ -1,0 +1,56 @@
+import type { Evidence } from "./evidence.js";
+
+export function compareText(left: string, right: string): number {
+  return left < right ? -1 : Number(left > right);
+}
+
+/** A total order, by time with undated evidence first. Zero means a duplicate. */
+export function compareEvidence(left: Evidence, right: Evidence): number {
+  return (
+    (left.atMs ?? 0) - (right.atMs ?? 0) ||
+    compareText(left.kind, right.kind) ||
+    compareText(left.id, right.id) ||
+    compareText(left.origin.traceId ?? "", right.origin.traceId ?? "")
+  );
+}
+
+/** How many items, at the start of a list, pass a test that no later item passes. */
+export function countLeading<Item>(items: readonly Item[], test: (item: Item) => boolean): number {
+  let low = 0;
+  let high = items.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (test(items[middle] as Item)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+interface Timed {
+  readonly atMs: number;
+}
+
+/** The position of the last item at or before a time, in a list in time order; -1 if none. */
+export function positionAt(items: readonly Timed[], atMs: number): number {
+  return countLeading(items, (item) => item.atMs <= atMs) - 1;
+}
+
+export function latestAt<Item extends Timed>(
+  items: readonly Item[],
+  atMs: number,
+): Item | undefined {
+  const position = positionAt(items, atMs);
+  return position < 0 ? undefined : items[position];
+}
+
+/** The items from one time to another, both included, of a list in time order. */
+export function between<Item extends Timed>(
+  items: readonly Item[],
+  fromMs: number,
+  toMs: number,
+): Item[] {
+  return items.slice(
+    countLeading(items, (item) => item.atMs < fromMs),
+    positionAt(items, toMs) + 1,
+  );
+}
