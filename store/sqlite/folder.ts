@@ -1,0 +1,85 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { migrationsFrom, requireCurrentSchema } from "../sql/schema.js";
+
+export const STORE_FILE = "deadair.db";
+const LOCK_FILE = "deadair.lock";
+
+/** A revision is often a kilobyte or two, and would leave much of a 4 KiB page unused. */
+const PAGE_BYTES = 8192;
+/** The log is folded in at this size. Pages that change often are then copied less often. */
+const LOG_BYTES = 32 * 2 ** 20;
+
+/**
+ * Claims the folder until the returned function is called. This is the operating system's file
+ * lock, taken through SQLite, so it ends with the process however that ends.
+ */
+export function lockFolder(dataDir: string): () => void {
+  const lock = explained(dataDir, () => {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    return new Sqlite(join(dataDir, LOCK_FILE), { timeout: 0 });
+  });
+  try {
+    explained(dataDir, () => lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE"));
+  } catch (error) {
+    lock.close();
+    if (((error as Error).cause as { code?: string }).code !== "SQLITE_BUSY") throw error;
+    throw new Error(`The data folder ${dataDir} is in use by another deadair.`);
+  }
+  return () => lock.close();
+}
+
+/** Opens the folder's store, creating or upgrading it. The caller holds the lock. */
+export function openForWriting(dataDir: string): Sqlite.Database {
+  return open(dataDir, {}, (connection, version) => {
+    const migrations = migrationsFrom(version, "sqlite", `The data folder ${dataDir}`);
+    explained(dataDir, () => {
+      connection.exec(`
+        PRAGMA page_size = ${PAGE_BYTES};
+        PRAGMA journal_mode = WAL;
+        PRAGMA synchronous = FULL;
+        PRAGMA temp_store = MEMORY;
+        PRAGMA wal_autocheckpoint = ${LOG_BYTES / PAGE_BYTES};
+        PRAGMA journal_size_limit = ${2 * LOG_BYTES};`);
+      for (const [step, script] of migrations.entries()) {
+        connection.exec(`BEGIN; ${script}; PRAGMA user_version = ${version + step + 1}; COMMIT`);
+      }
+    });
+  });
+}
+
+export function openForReading(dataDir: string): Sqlite.Database {
+  const place = `The data folder ${dataDir}`;
+  if (!existsSync(join(dataDir, STORE_FILE))) throw new Error(`${place} holds no deadair store.`);
+  return open(dataDir, { readonly: true }, (_connection, version) =>
+    requireCurrentSchema(version, "sqlite", place),
+  );
+}
+
+function open(
+  dataDir: string,
+  options: Sqlite.Options,
+  prepare: (connection: Sqlite.Database, schemaVersion: number) => void,
+): Sqlite.Database {
+  const connection = explained(dataDir, () => new Sqlite(join(dataDir, STORE_FILE), options));
+  try {
+    const version = explained(dataDir, () => connection.pragma("user_version", { simple: true }));
+    prepare(connection, version as number);
+    return connection;
+  } catch (error) {
+    connection.close();
+    throw error;
+  }
+}
+
+/** SQLite's own errors do not say which file they are about. */
+function explained<Result>(dataDir: string, action: () => Result): Result {
+  try {
+    return action();
+  } catch (cause) {
+    throw new Error(`Cannot use the data folder ${dataDir}: ${(cause as Error).message}`, {
+      cause,
+    });
+  }
+}

@@ -1,0 +1,187 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type Sqlite from "better-sqlite3";
+import type { Evidence } from "../../processor/evidence.js";
+import { encodeEvidence } from "../codec/index.js";
+import {
+  type Batch,
+  type Follower,
+  followPartition,
+  type JournalEvents,
+  RETRY_MS,
+  readRecord,
+} from "../follow.js";
+import type { Journal, JournalEntry, OpenReader, Store } from "../store.js";
+
+const PARTITION = 0;
+/** A reader that falls further behind than this is fed from disk, so memory stays bounded. */
+const MAX_PIECES_IN_MEMORY = 50_000;
+const REPLAY_BYTES_PER_BATCH = 256 * 1024;
+/** A fault clears only once there is room for some real traffic. */
+const PROBE_BYTES = 256 * 1024;
+
+type JournalRow = [position: number, arrivedAtMs: number, body: Buffer];
+
+interface Append {
+  readonly evidence: readonly Evidence[];
+  readonly arrivedAtMs: number;
+  readonly body: Buffer;
+  resolve(): void;
+  reject(error: Error): void;
+}
+
+/** One row for each request. A trigger deletes the rows that the cursor has passed. */
+export class SqliteJournal implements Journal {
+  fault: string | null = null;
+
+  readonly #connection: Sqlite.Database;
+  readonly #store: Store;
+  readonly #events: JournalEvents;
+  readonly #insertRows: (rows: readonly JournalRow[]) => void;
+  #lastPosition: number;
+  #waiting: Append[] = [];
+  /** The newest durable entries, which the reader has yet to take. They need no decoding. */
+  #fresh: JournalEntry[] = [];
+  #freshPieces = 0;
+  #wakeReader: () => void = () => {};
+  #follower: Follower | undefined;
+  #probeTimer: NodeJS.Timeout | undefined;
+  #isClosed = false;
+
+  constructor(connection: Sqlite.Database, store: Store, events: JournalEvents) {
+    this.#connection = connection;
+    this.#store = store;
+    this.#events = events;
+    const insert = connection.prepare("INSERT INTO journal VALUES (?, ?, ?)");
+    this.#insertRows = connection.transaction((rows: readonly JournalRow[]) => {
+      for (const row of rows) insert.run(...row);
+    }).immediate;
+    this.#lastPosition = connection
+      .prepare(
+        `SELECT max(coalesce((SELECT max(position) FROM journal), -1),
+                    coalesce((SELECT max(position) FROM cursors), -1))`,
+      )
+      .pluck()
+      .get() as number;
+  }
+
+  async append(evidence: readonly Evidence[], arrivedAtMs: number): Promise<void> {
+    if (this.#isClosed) throw new Error("The journal is closed.");
+    if (this.fault !== null) throw new Error(this.fault);
+    if (evidence.length === 0) return;
+    const body = encodeEvidence(evidence);
+    await new Promise<void>((resolve, reject) => {
+      // Requests that arrive in one turn of the event loop share one sync to disk.
+      if (this.#waiting.length === 0) setImmediate(() => this.#flush());
+      this.#waiting.push({ evidence, arrivedAtMs, body, resolve, reject });
+    });
+  }
+
+  async follow(open: OpenReader): Promise<void> {
+    this.#follower = followPartition(
+      {
+        cursor: () => this.#store.cursor(PARTITION),
+        batchesAfter: (position, signal) => this.#batchesAfter(position, signal),
+      },
+      open,
+      this.#events,
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#flush();
+    clearInterval(this.#probeTimer);
+    await this.#follower?.stop();
+  }
+
+  #flush(): void {
+    const appends = this.#waiting.splice(0);
+    if (appends.length === 0) return;
+    const first = this.#lastPosition + 1;
+    try {
+      this.#insertRows(appends.map(({ arrivedAtMs, body }, n) => [first + n, arrivedAtMs, body]));
+    } catch (cause) {
+      this.fault = `The data folder cannot be written to: ${(cause as Error).message}`;
+      this.#probeTimer = setInterval(() => this.#probe(), RETRY_MS).unref();
+      for (const { reject } of appends) reject(new Error(this.fault, { cause }));
+      return;
+    }
+    if (this.#freshPieces > MAX_PIECES_IN_MEMORY) this.#takeFresh();
+    for (const { evidence, arrivedAtMs, resolve } of appends) {
+      this.#fresh.push({ position: ++this.#lastPosition, arrivedAtMs, evidence });
+      this.#freshPieces += evidence.length;
+      resolve();
+    }
+    this.#wakeReader();
+  }
+
+  /** Writes and removes a row that no cursor reaches, to learn whether there is room again. */
+  #probe(): void {
+    try {
+      this.#connection.exec(`
+        DELETE FROM journal WHERE position = -1;
+        INSERT INTO journal VALUES (-1, 0, zeroblob(${PROBE_BYTES}));
+        DELETE FROM journal WHERE position = -1;`);
+      this.fault = null;
+      clearInterval(this.#probeTimer);
+    } catch {
+      this.#reuseLog();
+    }
+  }
+
+  /** If the store has free pages for what the log holds, the log can start again from its top. */
+  #reuseLog(): void {
+    try {
+      this.#connection.pragma("wal_checkpoint(PASSIVE)");
+    } catch {
+      // There is no room for that either, which `fault` already says.
+    }
+  }
+
+  async *#batchesAfter(start: number, signal: AbortSignal): AsyncIterable<Batch> {
+    signal.addEventListener("abort", () => this.#wakeReader());
+    let position = start;
+    if (position >= this.#lastPosition) yield { entries: [], atHead: true };
+    while (!signal.aborted) {
+      if (position >= this.#lastPosition) {
+        await new Promise<void>((resolve) => {
+          this.#wakeReader = resolve;
+        });
+      } else {
+        const isInMemory = (this.#fresh[0]?.position ?? Infinity) <= position + 1;
+        const entries = isInMemory
+          ? this.#takeFresh().filter((entry) => entry.position > position)
+          : this.#replayAfter(position);
+        position = entries.at(-1)?.position ?? this.#lastPosition;
+        yield { entries, atHead: position >= this.#lastPosition };
+      }
+      // Acknowledgements go out before the reader's work begins, and a long replay blocks nothing.
+      await nextTurn();
+    }
+  }
+
+  #takeFresh(): JournalEntry[] {
+    this.#freshPieces = 0;
+    return this.#fresh.splice(0);
+  }
+
+  #replayAfter(after: number): JournalEntry[] {
+    const entries: JournalEntry[] = [];
+    let byteCount = 0;
+    for (const [position, arrivedAtMs, body] of journalRowsAfter(this.#connection, after)) {
+      const evidence = readRecord(body, { partition: PARTITION, position }, this.#events);
+      entries.push({ position, arrivedAtMs, evidence });
+      byteCount += body.length;
+      if (byteCount >= REPLAY_BYTES_PER_BATCH) break;
+    }
+    return entries;
+  }
+}
+
+export function journalRowsAfter(
+  connection: Sqlite.Database,
+  position: number,
+): Iterable<JournalRow> {
+  const sql = "SELECT position, arrived_at_ms, body FROM journal WHERE position > ? ORDER BY 1";
+  return connection.prepare<[number], JournalRow>(sql).raw().iterate(position);
+}
