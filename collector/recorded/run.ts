@@ -1,11 +1,10 @@
 import { z } from "zod";
 import type { MissingAudioEvent, RecordedCall, RecordedRun } from "../../processor/recorded/run.js";
-import {
-  MISSING_AUDIO_EVENT,
-  type ResultsFile,
-  resultsFile,
-  type SavedConversation,
-} from "./schema.js";
+import { InputError } from "../input-error.js";
+import { isObject } from "../json.js";
+import { toId, toName } from "../names.js";
+import { LOG_EVENT } from "../rasa/names.js";
+import { type ResultsFile, resultsFile, type SavedConversation } from "./schema.js";
 import { readSteps } from "./steps.js";
 import { readTurn } from "./turn.js";
 
@@ -13,7 +12,7 @@ const SYNTHESIS_GAVE_NOTHING = "tts_produced_no_audio_without_barge_in";
 
 /** Whether a JSON document is meant as a test run's `results.json`. */
 export function isRecordedRun(json: unknown): boolean {
-  return typeof json === "object" && json !== null && "conversations" in json;
+  return isObject(json) && "conversations" in json;
 }
 
 /** Reads a `results.json`. The error for a bad one names the field, and never quotes a value. */
@@ -23,7 +22,7 @@ export function readRecordedRun(json: unknown): RecordedRun {
     const [first] = error.issues.map(
       ({ path, message }) => `${z.core.toDotPath(path)}: ${message}`,
     );
-    throw new Error(`not a valid recorded run, at ${first}`);
+    throw new InputError(`not a valid recorded run, at ${first}`);
   }
   return { calls: file.conversations.map((saved, index) => readCall(file, saved, index + 1)) };
 }
@@ -31,24 +30,24 @@ export function readRecordedRun(json: unknown): RecordedRun {
 function readCall(file: ResultsFile, saved: SavedConversation, position: number): RecordedCall {
   const fillers = new Set(saved.metrics?.filler_messages);
   return {
-    name: saved.id || saved.conversation_id || `conversation ${position}`,
-    conversationId: saved.conversation_id || null,
-    agent: file.build ?? null,
-    channel: file.channel ?? null,
-    frameworkVersion: file.pricing?.rasa_pro_version ?? null,
+    name: toId(saved.id) ?? toId(saved.conversation_id) ?? `conversation ${position}`,
+    conversationId: toId(saved.conversation_id),
+    agent: toName(file.build),
+    channel: toName(file.channel),
+    frameworkVersion: toName(file.pricing?.rasa_pro_version),
     synthetic: file.synthetic === true,
     runStartedAtMs: Date.parse(String(file.started_at)) || null,
     passed: saved.passed ?? null,
     turns: saved.turns.map((turn) => readTurn(turn, fillers)),
     steps: readSteps(saved, file.channel),
-    missingAudio: saved.log_event_details?.[MISSING_AUDIO_EVENT]?.map(readEvent) ?? [],
+    missingAudio: saved.log_event_details?.[LOG_EVENT.audioMissing]?.map(readEvent) ?? [],
   };
 }
 
 function readEvent(event: Record<string, unknown>): MissingAudioEvent {
   return {
     text: textOrNull(event.text),
-    conversationId: textOrNull(event.conversation_id),
+    conversationId: toId(event.conversation_id),
     utteranceId: textOrNull(event.utterance_id),
     blamesSynthesis: event.reason === SYNTHESIS_GAVE_NOTHING,
     original: event,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LOG_EVENT } from "../rasa/names.js";
 
 // Runs differ in what they record, so nearly every field may be absent or null. A field of the
 // wrong type is an error: reading it as absent could turn a finding into a pass.
@@ -40,8 +41,6 @@ const toolCall = z.object({
   result_status: z.unknown().optional(),
 });
 
-export const MISSING_AUDIO_EVENT = "voice_channel.audio_missing";
-
 const conversation = z.object({
   id: text,
   conversation_id: text,
@@ -50,7 +49,7 @@ const conversation = z.object({
   tool_calls: z.array(toolCall).nullish(),
   metrics: z.object({ filler_messages: z.array(text).nullish() }).nullish(),
   log_event_details: z
-    .object({ [MISSING_AUDIO_EVENT]: z.array(z.record(z.string(), z.unknown())).nullish() })
+    .object({ [LOG_EVENT.audioMissing]: z.array(z.record(z.string(), z.unknown())).nullish() })
     .nullish(),
 });
 

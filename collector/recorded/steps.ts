@@ -1,5 +1,7 @@
 import type { ToolOutcome } from "../../processor/evidence.js";
 import type { Step } from "../../processor/recorded/run.js";
+import { toName } from "../names.js";
+import { RESUMED_TOOL_SOURCE, TOOL_STATUS } from "../rasa/names.js";
 import type { SavedConversation, SavedToolCall } from "./schema.js";
 
 interface InputPlace {
@@ -9,19 +11,21 @@ interface InputPlace {
 
 const OUTSIDE_THE_TURNS: InputPlace = { turn: null, opensTurn: true };
 
-/** Picks the requests for confirmation, and their answers, out of a conversation's tool calls. */
+/** Picks the requests for confirmation, and their replies, out of a conversation's tool calls. */
 export function readSteps(saved: SavedConversation, channel: unknown): Step[] | null {
   if (!saved.tool_calls) return null;
   const inputs = placeInputs(saved, channel);
   return saved.tool_calls.flatMap((call): Step | [] => {
     const { turn, opensTurn } = inputs[call.after_user_turn ?? -1] ?? OUTSIDE_THE_TURNS;
-    const tool = call.tool ?? null;
-    if (call.source === "tool_confirmation") {
-      const confirmed = call.result_status !== "declined";
+    const tool = toName(call.tool);
+    if (call.source === RESUMED_TOOL_SOURCE) {
+      const confirmed = call.result_status !== TOOL_STATUS.declined;
       const toolOutcome = confirmed ? outcomeOf(call) : "not_run";
-      return { kind: "answer", turn, tool, confirmed, toolOutcome, opensTurn, original: call };
+      return { kind: "reply", turn, tool, confirmed, toolOutcome, opensTurn, original: call };
     }
-    return call.result_status === "awaiting_confirmation" ? { kind: "request", turn, tool } : [];
+    return call.result_status === TOOL_STATUS.awaitingConfirmation
+      ? { kind: "request", turn, tool }
+      : [];
   });
 }
 

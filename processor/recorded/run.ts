@@ -56,22 +56,24 @@ export interface Arrival {
   readonly firstByteMs: number | null;
 }
 
-export type Step = Request | Answer;
+export type Step = RequestStep | ReplyStep;
 
 interface Placed {
   /** The turn's position, from 1. Null if the step fell outside the recorded turns. */
   readonly turn: number | null;
   readonly tool: string | null;
+  /** Only a tracker times its steps. */
+  readonly atMs?: number;
 }
 
 /** The agent paused a tool to ask for confirmation. */
-export interface Request extends Placed {
+export interface RequestStep extends Placed {
   readonly kind: "request";
 }
 
 /** The agent took the caller's input as a yes or a no. */
-export interface Answer extends Placed {
-  readonly kind: "answer";
+export interface ReplyStep extends Placed {
+  readonly kind: "reply";
   readonly confirmed: boolean;
   readonly toolOutcome: ToolOutcome;
   /** It came from the turn's first input, and so before anything that the agent said in the turn. */

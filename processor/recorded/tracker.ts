@@ -1,0 +1,63 @@
+import type { Evidence, Question, Reply } from "../evidence.js";
+import type { AskedQuestion } from "./questions.js";
+import type { RecordedCall, ReplyStep, Step } from "./run.js";
+
+/** A tracker notes one request twice: as a pending confirmation, and as the paused tool's result. */
+const SAME_REQUEST_WITHIN_MS = 500;
+
+/** A request or a reply from the agent's own event history. */
+export type TrackerEntry = (Question | Reply) & { readonly atMs: number };
+
+/** A conversation's requests and replies as its tracker has them: in order, and once each. */
+export function trackerEntries(evidence: readonly Evidence[]): TrackerEntry[] {
+  const entries = evidence
+    .filter((piece) => piece.kind === "question" || piece.kind === "reply")
+    .filter((piece): piece is TrackerEntry => piece.source === "events" && piece.atMs !== null)
+    .sort((left, right) => left.atMs - right.atMs);
+  return entries.filter((entry, at) => !repeats(entry, entries[at - 1]));
+}
+
+function repeats(entry: TrackerEntry, previous: TrackerEntry | undefined): boolean {
+  return (
+    entry.kind === previous?.kind &&
+    entry.tool === previous.tool &&
+    entry.atMs - previous.atMs <= SAME_REQUEST_WITHIN_MS
+  );
+}
+
+/** A tracker's entries as the steps of a recorded call, each placed in a turn by its time. */
+export function stepsOfTracker(entries: readonly TrackerEntry[], call: RecordedCall): Step[] {
+  const turnAt = (atMs: number): number | null =>
+    call.turns.findLastIndex((turn) => (turn.inputStartedAtMs ?? Infinity) <= atMs) + 1 || null;
+  return entries.map((entry, at): Step => {
+    const placed = { turn: turnAt(entry.atMs), tool: entry.tool, atMs: entry.atMs };
+    if (entry.kind === "question") return { kind: "request", ...placed };
+    const { confirmed, toolOutcome } = entry;
+    const previous = entries[at - 1];
+    const opensTurn = !previous || turnAt(previous.atMs) !== placed.turn;
+    const original = { tool: entry.tool, confirmed, at_ms: entry.atMs };
+    return { kind: "reply", ...placed, confirmed, toolOutcome, opensTurn, original };
+  });
+}
+
+/** How the run's account of one request differs from the tracker's. */
+export function disagreements(
+  inRun: AskedQuestion,
+  inTracker: AskedQuestion | undefined,
+): string[] {
+  if (!inTracker) return ["The tracker does not have this confirmation."];
+  const aspects = [
+    ({ tool }: AskedQuestion): string => `the tool ${tool}`,
+    ({ reply }: AskedQuestion): string => describeReply(reply),
+  ];
+  return aspects
+    .filter((describe) => describe(inRun) !== describe(inTracker))
+    .map(
+      (describe) => `The run has ${describe(inRun)}, and the tracker has ${describe(inTracker)}.`,
+    );
+}
+
+function describeReply(reply: ReplyStep | undefined): string {
+  if (!reply) return "no reply";
+  return reply.confirmed ? "a yes" : "a no";
+}
