@@ -92,9 +92,12 @@ const SQLITE_ONLY = `
     DELETE FROM journal WHERE position <= new.position;
   END;`;
 
-// SQLite scans for these ids instead: there, two more random writes would slow every call for the
-// sake of a search that people make now and then.
 const POSTGRES_ONLY = `
+  -- One row: the Kafka topic that the cursors point into.
+  CREATE TABLE topic (name TEXT, id TEXT, partitions INTEGER NOT NULL);
+
+  -- SQLite scans for these ids instead. There, two more random writes would slow every call for
+  -- the sake of a search that people make now and then.
   CREATE INDEX calls_trace ON calls (trace_id);
   CREATE INDEX calls_call ON calls (call_id);`;
 

@@ -1,0 +1,63 @@
+import { type Finding, findingsOf } from "../../processor/finding.js";
+import type { Revision } from "../../processor/revision.js";
+import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/verdict.js";
+import type { Commit, ConversationUpdate, Store, StoreReader } from "../../store/store.js";
+import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
+
+export const DAY_MS = 86_400_000;
+export const ALL = { limit: 1000 };
+
+export const healthyCall = (conversationId: string, startMs = EPOCH_MS, origin = {}) =>
+  confirmedCall({}, new CallScript({ conversationId, ...origin }, startMs)).root(14_000);
+
+/** The caller says yes to a question that had no audio. */
+export const silentCall = (conversationId: string, startMs = EPOCH_MS, origin = {}) =>
+  confirmedCall({ sent: 0 }, new CallScript({ conversationId, ...origin }, startMs)).root(14_000);
+
+export function revision(fields: Partial<Revision> = {}): Revision {
+  return {
+    judgedAtMs: EPOCH_MS,
+    build: "0.1.0",
+    evidence: [],
+    verdicts: NO_VERDICTS,
+    withdrawn: [],
+    ...fields,
+  };
+}
+
+export function update(conversationId: string, fields: Partial<ConversationUpdate> = {}) {
+  const blank = { revision: null, open: false, findings: [], retractedFindingIds: [] };
+  return { conversationId, ...blank, ...fields } satisfies ConversationUpdate;
+}
+
+/** A whole call, judged in one revision. */
+export function judged(call: CallScript, judgedAtMs = call.startMs) {
+  const verdicts = call.judge();
+  return update(call.origin.conversationId, {
+    revision: revision({ judgedAtMs, evidence: call.evidence, verdicts }),
+    findings: findingsOf(verdicts, () => verdicts.calls[0]),
+  });
+}
+
+export const findingOf = (call: CallScript) => judged(call).findings[0] as Finding;
+
+export async function commit(store: Store, fields: Partial<Commit>, partition = 0) {
+  const from = await store.cursor(partition);
+  const blank = { conversations: [], totals: [], coverage: [], outbox: [] };
+  return store.commit({ from, position: from.position + 1, ...blank, ...fields });
+}
+
+export const save = (store: Store, ...conversations: ConversationUpdate[]) =>
+  commit(store, { conversations });
+
+export async function scan(store: StoreReader, fromMs = -Infinity, toMs = Infinity) {
+  const batches: Verdicts[] = [];
+  for await (const batch of store.scanCalls(fromMs, toMs)) batches.push(batch);
+  return mergeVerdicts(batches);
+}
+
+export async function expireAll(store: Store, nowMs: number) {
+  let steps = 1;
+  while (await store.expire({ nowMs, keepMs: 35 * DAY_MS, keepFindingsMs: 400 * DAY_MS })) steps++;
+  return steps;
+}
