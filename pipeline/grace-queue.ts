@@ -1,0 +1,83 @@
+/** How long the journal has to hand over what queued up behind a reader that made it wait. */
+const RESUME_MS = 1000;
+
+export interface Arrival {
+  readonly arrivedAtMs: number;
+  /** How much evidence it brought. */
+  readonly size: number;
+}
+
+/**
+ * Journal entries waiting out their grace. A backlog is timed by its own arrival times, so that it
+ * settles as it would have live. What was still waiting at a restart gets its whole grace again,
+ * because its senders could not reach us in between.
+ */
+export class GraceQueue<Entry extends Arrival> {
+  readonly #entries: Entry[] = [];
+  readonly #graceMs: number;
+  readonly #now: () => number;
+  readonly #openedAtMs: number;
+  #lastArrivalMs = -Infinity;
+  #lastArrivalBeforeOpeningMs = -Infinity;
+  #liveFromMs = Infinity;
+
+  constructor(graceMs: number, now: () => number) {
+    this.#graceMs = graceMs;
+    this.#now = now;
+    this.#openedAtMs = now();
+  }
+
+  /** The time up to which every arrival has been read. */
+  get clockMs(): number {
+    const nowMs = this.#now();
+    return nowMs >= this.#liveFromMs ? nowMs : this.#lastArrivalMs;
+  }
+
+  /** How long the oldest entry has waited beyond its grace. */
+  get lagMs(): number {
+    const oldest = this.#entries[0];
+    if (!oldest) return 0;
+    const isLive = this.#liveFromMs !== Infinity;
+    const fromMs = isLive ? Math.max(oldest.arrivedAtMs, this.#openedAtMs) : oldest.arrivedAtMs;
+    return Math.max(0, this.#now() - fromMs - this.#graceMs);
+  }
+
+  push(entry: Entry): void {
+    this.#entries.push(entry);
+    this.#lastArrivalMs = Math.max(this.#lastArrivalMs, entry.arrivedAtMs);
+    if (entry.arrivedAtMs < this.#openedAtMs) {
+      this.#lastArrivalBeforeOpeningMs = Math.max(
+        this.#lastArrivalBeforeOpeningMs,
+        entry.arrivedAtMs,
+      );
+    }
+  }
+
+  /** Says whether the journal has nothing newer, and whether it was kept waiting since it knew. */
+  setAtHead(atHead: boolean, wasKeptWaiting = false): void {
+    const liveFromMs = wasKeptWaiting ? this.#now() + RESUME_MS : -Infinity;
+    this.#liveFromMs = atHead ? liveFromMs : Infinity;
+  }
+
+  /** The oldest entries whose grace has ended, until they hold `maxSize` pieces of evidence. */
+  due(maxSize: number, ignoreGrace = false): Entry[] {
+    const { clockMs } = this;
+    let size = 0;
+    let count = 0;
+    for (const { arrivedAtMs, size: entrySize } of this.#entries) {
+      const isDue =
+        ignoreGrace ||
+        arrivedAtMs + this.#graceMs <= this.#lastArrivalBeforeOpeningMs ||
+        Math.max(arrivedAtMs, this.#openedAtMs) + this.#graceMs <= clockMs;
+      if (!isDue || size >= maxSize) break;
+      size += entrySize;
+      count += 1;
+    }
+    return this.#entries.slice(0, count);
+  }
+
+  /** Forgets the oldest entries, once they are safely in the store. */
+  drop(count: number): void {
+    this.#entries.splice(0, count);
+  }
+}

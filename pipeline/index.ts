@@ -1,0 +1,106 @@
+import type { Sink } from "../collector/sink.js";
+import { METRICS } from "../metrics/catalogue.js";
+import { createMetrics, type Metrics, type MetricsOptions } from "../metrics/index.js";
+import type { Journal } from "../store/store.js";
+import type { Context } from "./context.js";
+import { startHousekeeping } from "./housekeeping.js";
+import { PartitionJudge } from "./partition.js";
+
+/** Whoever owns this partition also does what must be done only once. */
+const HOUSEKEEPING_PARTITION = 0;
+
+/** A lone server that is this far behind asks its senders to wait, as they can queue and it cannot. */
+export const OVERLOAD_LAG_MS = 30_000;
+
+export interface PipelineOptions extends Omit<Context, "metrics">, Pick<MetricsOptions, "env"> {
+  readonly isClustered: boolean;
+}
+
+/** The running loop: journal, settle, judge, commit, publish. It closes neither store nor journal. */
+export class Pipeline {
+  readonly metrics: Metrics;
+  readonly #context: Context;
+  readonly #isClustered: boolean;
+  readonly #judges = new Map<number, PartitionJudge>();
+
+  constructor({ env, isClustered, ...rest }: PipelineOptions) {
+    const { store, log, now, build } = rest;
+    const owned = this.#judges;
+    this.metrics = createMetrics({
+      now,
+      env,
+      build,
+      partitioned: isClustered,
+      onError: (error, what) => log.warn({ error: String(error) }, what),
+      read: async (openSinceMs) => ({
+        partitions: await Promise.all(
+          (isClustered ? [...owned.keys()] : [0]).map(async (partition) => ({
+            partition,
+            totals: await store.totals(partition),
+          })),
+        ),
+        openFindings: await store.openFindings(openSinceMs),
+        coverage: await store.coverage(),
+      }),
+    });
+    this.#isClustered = isClustered;
+    this.#context = { ...rest, metrics: this.metrics };
+    this.#exposeGauges();
+  }
+
+  /** Starts judging the journal, and returns the way into it. Closing the journal stops it. */
+  async follow(journal: Journal): Promise<Sink> {
+    await journal.follow((cursor, reopen) => {
+      const judge = new PartitionJudge(this.#context, cursor, reopen);
+      const chores =
+        cursor.partition === HOUSEKEEPING_PARTITION ? startHousekeeping(this.#context) : null;
+      this.#judges.set(cursor.partition, judge);
+      return {
+        take: (entries, atHead) => judge.take(entries, atHead),
+        close: async () => {
+          if (this.#judges.get(cursor.partition) === judge) this.#judges.delete(cursor.partition);
+          await Promise.all([judge.close(), chores?.close()]);
+        },
+      };
+    });
+    return {
+      accept: async (evidence) => {
+        if (this.isOverloaded) throw new Error("Judging is too far behind to take more.");
+        await journal.append(evidence, this.#context.now());
+      },
+      count: (kind, result, amount) => this.metrics.add(METRICS.records, { kind, result }, amount),
+    };
+  }
+
+  get lagMs(): number {
+    return Math.max(0, ...[...this.#judges.values()].map(({ lagMs }) => lagMs));
+  }
+
+  /** A cluster's backlog waits in Kafka, so it never has to refuse for being behind. */
+  get isOverloaded(): boolean {
+    return !this.#isClustered && this.lagMs > OVERLOAD_LAG_MS;
+  }
+
+  /** Judges what is due now, rather than at the next tick; with `ignoreGrace`, all that it has. */
+  async settle(ignoreGrace = false): Promise<void> {
+    await Promise.all([...this.#judges.values()].map((judge) => judge.settle(ignoreGrace)));
+  }
+
+  #exposeGauges(): void {
+    const { metrics, store, settings } = this.#context;
+    metrics.set(METRICS.journalLag, {}, () => this.lagMs / 1000);
+    metrics.set(METRICS.openConversations, {}, () =>
+      [...this.#judges.values()].reduce((sum, judge) => sum + judge.openConversations, 0),
+    );
+    const channels = [
+      ["webhook", settings.webhook],
+      ["verdict-spans", settings.exportVerdicts],
+    ] as const;
+    for (const [channel, url] of channels) {
+      if (!url) continue;
+      metrics.set(METRICS.outboxDepth, { channel }, () =>
+        this.#judges.has(HOUSEKEEPING_PARTITION) ? store.outboxDepth(channel) : 0,
+      );
+    }
+  }
+}

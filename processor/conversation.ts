@@ -1,0 +1,148 @@
+import type { Evidence, Root, Turn } from "./evidence.js";
+import { judgeConversation } from "./judge.js";
+import { Ledger, type Posting } from "./ledger.js";
+import { isSpeechFailure } from "./moments.js";
+import { compareEvidence } from "./order.js";
+import type { Revision } from "./revision.js";
+import { Timeline, type Window } from "./timeline.js";
+import type { CallVerdict, ConfirmationVerdict, Section, Verdict, Verdicts } from "./verdict.js";
+
+/** About 8,000 turns. Past it a call's evidence is dropped, so that one call cannot fill memory. */
+export const MAX_EVIDENCE_PER_CALL = 50_000;
+
+export interface Settlement {
+  /** Evidence that no revision holds yet. */
+  readonly evidence: readonly Evidence[];
+  readonly posting: Posting;
+}
+
+/** A turn or a root whose grace has not ended. */
+interface Young {
+  readonly span: Turn | Root;
+  readonly arrival: number;
+}
+
+/**
+ * Decides which of a conversation's verdicts have settled. It keeps no time: arrivals are numbered
+ * by the caller, who says later up to which of them the grace has ended.
+ */
+export class Conversation {
+  readonly #timeline = new Timeline();
+  readonly #ledger: Ledger;
+  readonly #toleranceMs: number;
+  readonly #sizes = new Map<string | null, number>();
+  #fresh: Evidence[] = [];
+  #young: Young[] = [];
+  /** Evidence from before this time will not get a turn or call by waiting any longer. */
+  #horizonMs = -Infinity;
+  #hasEnded = false;
+  /** Where the verdicts that are still held back begin. After a restore, that is not known. */
+  #heldFromMs = -Infinity;
+
+  constructor(history: readonly Revision[], toleranceMs: number) {
+    this.#toleranceMs = toleranceMs;
+    this.#ledger = new Ledger(history);
+    for (const { evidence } of history) for (const piece of evidence) this.add(piece, -Infinity);
+    this.#fresh = [];
+    this.#ripen(-Infinity);
+  }
+
+  get calls(): readonly CallVerdict[] {
+    return this.#ledger.calls;
+  }
+
+  /** Some turn's grace is still running. */
+  get isWaiting(): boolean {
+    return this.#young.length > 0;
+  }
+
+  /** Something is held back for evidence that may yet come. */
+  get isOpen(): boolean {
+    return this.isWaiting || this.#heldFromMs !== Infinity;
+  }
+
+  /** False if the piece was dropped because its call is full. A duplicate changes no verdict. */
+  add(piece: Evidence, arrival: number): boolean {
+    const size = this.#sizes.get(piece.origin.traceId) ?? 0;
+    if (size >= MAX_EVIDENCE_PER_CALL) return false;
+    const isNew = this.#timeline.add(piece);
+    if (isNew) {
+      this.#fresh.push(piece);
+      this.#sizes.set(piece.origin.traceId, size + 1);
+    }
+    if (piece.kind !== "turn" && piece.kind !== "root") return true;
+    // After a restart the journal replays turns that were stored young: their grace starts afresh.
+    if (isNew || !this.#young.some(({ span }) => compareEvidence(span, piece) === 0)) {
+      this.#young.push({ span: piece, arrival });
+    }
+    return true;
+  }
+
+  /**
+   * Judges what has changed, now that the grace of every arrival up to `ripeThrough` has ended.
+   * `isIdle` says that nothing more is expected. Null if there was nothing to judge.
+   */
+  settle(ripeThrough: number, isIdle: boolean): Settlement | null {
+    const ripened = this.#ripen(ripeThrough);
+    const evidence = this.#fresh;
+    if (evidence.length === 0 && !ripened && !isIdle && this.#heldFromMs !== -Infinity) return null;
+    this.#fresh = [];
+
+    const window = isIdle ? null : this.#windowFor(evidence);
+    const verdicts = window
+      ? this.#judgeWindow(window)
+      : judgeConversation(this.#timeline.evidence, this.#toleranceMs);
+    const posting = this.#ledger.post(
+      verdicts,
+      window?.fromMs ?? -Infinity,
+      (verdict, section) => isIdle || this.#isReady(verdict, section),
+    );
+    this.#heldFromMs = posting.heldFromMs;
+    return { evidence, posting };
+  }
+
+  #ripen(ripeThrough: number): boolean {
+    const before = this.#young.length;
+    this.#young = this.#young.filter(({ span, arrival }) => {
+      if (arrival > ripeThrough) return true;
+      this.#horizonMs = Math.max(this.#horizonMs, span.endMs);
+      this.#hasEnded ||= span.kind === "root";
+      return false;
+    });
+    return this.#young.length < before;
+  }
+
+  #windowFor(fresh: readonly Evidence[]): Window | null {
+    const changedAtMs = fresh.reduce(
+      (earliest, { atMs }) => Math.min(earliest, atMs ?? 0),
+      this.#heldFromMs,
+    );
+    const changesSignals = fresh.some(({ kind }) => kind === "question" || kind === "reply");
+    return this.#timeline.window(changedAtMs, changesSignals);
+  }
+
+  /** A window cannot see a failure earlier in its call, so that is carried forward. */
+  #judgeWindow({ evidence, fromMs, traceId }: Window): Verdicts {
+    const verdicts = judgeConversation(evidence, this.#toleranceMs);
+    const failed = verdicts.moments.some(
+      (moment) => moment.at_ms >= fromMs && isSpeechFailure(moment),
+    );
+    const calls = this.calls.map((call) =>
+      failed && call.trace_id === traceId ? { ...call, speech_failed: true } : call,
+    );
+    return { ...verdicts, calls };
+  }
+
+  #isReady(verdict: Verdict, section: Section): boolean {
+    if (section === "calls" || section === "moments") return true;
+    const turnId =
+      section === "turns" ? verdict.id : (verdict as Partial<ConfirmationVerdict>).turn_id;
+    if (turnId) {
+      // A caller's verdict takes its turn's id as a prefix.
+      return !this.#young.some(
+        ({ span }) => span.origin.traceId === verdict.trace_id && turnId.startsWith(span.id),
+      );
+    }
+    return verdict.at_ms === 0 ? this.#hasEnded : verdict.at_ms < this.#horizonMs;
+  }
+}

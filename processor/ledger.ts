@@ -1,0 +1,137 @@
+import { countLeading } from "./order.js";
+import { type Change, currentVerdicts, keyOf, type Revision } from "./revision.js";
+import {
+  type CallVerdict,
+  SECTIONS,
+  type Section,
+  type Verdict,
+  type Verdicts,
+} from "./verdict.js";
+
+type Lists = Record<Section, Verdict[]>;
+
+/** What a ledger did with a fresh judgement. */
+export interface Posting extends Change {
+  readonly withdrawn: readonly string[];
+  /** The time of the earliest verdict that was not ready; infinity if all were. */
+  readonly heldFromMs: number;
+}
+
+/** The verdicts that have been published for one conversation, and those that they replaced. */
+export class Ledger {
+  readonly #standing = emptyLists();
+  readonly #replaced = new Map<string, Verdict[]>();
+
+  constructor(history: readonly Revision[]) {
+    if (history.length === 0) return;
+    const current = currentVerdicts(history);
+    for (const section of SECTIONS) {
+      const standing = new Set<Verdict>(current[section]);
+      this.#standing[section] = [...standing];
+      for (const verdict of history.flatMap(
+        ({ verdicts }): readonly Verdict[] => verdicts[section],
+      )) {
+        if (!standing.has(verdict)) this.#retire(section, verdict);
+      }
+    }
+  }
+
+  get calls(): readonly CallVerdict[] {
+    return this.#standing.calls as CallVerdict[];
+  }
+
+  /**
+   * Replaces the calls, and the other verdicts from `fromMs` on, with those of `next`. A new verdict
+   * waits until it is ready. One that has been published is kept up to date whether or not it is.
+   */
+  post(
+    next: Verdicts,
+    fromMs: number,
+    isReady: (verdict: Verdict, section: Section) => boolean,
+  ): Posting {
+    const added = emptyLists();
+    const removed = emptyLists();
+    const withdrawn: string[] = [];
+    const relabelled = relabelledTraces(this.calls, next.calls);
+    let heldFromMs = Infinity;
+
+    for (const section of SECTIONS) {
+      const standing = this.#standing[section];
+      const sinceMs = section === "calls" ? -Infinity : fromMs;
+      const tail = standing.splice(countLeading(standing, ({ at_ms }) => at_ms < sinceMs));
+      const before =
+        tail.length > 0 ? new Map(tail.map((old) => [keyOf(section, old), old])) : null;
+      for (const verdict of next[section]) {
+        if (verdict.at_ms < sinceMs) continue;
+        const old = before && take(before, keyOf(section, verdict));
+        if (old && isEqual(old, verdict) && !relabelled.includes(verdict.trace_id)) {
+          standing.push(old);
+        } else if (old || isReady(verdict, section)) {
+          standing.push(verdict);
+          added[section].push(verdict);
+          if (old) removed[section].push(old);
+        } else heldFromMs = Math.min(heldFromMs, verdict.at_ms);
+      }
+      for (const [key, old] of before ?? []) {
+        withdrawn.push(key);
+        removed[section].push(old);
+      }
+      for (const old of removed[section]) this.#retire(section, old);
+    }
+
+    return {
+      added: added as unknown as Verdicts,
+      removed: removed as unknown as Verdicts,
+      withdrawn,
+      heldFromMs,
+      callOf: (verdict) => next.calls.find(({ trace_id }) => trace_id === verdict.trace_id),
+      earlier: <Name extends Section>(section: Name, verdict: Verdict) =>
+        ((this.#replaced.size > 0 && this.#replaced.get(keyOf(section, verdict))) ||
+          []) as unknown as Verdicts[Name],
+    };
+  }
+
+  #retire(section: Section, verdict: Verdict): void {
+    const key = keyOf(section, verdict);
+    this.#replaced.set(key, [...(this.#replaced.get(key) ?? []), verdict]);
+  }
+}
+
+function emptyLists(): Lists {
+  return { calls: [], turns: [], confirmations: [], moments: [], gaps: [], unbound_events: [] };
+}
+
+function take<Value>(map: Map<string, Value>, key: string): Value | undefined {
+  const value = map.get(key);
+  map.delete(key);
+  return value;
+}
+
+/** Calls whose verdicts are now counted under other labels, and so must all be posted again. */
+function relabelledTraces(
+  before: readonly CallVerdict[],
+  after: readonly CallVerdict[],
+): (string | null)[] {
+  if (before.length === 0) return [];
+  const known = new Map(before.map((call) => [call.trace_id, call]));
+  return after
+    .filter((call) => {
+      const old = known.get(call.trace_id) ?? call;
+      return old.agent !== call.agent || old.synthetic !== call.synthetic;
+    })
+    .map(({ trace_id }) => trace_id);
+}
+
+/** Deep equality for plain data. */
+function isEqual(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
+  if (!isRecord(left) || !isRecord(right)) return false;
+  const keys = Object.keys(left);
+  return (
+    keys.length === Object.keys(right).length && keys.every((key) => isEqual(left[key], right[key]))
+  );
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null;
+}

@@ -1,0 +1,133 @@
+import { CLOCK_SLACK_MS, type Dated, isDated } from "./calls.js";
+import type { Evidence, Question, Reply } from "./evidence.js";
+import { between, compareEvidence, countLeading } from "./order.js";
+
+/** A part of a conversation whose verdicts from `fromMs` on are the same as the whole one's. */
+export interface Window {
+  readonly fromMs: number;
+  readonly traceId: string | null;
+  readonly evidence: readonly Evidence[];
+}
+
+interface CallMarks {
+  first: Dated<Evidence>;
+  /** It has ended, or its turns are numbered by position, so no part of it can stand alone. */
+  indivisible: boolean;
+}
+
+/**
+ * One conversation's evidence, in order and without duplicates. It can cut out the part that new
+ * evidence touches, so that judging a turn costs no more late in a call than early.
+ */
+export class Timeline {
+  readonly evidence: Evidence[] = [];
+  readonly #signals: Dated<Question | Reply>[] = [];
+  readonly #calls = new Map<string | null, CallMarks>();
+  /** How far back a piece can matter: a barge-in cuts a message that began this long before it. */
+  #reachMs = CLOCK_SLACK_MS;
+
+  /** False for a duplicate. */
+  add(piece: Evidence): boolean {
+    if (!insert(this.evidence, piece)) return false;
+    if (!isDated(piece)) return true;
+    if (piece.kind === "question" || piece.kind === "reply") insert(this.#signals, piece);
+    if (piece.kind === "synthesis" || piece.kind === "transmission") {
+      this.#reachMs = Math.max(this.#reachMs, piece.endMs - piece.atMs + CLOCK_SLACK_MS);
+    }
+    if (piece.origin.traceId !== null) this.#mark(piece);
+    return true;
+  }
+
+  #mark(piece: Dated<Evidence>): void {
+    let marks = this.#calls.get(piece.origin.traceId);
+    if (!marks) {
+      marks = { first: piece, indivisible: false };
+      this.#calls.set(piece.origin.traceId, marks);
+    }
+    if (piece.atMs < marks.first.atMs) marks.first = piece;
+    marks.indivisible ||= piece.kind === "root" || (piece.kind === "turn" && piece.index === null);
+  }
+
+  /**
+   * What has to be judged again after changes from `changedAtMs` on; null if everything has. A new
+   * question or reply also reaches back to the question before it, which it may settle.
+   */
+  window(changedAtMs: number, changesSignals: boolean): Window | null {
+    const call = this.#openCall();
+    if (!call) return null;
+    const startMs = call.first.atMs;
+    let fromMs = this.#turnStart(this.#turnStart(changedAtMs - this.#reachMs) - 1);
+    const settled = changesSignals ? this.#questionBefore(fromMs, startMs) : undefined;
+    if (settled) fromMs = this.#turnStart(settled.atMs - CLOCK_SLACK_MS);
+
+    const contextMs = this.#turnStart(fromMs - 1) - this.#reachMs;
+    if (contextMs <= startMs) return null;
+    const { traceId } = call.first.origin;
+    const cut = this.#countBefore(contextMs);
+    const tail = this.evidence.slice(cut);
+    const isOwn = ({ origin }: Evidence) => origin.traceId === traceId || origin.traceId === null;
+    const carried = new Set([call.first, ...this.#carried(cut, contextMs, startMs)]);
+    const evidence = [...[...carried].sort(compareEvidence), ...tail];
+    return evidence.every(isOwn) ? { fromMs, traceId, evidence } : null;
+  }
+
+  /** The latest call, if it can be judged in parts. Undated evidence can bind anywhere in it. */
+  #openCall(): CallMarks | undefined {
+    if (this.evidence[0]?.atMs === null) return undefined;
+    let latest: CallMarks | undefined;
+    for (const marks of this.#calls.values()) {
+      if (!latest || marks.first.atMs > latest.first.atMs) latest = marks;
+    }
+    return latest?.indivisible ? undefined : latest;
+  }
+
+  /** What later turns depend on: the provider last used, and the question last asked. */
+  #carried(cut: number, contextMs: number, startMs: number): Evidence[] {
+    const synthesis = this.#findBefore(cut, "synthesis");
+    const carried = synthesis && synthesis.atMs >= startMs ? [synthesis] : [];
+    const question = this.#questionBefore(contextMs, startMs);
+    if (!question) return carried;
+    const fromMs = Math.max(startMs, this.#turnStart(question.atMs - CLOCK_SLACK_MS));
+    const turns = this.evidence
+      .slice(
+        this.#countBefore(fromMs),
+        Math.min(cut, this.#countBefore(question.atMs + CLOCK_SLACK_MS)),
+      )
+      .filter(({ kind }) => kind === "turn");
+    const signals = between(this.#signals, fromMs - CLOCK_SLACK_MS, contextMs);
+    return [...carried, ...turns, ...signals.filter(({ atMs }) => atMs < contextMs)];
+  }
+
+  #questionBefore(beforeMs: number, startMs: number): Dated<Question | Reply> | undefined {
+    const question = this.#signals.findLast(
+      ({ kind, atMs }) => kind === "question" && atMs < beforeMs,
+    );
+    return question && question.atMs >= startMs - CLOCK_SLACK_MS ? question : undefined;
+  }
+
+  /** When the latest turn before a time began; minus infinity if none had. */
+  #turnStart(beforeMs: number): number {
+    return this.#findBefore(this.#countBefore(beforeMs), "turn")?.atMs ?? -Infinity;
+  }
+
+  #countBefore(beforeMs: number): number {
+    return countLeading(this.evidence, ({ atMs }) => (atMs ?? 0) < beforeMs);
+  }
+
+  #findBefore(end: number, kind: "turn" | "synthesis"): Dated<Evidence> | undefined {
+    for (let position = end - 1; position >= 0; position--) {
+      const piece = this.evidence[position];
+      if (piece?.kind === kind) return piece;
+    }
+    return undefined;
+  }
+}
+
+function insert<Piece extends Evidence>(pieces: Piece[], piece: Piece): boolean {
+  const position = countLeading(pieces, (other) => compareEvidence(other, piece) < 0);
+  const there = pieces[position];
+  if (!there) pieces.push(piece);
+  else if (compareEvidence(there, piece) === 0) return false;
+  else pieces.splice(position, 0, piece);
+  return true;
+}
