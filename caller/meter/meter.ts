@@ -40,6 +40,7 @@ interface Arrival {
   readonly soundOffsetMs: number | null;
   /** The longest gap before it that would be a break in speech rather than a pause after it. */
   readonly breakUpToMs: number;
+  started: boolean;
 }
 
 /** Measures one call. Make it when the connection opens, and close it when the call ends. */
@@ -104,7 +105,7 @@ export class PlaybackMeter {
     if (audible) turn.report.firstAudibleMs ??= atMs;
     turn.waiting += 1;
     const soundOffsetMs = audible ? firstSound * msPerSample : null;
-    this.#queue.set(chunk, { turn, segment, atMs, soundOffsetMs, breakUpToMs });
+    this.#queue.set(chunk, { turn, segment, atMs, soundOffsetMs, breakUpToMs, started: false });
     return chunk;
   }
 
@@ -119,7 +120,8 @@ export class PlaybackMeter {
   /** A chunk has played. Call it afterwards, never on scheduling, with how much played if not all. */
   played(chunk: Chunk, startedAtMs: number, playedMs: number = chunk.durationMs): void {
     const arrival = this.#queue.get(chunk);
-    if (!arrival || !(playedMs > 0)) return;
+    if (!arrival || arrival.started || !(playedMs > 0)) return;
+    arrival.started = true;
     const { turn, segment, soundOffsetMs } = arrival;
     const lengthMs = Math.min(playedMs, chunk.durationMs);
     const startedMs = Math.max(0, startedAtMs - this.#originMs);

@@ -53,7 +53,10 @@ export function encodeReport(
     kind: SPAN_KIND_CLIENT,
     startTimeUnixNano: `${startedAtMs}000000`,
     endTimeUnixNano: `${endedAtMs}000000`,
-    attributes: keyValues(attributesOf(report), "deadair.caller."),
+    attributes: [
+      ...keyValues({ "rasa.conversation.id": report.conversationId }, ""),
+      ...keyValues(attributesOf(report), "deadair.caller."),
+    ],
   };
   const resource = { "service.name": "deadair-meter", "deadair.synthetic": synthetic || null };
   return {
@@ -69,7 +72,6 @@ export function encodeReport(
 function attributesOf(report: TurnReport): Record<string, Scalar | Scalar[] | null> {
   const { segments, stretches } = report;
   return {
-    conversation_id: report.conversationId,
     session: report.session,
     sequence: report.sequence,
     complete: report.complete,

@@ -1,10 +1,14 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Evidence } from "../../processor/evidence.js";
+import { InputError } from "../input-error.js";
+import { readTraces } from "../otlp/traces.js";
 import type { Sink } from "../sink.js";
-import { readBrowserBody } from "./browser-body.js";
 import { createRateLimit } from "./rate-limit.js";
+import { CALLER_SCOPE } from "./spans.js";
 
 export const BROWSER_PATH = "/v1/caller";
 const MAX_BODY_BYTES = 64 * 1024;
+const MAX_REPORTS = 16;
 /** A call sends one report a turn. This leaves room for many callers behind one proxy. */
 const ADDRESS_RATE = { perSecond: 20, burst: 100 };
 const TOTAL_RATE = { perSecond: 200, burst: 400 };
@@ -53,11 +57,11 @@ export function createBrowserHandler({ sink, origins, now }: BrowserRouteOptions
     if ((request.headers["content-encoding"] ?? "identity") !== "identity") {
       return refuse(415, "expected a body that is not compressed");
     }
-    const text = await readText(request);
-    if (text === null) {
+    const body = await readBody(request);
+    if (body === null) {
       return refuse(413, `expected at most ${MAX_BODY_BYTES} bytes`, { connection: "close" });
     }
-    const read = readBrowserBody(text);
+    const read = readReports(body);
     if ("problem" in read) return refuse(400, read.problem);
     try {
       await sink.accept(read.reports);
@@ -73,6 +77,21 @@ export function createBrowserHandler({ sink, origins, now }: BrowserRouteOptions
     // Only a sender that went away in mid-request gets here, and there is nobody to answer.
     handle(request, response).catch(() => response.destroy());
   };
+}
+
+/** A body is all caller reports, or it is refused whole. */
+function readReports(body: Buffer): { reports: Evidence[] } | { problem: string } {
+  try {
+    const { evidence, ignored, problem } = readTraces(body, "json", { only: CALLER_SCOPE });
+    if (problem !== null) return { problem };
+    if (ignored > 0 || evidence.length === 0 || evidence.length > MAX_REPORTS) {
+      return { problem: `expected 1 to ${MAX_REPORTS} caller reports, and nothing else` };
+    }
+    return { reports: evidence };
+  } catch (error) {
+    if (error instanceof InputError) return { problem: error.message };
+    throw error;
+  }
 }
 
 function answerPreflight(response: ServerResponse): void {
@@ -95,7 +114,7 @@ function answer(
 }
 
 /** Null as soon as the body is too large. */
-function readText(request: IncomingMessage): Promise<string | null> {
+function readBody(request: IncomingMessage): Promise<Buffer | null> {
   return new Promise((resolve, reject) => {
     const parts: Buffer[] = [];
     let bytes = 0;
@@ -104,7 +123,7 @@ function readText(request: IncomingMessage): Promise<string | null> {
       if (bytes > MAX_BODY_BYTES) resolve(null);
       else parts.push(part);
     });
-    request.on("end", () => resolve(Buffer.concat(parts).toString()));
+    request.on("end", () => resolve(Buffer.concat(parts)));
     request.on("error", reject);
   });
 }

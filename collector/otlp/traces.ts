@@ -1,4 +1,5 @@
 import { Batch } from "../batch.js";
+import { CALLER_SCOPE, callerSpans } from "../caller/spans.js";
 import { parseJson } from "../json.js";
 import { hookSpans } from "../rasa/hook-spans.js";
 import { HOOK_SCOPE, VOICE_SCOPE } from "../rasa/names.js";
@@ -42,6 +43,8 @@ function handlerFor({ evidence }: Batch, { questions = [], only }: TraceOptions)
         return new VoiceSpans(new Origins(resource), evidence, isQuestion);
       case HOOK_SCOPE:
         return hookSpans(new Origins(resource), evidence);
+      case CALLER_SCOPE:
+        return callerSpans(new Origins(resource), evidence, only === undefined);
       default:
         return null;
     }

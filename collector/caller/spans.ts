@@ -1,10 +1,15 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { CallerReport, Segment } from "../../processor/caller/report.js";
+import type { Evidence } from "../../processor/evidence.js";
+import { InputError } from "../input-error.js";
+import { toId } from "../names.js";
+import type { Span, SpanHandler } from "../otlp/span.js";
+import { ATTRIBUTE } from "../rasa/names.js";
+import { conversationOrigin, type Origins } from "../rasa/origins.js";
 
 export const CALLER_SCOPE = "deadair.caller";
-export const CALLER_SPAN = "caller turn";
-export const SYNTHETIC_ATTRIBUTE = "deadair.synthetic";
+const CALLER_SPAN = "caller turn";
 
 const PREFIX = "deadair.caller.";
 const DAY_MS = 86_400_000;
@@ -18,9 +23,8 @@ const msOrNever = z.union([z.literal(NEVER).transform(() => null), ms]);
 const count = z.int().min(0).max(100_000);
 const list = <Item extends z.ZodType>(item: Item) => z.array(item).max(MAX_ITEMS).default([]);
 
-// Ids and the build stamp allow no spaces, so that a report cannot carry what someone said.
+// The session and the build stamp allow no spaces, so that a report cannot carry what someone said.
 const ATTRIBUTES = z.object({
-  conversation_id: z.string().regex(/^[^\s\p{C}]{1,256}$/u),
   session: z.string().regex(/^[\w.:-]{1,64}$/),
   sequence: count.min(1),
   complete: z.boolean(),
@@ -53,33 +57,46 @@ const ATTRIBUTES = z.object({
 type Attributes = z.infer<typeof ATTRIBUTES>;
 const NAMES = Object.keys(ATTRIBUTES.shape) as (keyof Attributes)[];
 
-export interface Sender {
+interface Sender {
+  readonly conversationId: string;
   /** It came by a route that is not open to browsers. */
   readonly trusted: boolean;
-  /** Its resource has `deadair.synthetic` set to true. */
   readonly synthetic: boolean;
 }
 
-/**
- * Reads a `caller turn` span. `attribute` gives a plain value: a string, number or boolean, an
- * array of them, or undefined. A problem names the attribute and never quotes its value.
- */
-export function readCallerReport(
-  attribute: (key: string) => unknown,
-  sender: Sender,
-): { report: CallerReport } | { problem: string } {
+/** Turns the spans of the playback meter, or of a gateway that does its job, into evidence. */
+export function callerSpans(origins: Origins, evidence: Evidence[], trusted: boolean): SpanHandler {
+  return {
+    vocabulary: null,
+    read(span: Span): boolean {
+      if (span.name !== CALLER_SPAN) return false;
+      const conversationId = toId(span.attributes.get(ATTRIBUTE.conversationId));
+      if (conversationId === null) {
+        throw new InputError(`a caller report has no ${ATTRIBUTE.conversationId}`);
+      }
+      const synthetic = trusted && origins.of(span).synthetic;
+      evidence.push(readReport(span, { conversationId, trusted, synthetic }));
+      return true;
+    },
+  };
+}
+
+function readReport(span: Span, sender: Sender): CallerReport {
   const parsed = ATTRIBUTES.safeParse(
-    Object.fromEntries(NAMES.map((name) => [name, attribute(PREFIX + name) ?? undefined])),
+    Object.fromEntries(
+      NAMES.map((name) => [name, span.attributes.get(PREFIX + name) ?? undefined]),
+    ),
   );
   if (!parsed.success) {
     const name = String(parsed.error.issues[0]?.path[0]);
-    return { problem: `${PREFIX}${name} is missing, of the wrong type or out of range` };
+    throw new InputError(`${PREFIX}${name} is missing, of the wrong type or out of range`);
   }
   const ragged = ["segments.", "stretches."].find((group) => isRagged(parsed.data, group));
-  if (ragged) return { problem: `the ${PREFIX}${ragged}* arrays differ in length` };
+  if (ragged) throw new InputError(`the ${PREFIX}${ragged}* arrays differ in length`);
   const report = toReport(parsed.data, sender);
   const contradiction = findContradiction(report);
-  return contradiction ? { problem: `a caller report ${contradiction}` } : { report };
+  if (contradiction) throw new InputError(`a caller report ${contradiction}`);
+  return report;
 }
 
 function isRagged(attributes: Attributes, group: string): boolean {
@@ -87,25 +104,18 @@ function isRagged(attributes: Attributes, group: string): boolean {
   return new Set(names.map((name) => (attributes[name] as unknown[]).length)).size > 1;
 }
 
-function toReport(attributes: Attributes, { trusted, synthetic }: Sender): CallerReport {
+function toReport(attributes: Attributes, sender: Sender): CallerReport {
+  const { conversationId, trusted, synthetic } = sender;
   const rate = attributes.sample_rate;
   return {
     kind: "caller-report",
     // A sender chooses its span ids, so only the content can tell a duplicate from a rival.
     id: createHash("sha256")
-      .update(JSON.stringify([trusted, synthetic, attributes]))
+      .update(JSON.stringify([sender, attributes]))
       .digest("hex")
       .slice(0, 16),
-    origin: {
-      conversationId: attributes.conversation_id,
-      traceId: null,
-      callId: null,
-      agent: null,
-      serviceVersion: null,
-      frameworkVersion: null,
-      voice: null,
-      synthetic: trusted && synthetic,
-    },
+    // The report is not in the call's trace, and its service is not the agent.
+    origin: { ...conversationOrigin(conversationId), synthetic },
     atMs: null,
     trusted,
     session: attributes.session,

@@ -1,0 +1,105 @@
+import type { MessageVerdict } from "../verdict.js";
+import type { CallerReport, Segment } from "./report.js";
+
+/** Lengths are exact but for the rounding of each segment. */
+const FIT_MS = 1;
+
+export interface Received extends Segment {
+  readonly report: CallerReport;
+}
+
+/** Some messages, and all the audio that can be theirs. */
+export interface Portion {
+  readonly messages: readonly MessageVerdict[];
+  readonly segments: readonly Received[];
+  /** How much more arrived than was sent; NaN where the spans do not say what was sent. */
+  readonly surplusMs: number;
+}
+
+export function sum<Item>(items: readonly Item[], amount: (item: Item) => number): number {
+  return items.reduce((total, item) => total + amount(item), 0);
+}
+
+export function fits({ surplusMs }: Portion): boolean {
+  return Math.abs(surplusMs) <= FIT_MS;
+}
+
+/**
+ * Finds each message in the audio that arrived. Markers all look alike and pacing silence has no
+ * span, so a message is known by its length: a run of segments exactly as long as its bytes. Those
+ * that cannot be found share one portion, of whatever audio is left where they should be.
+ */
+export function layOut(
+  messages: readonly MessageVerdict[],
+  reports: readonly [CallerReport, ...CallerReport[]],
+): Portion[] {
+  const segments = reports.flatMap((report) => report.segments.map((one) => ({ ...one, report })));
+  const lengthOf = (message: MessageVerdict): number =>
+    ((message.sent_bytes ?? Number.NaN) * 1000) / reports[0].bytesPerSecond;
+  const portion = (of: readonly MessageVerdict[], audio: readonly Received[]): Portion => ({
+    messages: of,
+    segments: audio,
+    surplusMs: sum(audio, ({ receivedMs }) => receivedMs) - sum(of, lengthOf),
+  });
+  const each = (of: readonly MessageVerdict[], runs: Received[][]): Portion[] =>
+    runs.map((run, position) => portion(of.slice(position, position + 1), run));
+
+  const lengths = messages.map(lengthOf);
+  const front = findRuns(lengths, segments);
+  if (front.runs.length === messages.length) return each(messages, front.runs);
+
+  const back = findRuns(lengths.toReversed(), segments.toReversed());
+  const backRuns = back.runs.map((run) => run.toReversed()).toReversed();
+  const backFrom = messages.length - backRuns.length;
+  // Audio of an earlier turn can still be arriving, and hide from the front what the back shows.
+  if (backFrom === 0 && front.runs.length === 0) return each(messages, backRuns);
+  const lost = messages.slice(front.runs.length, backFrom);
+  // Read from its two ends, the audio tells two stories.
+  if (lost.length === 0 || front.used + back.used > segments.length) {
+    return [portion(messages, trim(segments))];
+  }
+  return [
+    ...each(messages, front.runs),
+    portion(lost, trim(segments.slice(front.used, segments.length - back.used))),
+    ...each(messages.slice(backFrom), backRuns),
+  ];
+}
+
+/** Finds messages one after another, with only silence between them, until one is not there. */
+function findRuns(
+  lengths: readonly number[],
+  segments: readonly Received[],
+): { runs: Received[][]; used: number } {
+  const runs: Received[][] = [];
+  let used = 0;
+  for (const lengthMs of lengths) {
+    const run = findRun(lengthMs, segments, used);
+    if (!run) break;
+    runs.push(segments.slice(run.start, run.end));
+    used = run.end;
+  }
+  return { runs, used };
+}
+
+function findRun(
+  lengthMs: number,
+  segments: readonly Received[],
+  from: number,
+): { start: number; end: number } | undefined {
+  const firstSound = segments.findIndex(({ audible }, position) => position >= from && audible);
+  // Silence before the first sound is pacing, unless the message is too short without it.
+  for (let start = firstSound; start >= from; start -= 1) {
+    let totalMs = 0;
+    let end = start;
+    for (; end < segments.length && totalMs < lengthMs - FIT_MS; end += 1) {
+      totalMs += (segments[end] as Received).receivedMs;
+    }
+    if (end > firstSound && Math.abs(totalMs - lengthMs) <= FIT_MS) return { start, end };
+  }
+  return undefined;
+}
+
+function trim(segments: readonly Received[]): Received[] {
+  const isAudible = ({ audible }: Received): boolean => audible;
+  return segments.slice(segments.findIndex(isAudible), segments.findLastIndex(isAudible) + 1);
+}
