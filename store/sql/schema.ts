@@ -17,6 +17,11 @@ const TYPES = {
 function firstSchema(engine: Engine): string {
   const { serial, blob, clustered } = TYPES[engine];
   return `
+    -- In PostgreSQL this holds only what a migration found unjudged, until a node starts.
+    CREATE TABLE journal (
+      position ${serial}, arrived_at_ms DOUBLE PRECISION NOT NULL, body ${blob} NOT NULL
+    );
+
     CREATE TABLE cursors (
       part INTEGER PRIMARY KEY, position BIGINT NOT NULL, commits BIGINT NOT NULL
     );
@@ -85,9 +90,6 @@ function firstSchema(engine: Engine): string {
 }
 
 const SQLITE_ONLY = `
-  CREATE TABLE journal (
-    position INTEGER PRIMARY KEY, arrived_at_ms REAL NOT NULL, body BLOB NOT NULL
-  );
   CREATE TRIGGER journal_trim AFTER UPDATE ON cursors BEGIN
     DELETE FROM journal WHERE position <= new.position;
   END;`;

@@ -49,11 +49,15 @@ export function openForWriting(dataDir: string): Sqlite.Database {
   });
 }
 
+export function requireStore(dataDir: string): void {
+  if (existsSync(join(dataDir, STORE_FILE))) return;
+  throw new Error(`The data folder ${dataDir} holds no deadair store.`);
+}
+
 export function openForReading(dataDir: string): Sqlite.Database {
-  const place = `The data folder ${dataDir}`;
-  if (!existsSync(join(dataDir, STORE_FILE))) throw new Error(`${place} holds no deadair store.`);
+  requireStore(dataDir);
   return open(dataDir, { readonly: true }, (_connection, version) =>
-    requireCurrentSchema(version, "sqlite", place),
+    requireCurrentSchema(version, "sqlite", `The data folder ${dataDir}`),
   );
 }
 

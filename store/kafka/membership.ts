@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import { Consumer } from "@platformatic/kafka";
+import { pause, RETRY_MS } from "../follow.js";
+import { type ClientOptions, discard, kafkaError, QUICK_RETRIES } from "./client.js";
+import type { Topic } from "./topic.js";
+
+/** A dead node's calls are judged elsewhere after this and one grace period. */
+const SESSION_TIMEOUT_MS = 10_000;
+const HEARTBEAT_MS = 1000;
+/** By now the broker has given a silent member's partitions to others. */
+const LEASE_MS = SESSION_TIMEOUT_MS + 2 * HEARTBEAT_MS;
+
+export interface MembershipEvents {
+  /** The partitions that this node now owns: none, when it has lost touch with the group. */
+  onAssignment(partitions: readonly number[]): void;
+  onError(error: Error): void;
+}
+
+/** Keeps this node in the consumer group that shares out the topic. The group holds no offsets. */
+export function joinGroup(
+  client: ClientOptions,
+  topic: Topic,
+  { onAssignment, onError }: MembershipEvents,
+): { leave(): Promise<void> } {
+  const leaving = new AbortController();
+  const left = once(leaving.signal, "abort");
+  const lease = setTimeout(() => onAssignment([]), LEASE_MS);
+
+  /** Rejects when the membership fails, and otherwise never settles. */
+  function takePart(consumer: Consumer): Promise<never> {
+    return new Promise((_resolve, reject) => {
+      consumer.on("error", reject);
+      consumer.on("consumer:heartbeat:error", ({ error }) => reject(error));
+      consumer.on("consumer:heartbeat:end", () => lease.refresh());
+      consumer.on("consumer:group:join", () => {
+        lease.refresh();
+        const assigned = consumer.assignments?.flatMap(({ partitions }) => partitions) ?? [];
+        onAssignment(assigned.filter((partition) => partition < topic.partitions));
+      });
+      consumer.topics.track(topic.name);
+      consumer.joinGroup({}).catch(reject);
+    });
+  }
+
+  async function run(): Promise<void> {
+    while (!leaving.signal.aborted) {
+      const consumer = new Consumer({
+        ...client,
+        ...QUICK_RETRIES,
+        groupId: topic.name,
+        sessionTimeout: SESSION_TIMEOUT_MS,
+        rebalanceTimeout: SESSION_TIMEOUT_MS,
+        requestTimeout: 2 * SESSION_TIMEOUT_MS,
+        heartbeatInterval: HEARTBEAT_MS,
+      });
+      await Promise.race([takePart(consumer), left]).catch((error) => onError(kafkaError(error)));
+      consumer.removeAllListeners("consumer:group:join");
+      consumer.removeAllListeners("consumer:heartbeat:end");
+      await discard(consumer);
+      await pause(RETRY_MS, leaving.signal);
+    }
+  }
+
+  const finished = run();
+  return {
+    async leave() {
+      leaving.abort();
+      await finished;
+      clearTimeout(lease);
+    },
+  };
+}

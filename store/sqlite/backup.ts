@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import { mkdir, open, rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { openForReading, STORE_FILE } from "./folder.js";
+
+/** The most that one step can take. In several steps, each write by the server would restart it. */
+const ALL_PAGES = 0x7fffffff;
+
+/** Copies a store as of one moment, whether or not its server runs. The copy is a data folder. */
+export async function backUp(dataDir: string, backupDir: string): Promise<void> {
+  const finished = join(backupDir, STORE_FILE);
+  const unfinished = `${finished}.partial`;
+  // A log that was left there would be applied to the copy, and damage it.
+  if (existsSync(finished) || existsSync(`${finished}-wal`)) {
+    throw new Error(`${backupDir} already holds a deadair store. Back up to a new folder.`);
+  }
+  const source = openForReading(dataDir);
+  try {
+    await mkdir(backupDir, { recursive: true, mode: 0o700 });
+    await rm(unfinished, { force: true });
+    await source.backup(unfinished, { progress: () => ALL_PAGES });
+    const file = await open(unfinished, "r+");
+    await file.sync().finally(() => file.close());
+    await rename(unfinished, finished);
+  } catch (error) {
+    await rm(unfinished, { force: true }).catch(() => {});
+    throw new Error(`Cannot back up to ${backupDir}: ${(error as Error).message}`);
+  } finally {
+    source.close();
+  }
+}
