@@ -1,6 +1,7 @@
-import { type NextFunction, type Request, type Response, Router } from "express";
-import { asProblem, Problem } from "../problem.js";
+import { Router } from "express";
+import { answerFailures } from "../pages/failure.js";
 import { Credentials } from "./credentials.js";
+import { requireToken } from "./sign-in.js";
 import { checkHost, checkOrigin, hostName } from "./site.js";
 
 export interface GuardOptions {
@@ -30,19 +31,8 @@ export function createGuard({ token, allowedHosts = [], now }: GuardOptions): Ro
     next();
   });
 
-  if (token !== undefined) {
-    const credentials = new Credentials(token, now);
-    guard.use((request, response, next) => {
-      if (credentials.admits(request)) return next();
-      response.set("WWW-Authenticate", 'Bearer realm="deadair"');
-      throw new Problem(401, 'Send the value of --token as "Authorization: Bearer TOKEN".');
-    });
-  }
-
-  guard.use((error: unknown, _request: Request, response: Response, _next: NextFunction) => {
-    const problem = asProblem(error);
-    response.status(problem.status).json({ error: problem.message });
-  });
+  if (token !== undefined) guard.use(requireToken(new Credentials(token, now)));
+  guard.use(answerFailures(null));
   return guard;
 }
 

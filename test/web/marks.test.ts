@@ -1,0 +1,76 @@
+import { describe, expect, it } from "vitest";
+import { marksOf } from "../../web/timeline/marks.js";
+import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
+
+function drawn(call: CallScript, lane: string, turn?: number) {
+  return marksOf(call.judge())
+    .filter((mark) => mark.lane === lane && (turn === undefined || mark.turn === turn))
+    .map(({ text, fromMs, toMs }) => [
+      text.replace("\u00a0", " "),
+      fromMs - EPOCH_MS,
+      toMs - EPOCH_MS,
+    ]);
+}
+
+const asked = () => new CallScript().greeting().input(5000);
+
+describe("silence on the timeline", () => {
+  it("runs from the silent question until the caller begins the yes", () => {
+    const call = confirmedCall({ sent: 0 });
+    expect(drawn(call, "silence")).toEqual([["No audio for 4.50 s", 6000, 10_500]]);
+    expect(drawn(call, "caller", 3)).toEqual([["Speech, taken as a yes", 10_500, 11_000]]);
+    expect(drawn(call, "agent", 2)).toEqual([["Question: no audio", 6000, 7000]]);
+  });
+
+  it("is not drawn in a sound call, or for a message that is only unverified", () => {
+    expect(drawn(confirmedCall(), "silence")).toEqual([]);
+    expect(drawn(confirmedCall({ sent: 0, synthesis: false }), "silence")).toEqual([]);
+  });
+
+  it("is one stretch across two silent messages, and ends at the next audio", () => {
+    const call = asked().turn(5020, 9010).say(5500, 6000, { sent: 0 }).say(6100, 7000, { sent: 0 });
+    expect(drawn(call.say(8000, 9000), "silence")).toEqual([["No audio for 2.70 s", 5500, 8200]]);
+  });
+
+  it("starts where a partial message stopped", () => {
+    const call = confirmedCall({ generated: 8000, sent: 2000, transmission: { errorType: "E" } });
+    expect(drawn(call, "silence")).toEqual([["No audio for 3.50 s", 7000, 10_500]]);
+  });
+
+  it("does not reach across a lost turn, or to the end of the root span", () => {
+    const silent = () => asked().turn(5020, 7010).say(6000, 7000, { sent: 0 });
+    const lost = silent().lostTurn().input(30_000).turn(30_020, 32_000).say(31_000, 31_900);
+    expect(drawn(lost, "silence")).toEqual([["No audio for 1.00 s", 6000, 7000]]);
+    expect(drawn(silent().root(40_000), "silence")).toEqual(drawn(lost, "silence"));
+  });
+});
+
+describe("the other marks", () => {
+  it("end first audio at the filler and the answer at the answer", () => {
+    const call = asked().turn(5020, 9010, { fillers: [5400] });
+    expect(drawn(call.say(5400, 6000).say(8000, 9000), "wait")).toEqual([
+      ["First audio: 0.60 s", 5000, 5600],
+      ["Answer: 3.20 s", 5000, 8200],
+    ]);
+  });
+
+  it("tell a wait that had no audio from one that has no evidence", () => {
+    expect(drawn(confirmedCall({ sent: 0 }), "wait", 2)[1]).toEqual(["Answer: none", 5000, 7010]);
+    expect(drawn(asked().turn(5020, 7010), "wait")[1]?.[0]).toBe("Answer: unverified");
+  });
+
+  it("show barge-ins and suppressed input in the caller's lane", () => {
+    const call = confirmedCall().bargeIn(6300, { decision: "ignored" }).suppressed(6500);
+    expect(drawn(call.bargeIn(6900), "caller", 2).map(([text]) => text)).toEqual([
+      "Speech",
+      "Barge-in ignored",
+      "Input suppressed while a question waited",
+      "Barge-in accepted",
+    ]);
+  });
+
+  it("show a yes whose own turn was lost", () => {
+    const call = asked().turn(5020, 7010).ask(5990).say(6000, 7000).lostTurn().reply(11_500);
+    expect(drawn(call, "caller").at(-1)).toEqual(["Input taken as a yes", 11_500, 11_500]);
+  });
+});

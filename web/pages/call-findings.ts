@@ -1,0 +1,166 @@
+import { evidenceToChange } from "../../processor/claims.js";
+import { findingId } from "../../processor/finding.js";
+import type { Claim, ClaimName, ConfirmationVerdict } from "../../processor/verdict.js";
+import { type Html, html } from "../../report/html.js";
+import type { StoredFinding } from "../../store/store.js";
+import { extentOf, type Mark } from "../timeline/marks.js";
+import { type CallScene, marksInTurn } from "./call-scene.js";
+import { callClock, count, seconds } from "./format.js";
+import { turnAnchor } from "./links.js";
+import { reviewForm, reviewList, reviewState } from "./review.js";
+import {
+  badge,
+  deliveryBadge,
+  headline,
+  REPLY_WORDS,
+  SERVER_CAVEAT,
+  TOOL_WORDS,
+  type Tone,
+} from "./words.js";
+
+const MAX_LISTED_CONFIRMATIONS = 3;
+
+const CLAIMS: Record<ClaimName, string> = {
+  audio_in_turn: "the caller's side got audio in this turn",
+  delivered_before_yes: "the whole question arrived before the reply",
+};
+
+const CLAIM_BADGES: Record<Claim, [Tone, string]> = {
+  accept: ["good", "Accept"],
+  reject: ["bad", "Reject"],
+  hold: ["unknown", "Hold"],
+};
+
+/** Findings, worst first, and then sound confirmations. Only the worst start unfolded. */
+export function callFindings(scene: CallScene): Html {
+  const unflagged = new Map(
+    scene.confirmations.map((one) => [findingId(one.trace_id, one.id), one]),
+  );
+  const findings = scene.findings.toSorted((left, right) => urgency(right) - urgency(left));
+  const cards = findings.map((finding, position) => {
+    const confirmation = unflagged.get(finding.id);
+    unflagged.delete(finding.id);
+    return findingCard(scene, finding, confirmation, position === 0);
+  });
+  const cleared = scene.reviews.filter(
+    (review) => !findings.some(({ id }) => id === review.finding_id),
+  );
+  return html`${cards} ${unflagged.size > 0 && soundConfirmations(scene, unflagged)}
+    ${
+      cleared.length > 0 &&
+      html`<h2>Reviews of findings that later evidence cleared</h2>
+        <div class="card">${reviewList(cleared)}</div>`
+    }`;
+}
+
+function urgency({ accepted_undelivered: accepted, role }: StoredFinding): number {
+  return Number(accepted) + Number(role === "confirmation");
+}
+
+function findingCard(
+  scene: CallScene,
+  finding: StoredFinding,
+  confirmation: ConfirmationVerdict | undefined,
+  isFirst: boolean,
+): Html {
+  const { accepted_undelivered: accepted, turn } = finding;
+  const body = confirmation
+    ? confirmationBody(scene, confirmation)
+    : html`<p>${finding.reason}</p> ${excerpt(scene, marksInTurn(scene, turn), turn)}`;
+  return html`<details class="card finding ${accepted && "urgent"}" ${(accepted || isFirst) && "open"}>
+    <summary><h2>${headline(finding)} ${turn !== null && html`<small>turn ${turn}</small>`}</h2>
+      <span class="status">
+        ${accepted ? badge("bad", "Accepted undelivered") : deliveryBadge(finding.delivery)}
+        ${reviewState(finding)}</span></summary>
+    <div id="${finding.id}">${body} ${reviewSection(scene, finding)}</div>
+  </details>`;
+}
+
+function soundConfirmations(
+  scene: CallScene,
+  confirmations: ReadonlyMap<string, ConfirmationVerdict>,
+): Html {
+  const cards = [...confirmations].map(
+    ([id, confirmation]) => html`<details class="card finding"
+      ${scene.findings.length === 0 && confirmations.size === 1 && "open"}>
+      <summary><h3>${headline({ ...confirmation, role: "confirmation" })}
+        <small>turn ${confirmation.confirmation_turn}</small></h3>
+        <span class="status">${deliveryBadge(confirmation.delivery)}</span></summary>
+      <div id="${id}">${confirmationBody(scene, confirmation)}</div>
+    </details>`,
+  );
+  const title = `${count(cards.length, "confirmation")} with no finding`;
+  return cards.length > MAX_LISTED_CONFIRMATIONS
+    ? html`<details class="more"><summary><h2>${title}</h2></summary>${cards}</details>`
+    : html`<h2>${title}</h2>${cards}`;
+}
+
+function confirmationBody(scene: CallScene, confirmation: ConfirmationVerdict): Html {
+  const { at_ms: askedAtMs, resolved_at_ms: repliedAtMs, tool } = confirmation;
+  return html`${excerpt(scene, exchangeMarks(scene, confirmation), confirmation.confirmation_turn)}
+    <dl class="facets">
+      <div><dt>The question</dt>
+        <dd>${deliveryBadge(confirmation.delivery)} <small>${confirmation.tts_provider}</small></dd>
+        <dd>${confirmation.reason}</dd></div>
+      <div><dt>The reply</dt>
+        <dd><strong>${REPLY_WORDS[confirmation.resolution]}</strong></dd>
+        <dd>${
+          repliedAtMs !== null &&
+          `Recorded at ${callClock(repliedAtMs - scene.startMs, 1)}, ` +
+            `${seconds(repliedAtMs - askedAtMs)} after the request.`
+        } Confirmation known from: ${confirmation.sources.join(", ")}.</dd></div>
+      <div><dt>The tool</dt>
+        <dd><strong>${TOOL_WORDS[confirmation.tool_outcome]}</strong>
+          ${tool && html`<code>${tool}</code>`}</dd>
+        <dd>What the tool did says nothing about what was delivered.</dd></div>
+    </dl>
+    ${confirmation.conflicts.map(
+      (conflict) => html`<p class="callout">${badge("warn", "Sources conflict")} ${conflict}</p>`,
+    )}
+    ${claims(confirmation)}`;
+}
+
+function claims(confirmation: ConfirmationVerdict): Html {
+  const toChange = evidenceToChange(confirmation);
+  return html`<dl class="facets claims">${(Object.keys(CLAIMS) as ClaimName[]).map(
+    (name) => html`<div>
+      <dt>Claim: ${CLAIMS[name]}</dt>
+      <dd>${badge(...CLAIM_BADGES[confirmation.claims[name]])} ${confirmation.claim_reasons[name]}</dd>
+      <dd><span class="muted">What would change it:</span> ${toChange[name]}</dd></div>`,
+  )}</dl>`;
+}
+
+/** The asking turn, and what happened from then until the reply. */
+function exchangeMarks(scene: CallScene, confirmation: ConfirmationVerdict): Mark[] {
+  const { at_ms: askedAtMs, resolved_at_ms: repliedAtMs } = confirmation;
+  const asking = marksInTurn(scene, confirmation.confirmation_turn);
+  const untilMs = Math.max(askedAtMs, repliedAtMs ?? extentOf(asking).toMs);
+  const following = scene.marks.filter(
+    ({ lane, fromMs, toMs }) => lane !== "wait" && toMs >= askedAtMs && fromMs <= untilMs,
+  );
+  return [...new Set([...asking, ...following])];
+}
+
+function excerpt(scene: CallScene, marks: readonly Mark[], turn: number | null): Html {
+  const description = marks.map(({ text }) => text).join(". ");
+  return html`<figure>
+    ${scene.plotter.draw(marks, { callStartMs: scene.startMs, description })}
+    <figcaption>${
+      turn === null
+        ? "The asking turn's span never arrived."
+        : html`<a href="#${turnAnchor(turn)}">Turn ${turn} in words</a>. ${SERVER_CAVEAT}`
+    }</figcaption>
+  </figure>`;
+}
+
+function reviewSection(scene: CallScene, finding: StoredFinding): Html {
+  const reviews = scene.reviews.filter((review) => review.finding_id === finding.id);
+  const draft = { callId: scene.pageId, findingId: finding.id, reviewer: scene.reviewer };
+  const reopened = reviews.length > 0 && !finding.reviewed;
+  return html`<div class="reviewing">
+    <h3>Review <small>stands beside the verdict, and never changes it</small></h3>
+    ${reviewList(reviews)}
+    ${reopened && html`<p class="callout">New evidence reopened this after its last review.</p>`}
+    ${reviewForm(draft, finding.reviewed ? "Add a review" : "Mark reviewed")}
+  </div>`;
+}

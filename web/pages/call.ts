@@ -1,0 +1,124 @@
+import { CoverageTally, describeCoverage } from "../../processor/coverage.js";
+import { findingId } from "../../processor/finding.js";
+import { type CallVerdict, filterVerdicts } from "../../processor/verdict.js";
+import { type Html, html } from "../../report/html.js";
+import type { CallView } from "../api/calls.js";
+import { extentOf, marksOf } from "../timeline/marks.js";
+import { Plotter } from "../timeline/plot.js";
+import { callFindings } from "./call-findings.js";
+import type { CallScene } from "./call-scene.js";
+import { callTurns } from "./call-turns.js";
+import { table } from "./controls.js";
+import { ago, callClock, count, utc, when } from "./format.js";
+import { styleSheet, type View } from "./layout.js";
+import { callPath, narrowestId, traceLink } from "./links.js";
+import { problemList, unboundTable } from "./setup.js";
+import { badge } from "./words.js";
+
+const STYLES = [styleSheet("call"), styleSheet("timeline")];
+
+export interface CallOptions {
+  readonly id: string;
+  readonly nowMs: number;
+  readonly traceUrl?: string;
+  readonly reviewer?: string;
+}
+
+/** A conversation id may name several calls. The latest is shown, under a list of them all. */
+export function callView(view: CallView, options: CallOptions): View {
+  const calls = view.calls.toSorted((left, right) => right.at_ms - left.at_ms);
+  const [call] = calls;
+  const title = call?.conversation_id ?? options.id;
+  const plotter = new Plotter();
+  const main = html`<div class="title-row">
+      <h1>Call <code>${title}</code></h1>
+      <p class="actions">
+        ${
+          options.traceUrl &&
+          call?.trace_id &&
+          html`<a class="button" href="${traceLink(options.traceUrl, call.trace_id)}"
+            >Open the trace</a>`
+        }
+        <a class="button" href="/api${callPath(options.id)}/bundle">Download the evidence</a>
+      </p>
+    </div>
+    ${calls.length > 1 && callChooser(view, calls, options.nowMs)}
+    ${call ? oneCall(sceneOf(view, call, plotter, options), call, options.nowMs) : noSpans()}
+    ${
+      view.unbound_events.length > 0 &&
+      html`<h2>Evidence that could not be bound</h2>${unboundTable(view.unbound_events)}`
+    }`;
+  return { title: `Call ${title}`, main, styles: [...STYLES, plotter.css] };
+}
+
+function sceneOf(
+  view: CallView,
+  call: CallVerdict,
+  plotter: Plotter,
+  options: CallOptions,
+): CallScene {
+  const verdicts = filterVerdicts(view, ({ trace_id: traceId }) => traceId === call.trace_id);
+  const marks = marksOf(verdicts);
+  const findingPrefix = findingId(call.trace_id, "");
+  return {
+    ...verdicts,
+    findings: view.findings.filter(({ trace_id: traceId }) => traceId === call.trace_id),
+    reviews: view.reviews.filter((review) => review.finding_id.startsWith(findingPrefix)),
+    pageId: narrowestId(call),
+    reviewer: options.reviewer,
+    startMs: Math.min(call.at_ms, extentOf(marks).fromMs),
+    marks,
+    plotter,
+  };
+}
+
+function oneCall(scene: CallScene, call: CallVerdict, nowMs: number): Html {
+  const tally = new CoverageTally();
+  tally.addVerdicts({ ...scene, turns: [], unbound_events: [] }, () => call);
+  const gaps = describeCoverage(tally.counts).flatMap(({ problems }) => problems);
+  return html`${particulars(call, nowMs)}
+    ${
+      scene.findings.length === 0 &&
+      html`<p>${badge("plain", "No findings")} in the evidence that has arrived.</p>`
+    }
+    ${callFindings(scene)}
+    ${gaps.length > 0 && html`<h2>Missing evidence</h2><div class="card">${problemList(gaps)}</div>`}
+    ${callTurns(scene)}`;
+}
+
+function particulars(call: CallVerdict, nowMs: number): Html {
+  const facts = {
+    Agent: call.agent + (call.synthetic ? " (synthetic call)" : ""),
+    Began: `${utc(call.at_ms)}, ${ago(call.at_ms, nowMs)}`,
+    Length: call.ended_at_ms === null ? "no end seen" : callClock(call.ended_at_ms - call.at_ms),
+    Channel: call.channel,
+    Language: call.language,
+    Version: call.service_version,
+    Rasa: call.rasa_version,
+    Voice: call.voice,
+    "Call id": call.call_id && html`<code>${call.call_id}</code>`,
+    "Trace id": call.trace_id && html`<code>${call.trace_id}</code>`,
+  };
+  return html`<dl class="particulars">${Object.entries(facts).map(
+    ([name, value]) => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`,
+  )}</dl>`;
+}
+
+function callChooser(view: CallView, calls: readonly CallVerdict[], nowMs: number): Html {
+  const rows = calls.map((call, position) => {
+    const findings = view.findings.filter(({ trace_id: traceId }) => traceId === call.trace_id);
+    return [
+      html`<a href="${callPath(narrowestId(call))}"><code>${narrowestId(call)}</code></a>
+        ${position === 0 && html`<small>shown below</small>`}`,
+      when(call.at_ms, nowMs),
+      badge(findings.length > 0 ? "bad" : "plain", count(findings.length, "finding")),
+    ];
+  });
+  return html`<p>This id names ${calls.length} calls.</p>
+    ${table("Calls with this id", ["Trace id", "Began", "Findings"], rows)}`;
+}
+
+function noSpans(): Html {
+  return html`<p class="callout">No spans of this conversation have been judged, so there is no
+    call to draw.</p>`;
+}

@@ -1,0 +1,64 @@
+import { type Html, type HtmlValue, html } from "../../report/html.js";
+import type { Parameters } from "../api/parameters.js";
+
+/** A drop-down for one parameter. A value from a link is shown even if it is not among `choices`. */
+export function select<Name extends string>(
+  parameters: Parameters<Name>,
+  field: { name: Name; label: string; unset?: string },
+  choices: readonly (string | readonly [value: string, label: string])[],
+): Html {
+  const current = parameters.text(field.name);
+  const labels = new Map(choices.map((one) => (typeof one === "string" ? [one, one] : one)));
+  if (current !== undefined && !labels.has(current)) labels.set(current, current);
+  return html`<div class="field"><label for="${field.name}">${field.label}</label>
+    <select id="${field.name}" name="${field.name}">
+      <option value="">${field.unset ?? "Any"}</option>
+      ${[...labels].map(
+        ([value, label]) =>
+          html`<option value="${value}" ${value === current && "selected"}>${label}</option>`,
+      )}
+    </select></div>`;
+}
+
+export function rangeFields(parameters: Parameters<"from" | "to">, defaultFrom: string): Html {
+  const field = (name: "from" | "to", label: string, placeholder: string): Html =>
+    html`<div class="field"><label for="${name}">${label}</label>
+      <input id="${name}" name="${name}" value="${parameters.text(name)}" list="times"
+        placeholder="${placeholder}" autocomplete="off"
+        title="Such as 2026-03-01, 2026-03-01T14:30 or now-24h"></div>`;
+  return html`${field("from", "From (UTC)", defaultFrom)} ${field("to", "To (UTC)", "now")}
+    <datalist id="times">
+      ${["now-1h", "now-24h", "now-7d", "now-30d"].map((time) => html`<option value="${time}">`)}
+    </datalist>`;
+}
+
+/** A form that puts its fields in the URL. On a phone it folds away. */
+export function filterForm(action: string, summary: string, fields: HtmlValue): Html {
+  return html`<details class="filters"><summary>${summary}</summary>
+    <form action="${action}">${fields}<button>Apply</button></form></details>`;
+}
+
+export function tabs(label: string, links: readonly Tab[]): Html {
+  return html`<nav class="tabs" aria-label="${label}">${links.map(
+    ({ href, text, current }) =>
+      html`<a href="${href}" aria-current="${String(current)}">${text}</a>`,
+  )}</nav>`;
+}
+
+interface Tab {
+  readonly href: string;
+  readonly text: string;
+  readonly current: boolean;
+}
+
+/** A table that scrolls sideways, by keyboard too, where the screen is too narrow for it. */
+export function table(
+  label: string,
+  headings: readonly string[],
+  rows: readonly (readonly HtmlValue[])[],
+): Html {
+  return html`<div class="table" role="region" aria-label="${label}" tabindex="0"><table>
+    <thead><tr>${headings.map((heading) => html`<th scope="col">${heading}</th>`)}</tr></thead>
+    <tbody>${rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody>
+  </table></div>`;
+}

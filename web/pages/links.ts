@@ -1,0 +1,23 @@
+import type { Verdict } from "../../processor/verdict.js";
+
+export const OPEN_FINDINGS_PATH = "/findings?review=open";
+
+export function callPath(id: string, anchor?: string): string {
+  return `/calls/${encodeURIComponent(id)}${anchor ? `#${encodeURIComponent(anchor)}` : ""}`;
+}
+
+/** The trace id names one call, where a conversation id may name several. */
+export function narrowestId(subject: Pick<Verdict, "trace_id" | "conversation_id">): string {
+  return subject.trace_id ?? subject.conversation_id;
+}
+
+export function traceLink(traceUrl: string, traceId: string): string {
+  // Grafana's links hold the id inside percent-encoded JSON, braces and all.
+  const placeholder = /\{trace_id\}|%7Btrace_id%7D/i;
+  const parts = traceUrl.split(placeholder);
+  return (parts.length > 1 ? parts : [traceUrl, ""]).join(encodeURIComponent(traceId));
+}
+
+export function turnAnchor(turn: number | null): string {
+  return `turn-${turn}`;
+}
