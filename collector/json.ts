@@ -7,6 +7,16 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export class JsonSyntaxError extends InputError {
+  /** Where in the text, if the parser said. */
+  readonly position: number | null;
+
+  constructor(position: number | null) {
+    super("not valid JSON");
+    this.position = position;
+  }
+}
+
 /** `JSON.parse`, with bounded memory and an error that does not quote the text. */
 export function parseJson(text: string): unknown {
   if (text.length > MAX_JSON_CONTAINERS && hasTooManyContainers(text)) {
@@ -14,8 +24,9 @@ export function parseJson(text: string): unknown {
   }
   try {
     return JSON.parse(text.startsWith("\uFEFF") ? text.slice(1) : text);
-  } catch {
-    throw new InputError("not valid JSON");
+  } catch (error) {
+    const [, position] = /JSON at position (\d+)(?: \(line.*\))?$/.exec(String(error)) ?? [];
+    throw new JsonSyntaxError(position === undefined ? null : Number(position));
   }
 }
 

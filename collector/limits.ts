@@ -1,12 +1,18 @@
 // What one request or record may cost. docs/limits.md explains each, and a test keeps the two alike.
 
-const MIB = 2 ** 20;
+export const MIB = 2 ** 20;
 
 /** Applies to a body as sent, and again after decompression. */
 export const MAX_REQUEST_BYTES = 64 * MIB;
 
 /** Request bodies held in memory at once, over every receiver of the process. */
 export const MAX_BYTES_IN_FLIGHT = 128 * MIB;
+
+/** A sender that stalls for longer gives back the memory that its request holds. */
+export const MAX_UPLOAD_MS = 30_000;
+
+/** One JSON document, or one protobuf batch, in a file. */
+export const MAX_DOCUMENT_BYTES = 128 * MIB;
 
 export const MAX_RECORDS_PER_REQUEST = 250_000;
 

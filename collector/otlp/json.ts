@@ -38,17 +38,17 @@ export function decodeJsonTraces(request: unknown, handlerFor: HandlerFor, batch
 export function decodeJsonLogs(request: unknown, handler: LogHandler, batch: Batch): void {
   const budget = new ValueBudget();
   for (const group of objects(object(request, "the request"), "resourceLogs")) {
-    const resource = resourceOf(group, budget);
     for (const item of objects(group, "scopeLogs").flatMap((each) => list(each, "logRecords"))) {
       try {
         const fields = object(item, "a log record");
         budget.reset();
         const record = {
           atMs: timeMs(fields.timeUnixNano),
+          observedAtMs: timeMs(fields.observedTimeUnixNano),
           body: value(fields.body, budget, 0),
           attributes: attributes(objects(fields, "attributes"), null, budget, 0),
         };
-        batch.count(handler(record, resource));
+        batch.count(handler(record));
       } catch (error) {
         batch.reject(error);
       }

@@ -50,6 +50,7 @@ const EVENT_ATTRIBUTE = tag(3, DELIMITED);
 const LOG_TIME = tag(1, FIXED64);
 const LOG_BODY = tag(5, DELIMITED);
 const LOG_ATTRIBUTE = tag(6, DELIMITED);
+const LOG_OBSERVED_TIME = tag(11, FIXED64);
 const PAIR_KEY = tag(1, DELIMITED);
 const PAIR_VALUE = tag(2, DELIMITED);
 const VALUE_STRING = tag(1, DELIMITED);
@@ -79,15 +80,27 @@ export function decodeProtobufTraces(body: Buffer, handlerFor: HandlerFor, batch
 
 export function decodeProtobufLogs(body: Buffer, handler: LogHandler, batch: Batch): void {
   const reader = new Reader(body);
-  reader.eachScope((_scope, resource, start, end) => {
+  reader.eachScope((_scope, _resource, start, end) => {
     reader.each(GROUP_MEMBER, start, end, (recordEnd) => {
       try {
-        batch.count(handler(reader.logRecord(recordEnd), resource));
+        batch.count(handler(reader.logRecord(recordEnd)));
       } catch (error) {
         batch.reject(error);
       }
     });
   });
+}
+
+/** A file does not say which it holds, but only a log record has its times in these fields. */
+export function holdsLogs(body: Buffer): boolean {
+  const reader = new Reader(body);
+  let found: boolean | undefined;
+  reader.eachScope((_scope, _resource, start, end) => {
+    reader.each(GROUP_MEMBER, start, end, (recordEnd) => {
+      found ??= reader.hasAny([LOG_TIME, LOG_OBSERVED_TIME], recordEnd);
+    });
+  });
+  return found ?? false;
 }
 
 function corrupt(): InputError {
@@ -150,6 +163,15 @@ class Reader {
     }
   }
 
+  hasAny(wanted: readonly number[], end: number): boolean {
+    while (this.at < end) {
+      const field = this.uint(end);
+      if (wanted.includes(field)) return true;
+      this.skip(field, end);
+    }
+    return false;
+  }
+
   span(end: number, vocabulary: Vocabulary | null): Span {
     let traceId: string | null = null;
     let spanId: string | null = null;
@@ -196,17 +218,19 @@ class Reader {
 
   logRecord(end: number): LogRecord {
     let atMs: number | null = null;
+    let observedAtMs: number | null = null;
     let body: Value = null;
     const pairs: Value[] = [];
     this.budget.reset();
     while (this.at < end) {
       const field = this.uint(end);
       if (field === LOG_TIME) atMs = this.timeMs(end);
+      else if (field === LOG_OBSERVED_TIME) observedAtMs = this.timeMs(end);
       else if (field === LOG_BODY) body = this.value(this.delimited(end), 0);
       else if (field === LOG_ATTRIBUTE) this.pair(this.delimited(end), null, pairs, 0);
       else this.skip(field, end);
     }
-    return { atMs, body, attributes: new Attributes(pairs) };
+    return { atMs, observedAtMs, body, attributes: new Attributes(pairs) };
   }
 
   private event(end: number, vocabulary: Vocabulary | null, events: SpanEvent[]): void {

@@ -85,8 +85,9 @@ export type UncheckedSpan = {
 };
 
 export interface LogRecord {
-  /** When it was written. When a collector observed it says nothing about the call. */
   readonly atMs: number | null;
+  /** When a collector read it, which says nothing about when it was written. */
+  readonly observedAtMs: number | null;
   readonly body: Value;
   readonly attributes: Attributes;
 }
@@ -102,7 +103,7 @@ export interface SpanHandler {
 /** Returns null to have a scope's spans counted as ignored without being decoded. */
 export type HandlerFor = (scope: string, resource: Attributes) => SpanHandler | null;
 
-export type LogHandler = (record: LogRecord, resource: Attributes) => boolean;
+export type LogHandler = (record: LogRecord) => boolean;
 
 export const STATUS_ERROR = 2;
 

@@ -51,6 +51,7 @@ export const TEXT_ATTRIBUTE = {
 
 export const SPAN_EVENT = {
   disconnect: "voice.disconnect",
+  hangupRequested: "voice.hangup_requested",
   finalTranscript: "voice.final_transcript",
   asrError: "voice.asr_error",
   fillerSent: "voice.filler_sent",
@@ -108,6 +109,9 @@ export const TOOL_STATUS = {
   awaitingConfirmation: "awaiting_confirmation",
   declined: "declined",
 } as const;
+
+/** The engine's own tool, which repeats the result of the one that it resumed. */
+export const RESOLVE_TOOL = "resolve_tool_confirmation";
 
 export const LOG_EVENT = {
   paused: "mantle.tool_confirmation.paused",

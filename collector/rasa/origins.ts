@@ -15,7 +15,6 @@ export class Origins {
   readonly #service: Origin;
 
   constructor(resource: Attributes) {
-    const synthetic = resource.get(RESOURCE.synthetic);
     this.#service = {
       conversationId: "",
       traceId: null,
@@ -24,9 +23,7 @@ export class Origins {
       serviceVersion: resource.name(RESOURCE.serviceVersion),
       frameworkVersion: resource.name(RESOURCE.frameworkVersion),
       voice: resource.name(RESOURCE.voice),
-      // OTEL_RESOURCE_ATTRIBUTES can only give strings.
-      synthetic:
-        synthetic === true || (typeof synthetic === "string" && /^(true|1)$/i.test(synthetic)),
+      synthetic: isSynthetic(resource),
     };
   }
 
@@ -64,4 +61,10 @@ export function conversationOrigin(conversationId: string): Origin {
     voice: null,
     synthetic: false,
   };
+}
+
+function isSynthetic(resource: Attributes): boolean {
+  const value = resource.get(RESOURCE.synthetic);
+  // OTEL_RESOURCE_ATTRIBUTES can only give strings.
+  return value === true || (typeof value === "string" && /^(true|1)$/i.test(value));
 }

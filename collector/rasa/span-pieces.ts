@@ -24,7 +24,7 @@ export function toRoot(span: Span, origin: Origin): Root {
     origin,
     atMs: span.startMs,
     endMs: span.endMs,
-    disconnectMs: findEvent(span, SPAN_EVENT.disconnect)?.atMs ?? null,
+    disconnectMs: callerHangUpMs(span),
     channel: attributes.name(ATTRIBUTE.channel),
     asrProvider: attributes.name(ATTRIBUTE.asrProvider),
     ttsProvider: attributes.name(ATTRIBUTE.ttsProvider),
@@ -107,6 +107,14 @@ export function toFailure(span: Span, origin: Origin, stage: Failure["stage"]): 
     provider: stage === "channel" ? null : span.attributes.name(providerKey),
     errorType,
   };
+}
+
+/** The agent's own hang-up writes a disconnect too. */
+function callerHangUpMs(span: Span): number | null {
+  const disconnectMs = findEvent(span, SPAN_EVENT.disconnect)?.atMs ?? null;
+  const request = findEvent(span, SPAN_EVENT.hangupRequested);
+  if (disconnectMs === null || request === null) return disconnectMs;
+  return request.atMs !== null && disconnectMs < request.atMs ? disconnectMs : null;
 }
 
 /** A count or a duration. A negative one is a placeholder, never a measurement. */

@@ -1,0 +1,32 @@
+import { Batch } from "../batch.js";
+import { InputError } from "../input-error.js";
+import { readEvents } from "../rasa/events.js";
+import { DocumentSplitter, type Found } from "./documents.js";
+
+/**
+ * Reads tracker events that were posted: one, an array, JSON lines or a saved tracker. A broken one
+ * is counted and skipped; a body with nothing readable throws an `InputError`.
+ */
+export function readEventsBody(body: Buffer): Batch {
+  const batch = new Batch();
+  const splitter = new DocumentSplitter();
+  let problemLine: number | undefined;
+  for (const part of [splitter.write(body), splitter.end()]) {
+    for (const found of part) {
+      read(found, batch);
+      if (batch.problem !== null) problemLine ??= found.line;
+    }
+  }
+  if (batch.problem === null) return batch;
+  batch.problem = `line ${problemLine}: ${batch.problem}`;
+  if (batch.accepted + batch.ignored === 0) throw new InputError(batch.problem);
+  return batch;
+}
+
+function read(found: Found, batch: Batch): void {
+  if (found.kind === "json") {
+    for (const json of Array.isArray(found.json) ? found.json : [found.json]) {
+      readEvents(json, batch);
+    }
+  } else batch.reject(new InputError(found.kind === "broken" ? found.problem : "not valid JSON"));
+}
