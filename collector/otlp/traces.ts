@@ -1,4 +1,5 @@
 import { Batch } from "../batch.js";
+// biome-ignore lint/style/noRestrictedImports: this is collector/caller/, not the top-level caller/.
 import { CALLER_SCOPE, callerSpans } from "../caller/spans.js";
 import { parseJson } from "../json.js";
 import { hookSpans } from "../rasa/hook-spans.js";
