@@ -15,6 +15,16 @@ const endMarker = z.object({
   tts_complete_latency_ms: number,
 });
 
+// The test caller adds this, and `barged_in`. It always writes the whole of it.
+const playback = z.object({
+  complete: z.boolean(),
+  played_s: z.number(),
+  underruns: z.number(),
+  overlaps: z.number(),
+  first_audio_ms: number,
+  answer_ms: number,
+});
+
 const observations = z.object({
   mode: text,
   speech_s: number,
@@ -25,6 +35,8 @@ const observations = z.object({
   interrupts: number,
   end_markers: z.array(endMarker).nullish(),
   heard: z.array(z.unknown()).nullish(),
+  barged_in: flag,
+  playback: playback.nullish(),
 });
 
 const turn = z.object({
@@ -65,5 +77,5 @@ export const resultsFile = z.object({
 export type ResultsFile = z.infer<typeof resultsFile>;
 export type SavedConversation = z.infer<typeof conversation>;
 export type SavedTurn = z.infer<typeof turn>;
-export type SavedToolCall = z.infer<typeof toolCall>;
+export type Observations = z.infer<typeof observations>;
 export type EndMarker = z.infer<typeof endMarker>;

@@ -1,8 +1,8 @@
-import type { ToolOutcome } from "../../processor/evidence.js";
 import type { Step } from "../../processor/recorded/run.js";
 import { toName } from "../names.js";
+import { outcomeOfConfirmed } from "../rasa/events.js";
 import { RESUMED_TOOL_SOURCE, TOOL_STATUS } from "../rasa/names.js";
-import type { SavedConversation, SavedToolCall } from "./schema.js";
+import type { SavedConversation } from "./schema.js";
 
 interface InputPlace {
   readonly turn: number | null;
@@ -20,7 +20,9 @@ export function readSteps(saved: SavedConversation, channel: unknown): Step[] | 
     const tool = toName(call.tool);
     if (call.source === RESUMED_TOOL_SOURCE) {
       const confirmed = call.result_status !== TOOL_STATUS.declined;
-      const toolOutcome = confirmed ? outcomeOf(call) : "not_run";
+      const toolOutcome = confirmed
+        ? outcomeOfConfirmed(call.is_error, call.result_status)
+        : "not_run";
       return { kind: "reply", turn, tool, confirmed, toolOutcome, opensTurn, original: call };
     }
     return call.result_status === TOOL_STATUS.awaitingConfirmation
@@ -41,9 +43,4 @@ function placeInputs({ turns }: SavedConversation, channel: unknown): InputPlace
     })),
   );
   return channel === "rest" ? inputs : [OUTSIDE_THE_TURNS, ...inputs];
-}
-
-function outcomeOf({ is_error }: SavedToolCall): ToolOutcome {
-  if (typeof is_error !== "boolean") return "unknown";
-  return is_error ? "failed" : "succeeded";
 }

@@ -1,5 +1,5 @@
-import type { Arrival, Onset, RecordedTurn } from "../../processor/recorded/run.js";
-import type { EndMarker, SavedTurn } from "./schema.js";
+import type { Arrival, Onset, Played, RecordedTurn } from "../../processor/recorded/run.js";
+import type { EndMarker, Observations, SavedTurn } from "./schema.js";
 
 const UNKNOWN_ARRIVAL: Arrival = { afterMs: null, processingMs: null, firstByteMs: null };
 
@@ -7,16 +7,35 @@ export function readTurn(turn: SavedTurn, fillers: ReadonlySet<unknown>): Record
   const extra = turn.extra ?? {};
   const inputEndedAtMs = extra.speech_off_epoch ? extra.speech_off_epoch * 1000 : null;
   return {
-    trigger: extra.mode === "dtmf" ? "dtmf" : "speech",
+    trigger: extra.mode === "dtmf" || extra.mode === "silence" ? extra.mode : "speech",
     inputStartedAtMs: inputEndedAtMs && inputEndedAtMs - (extra.speech_s ?? 0) * 1000,
     inputEndedAtMs,
     // A message with no text, such as buttons alone, is never spoken.
     messages: turn.bot?.flatMap((text) => (text ? { text, filler: fillers.has(text) } : [])) ?? [],
     audioSeconds: extra.bot_audio_s ?? null,
-    interruptions: extra.interrupts ?? null,
+    interruptions: extra.barged_in ? extra.interrupts || 1 : (extra.interrupts ?? null),
     firstFrame: readOnset(extra.eos_to_first_audio_ms),
     firstSound: readOnset(extra.eos_to_first_audible_ms),
     arrivals: extra.end_markers?.map((marker, at, all) => readArrival(marker, all[at - 1])) ?? [],
+    played: readPlayed(extra),
+  };
+}
+
+function readPlayed({ playback, bot_audio_s, interrupts }: Observations): Played | null {
+  if (!playback) return null;
+  return {
+    firstAudioMs: playback.first_audio_ms ?? null,
+    answerMs: playback.answer_ms ?? null,
+    playback: {
+      complete: playback.complete,
+      received_ms: typeof bot_audio_s === "number" ? Math.round(bot_audio_s * 1000) : null,
+      played_ms: Math.round(playback.played_s * 1000),
+      underruns: playback.underruns,
+      overlaps: playback.overlaps,
+      interruptions: interrupts ?? 0,
+      client_build: null,
+      stretches: [],
+    },
   };
 }
 

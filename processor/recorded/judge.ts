@@ -16,6 +16,7 @@ export interface RecordedOptions {
   readonly tracker?: readonly Evidence[] | undefined;
 }
 
+// Stryker disable next-line ArrowFunction: undefined is as false as false.
 const NO_WORDING: WordingTest = () => false;
 
 /** Judges one call of a recorded run, from the caller's vantage. */

@@ -43,6 +43,7 @@ export function findDialogue(call: RecordedCall, isQuestion: WordingTest): Dialo
 }
 
 function movesOf(call: RecordedCall, isQuestion: WordingTest): Move[] {
+  // Stryker disable next-line ArrayDeclaration: a stray entry is in no turn, so nothing reads it.
   const steps = call.steps ?? [];
   const stepsIn = (turn: number | null): Step[] => steps.filter((step) => step.turn === turn);
   // A step outside the turns came with the greeting if it leads the list, or else with the hang-up.
@@ -68,7 +69,7 @@ function movesInTurn(
     turn,
     request,
     message,
-    worded: worded.some((match) => match === message),
+    worded: message !== undefined && isQuestion(message.text),
     tool: request?.tool ?? null,
   });
   const unrequested = worded.filter((message) => !asked.includes(message));
@@ -95,7 +96,7 @@ function messagesOfRequests(
   const onlyRequests = requests.length === steps.length;
   if (onlyRequests && spoken.length === requests.length) return spoken;
 
-  const closing = steps.at(-1)?.kind === "request" ? spoken.at(-1) : undefined;
+  const closing = steps.at(-1) === requests.at(-1) ? spoken.at(-1) : undefined;
   const others = worded.filter((message) => message !== closing);
   return requests.map((_, nth) => (nth === requests.length - 1 ? closing : others[nth]));
 }

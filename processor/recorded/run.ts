@@ -1,3 +1,4 @@
+import type { Playback } from "../caller/report.js";
 import type { ToolOutcome } from "../evidence.js";
 
 /**
@@ -30,7 +31,7 @@ export interface RecordedCall {
 export type Onset = number | "never" | null;
 
 export interface RecordedTurn {
-  readonly trigger: "speech" | "dtmf";
+  readonly trigger: "speech" | "dtmf" | "silence";
   readonly inputStartedAtMs: number | null;
   readonly inputEndedAtMs: number | null;
   readonly messages: readonly RecordedMessage[];
@@ -41,6 +42,15 @@ export interface RecordedTurn {
   readonly firstSound: Onset;
   /** One for each marker that closed a message. Some are missing, so they may not match up. */
   readonly arrivals: readonly Arrival[];
+  /** Only from a client that plays what it receives. */
+  readonly played: Played | null;
+}
+
+/** The two waits to playback, which take the place of the waits to arrival. */
+export interface Played {
+  readonly firstAudioMs: number | null;
+  readonly answerMs: number | null;
+  readonly playback: Playback;
 }
 
 export interface RecordedMessage {

@@ -1,6 +1,6 @@
 import type { Evidence, Question, Reply } from "../evidence.js";
 import type { AskedQuestion } from "./questions.js";
-import type { RecordedCall, ReplyStep, Step } from "./run.js";
+import type { RecordedCall, Step } from "./run.js";
 
 /** A tracker notes one request twice: as a pending confirmation, and as the paused tool's result. */
 const SAME_REQUEST_WITHIN_MS = 500;
@@ -40,24 +40,26 @@ export function stepsOfTracker(entries: readonly TrackerEntry[], call: RecordedC
   });
 }
 
+/** What two accounts of a confirmation can differ on. Null is where one does not say. */
+const ASPECTS: readonly ((question: AskedQuestion) => string | null)[] = [
+  ({ tool }) => tool && `the tool ${tool}`,
+  ({ reply }) => {
+    if (!reply) return "no reply";
+    return reply.confirmed ? "a yes" : "a no";
+  },
+  ({ reply }) =>
+    reply?.confirmed && reply.toolOutcome !== "unknown" ? `a tool that ${reply.toolOutcome}` : null,
+];
+
 /** How the run's account of one request differs from the tracker's. */
 export function disagreements(
   inRun: AskedQuestion,
   inTracker: AskedQuestion | undefined,
 ): string[] {
   if (!inTracker) return ["The tracker does not have this confirmation."];
-  const aspects = [
-    ({ tool }: AskedQuestion): string => `the tool ${tool}`,
-    ({ reply }: AskedQuestion): string => describeReply(reply),
-  ];
-  return aspects
-    .filter((describe) => describe(inRun) !== describe(inTracker))
-    .map(
-      (describe) => `The run has ${describe(inRun)}, and the tracker has ${describe(inTracker)}.`,
-    );
-}
-
-function describeReply(reply: ReplyStep | undefined): string {
-  if (!reply) return "no reply";
-  return reply.confirmed ? "a yes" : "a no";
+  return ASPECTS.flatMap((describe) => {
+    const [run, tracker] = [describe(inRun), describe(inTracker)];
+    const differ = run && tracker && run !== tracker;
+    return differ ? `The run has ${run}, and the tracker has ${tracker}.` : [];
+  });
 }

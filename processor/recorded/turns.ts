@@ -42,6 +42,7 @@ export function judgeTurns(
       vantage: "caller",
       ...outcomeOf(turn, waits.answer_ms),
       ...waits,
+      ...stagesOf(turn),
       abandoned_after_ms: null,
       input_started_at_ms: turn.inputStartedAtMs,
       input_ended_at_ms: turn.inputEndedAtMs,
@@ -51,7 +52,7 @@ export function judgeTurns(
       language: null,
       cache: null,
       messages,
-      playback: null,
+      playback: turn.played?.playback ?? null,
     };
   });
 }
@@ -69,37 +70,37 @@ const UNPLACED = {
 
 type Stages = Pick<TurnVerdict, "processing_ms" | "first_byte_ms">;
 
-function waitsOf(turn: RecordedTurn, messages: readonly MessageVerdict[]): Waits & Stages {
-  const firstAudioMs = typeof turn.firstSound === "number" ? turn.firstSound : null;
-  const linedUp = turn.arrivals.length === messages.length ? turn.arrivals : [];
-  const answerAt = messages.findIndex(({ role }) => role !== "filler");
-  const answerMs = answerWait(turn, linedUp[answerAt]?.afterMs ?? null);
-  // The stages are those of whichever message brought the turn's first frame.
-  const first = turn.arrivals.find(
-    ({ afterMs }) => Math.abs((afterMs ?? Infinity) - Number(turn.firstFrame)) <= ROUNDING_MS,
+function waitsOf(turn: RecordedTurn, messages: readonly MessageVerdict[]): Waits {
+  if (turn.trigger === "silence") return checkWaits(null, null);
+  if (turn.played) return checkWaits(turn.played.firstAudioMs, turn.played.answerMs);
+  // A marker is not audio: it times the answer only in a turn that had sound.
+  if (typeof turn.firstSound !== "number") return checkWaits(null, null);
+  const arrivalMs = turn.arrivals[messages.findIndex(({ role }) => role !== "filler")]?.afterMs;
+  const linesUp =
+    turn.arrivals.length === messages.length &&
+    // Audio cannot arrive before the turn's first frame, so such a marker is another turn's.
+    (arrivalMs ?? -Infinity) >= Number(turn.firstFrame) - ROUNDING_MS;
+  return checkWaits(turn.firstSound, linesUp ? Math.max(turn.firstSound, Number(arrivalMs)) : null);
+}
+
+/** The stages are those of whichever message brought the turn's first frame. */
+function stagesOf({ arrivals, firstFrame }: RecordedTurn): Stages {
+  const first = arrivals.find(
+    ({ afterMs }) => Math.abs((afterMs ?? Infinity) - Number(firstFrame)) <= ROUNDING_MS,
   );
   return {
-    ...checkWaits(firstAudioMs, answerMs),
     processing_ms: validWait(first?.processingMs ?? null),
     first_byte_ms: validWait(first?.firstByteMs ?? null),
   };
-}
-
-/** A marker is not audio: it times the answer only in a turn that had sound. */
-function answerWait(
-  { firstFrame, firstSound }: RecordedTurn,
-  arrivalMs: number | null,
-): number | null {
-  if (arrivalMs === null || typeof firstSound !== "number") return null;
-  // Audio cannot arrive before the turn's first frame, so such a marker is another turn's.
-  if (arrivalMs < Number(firstFrame) - ROUNDING_MS) return null;
-  return Math.max(firstSound, arrivalMs);
 }
 
 function outcomeOf(
   turn: RecordedTurn,
   answerMs: number | null,
 ): { outcome: Outcome; reason: string } {
+  if (turn.trigger === "silence") {
+    return { outcome: "untimed", reason: "The caller stayed silent, so no wait began." };
+  }
   if (answerMs !== null) {
     return { outcome: "answered", reason: "The answer's audio reached the client." };
   }

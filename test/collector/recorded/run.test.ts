@@ -42,6 +42,7 @@ it("reads what is absent as not recorded, never as zero", () => {
           firstFrame: null,
           firstSound: null,
           arrivals: [],
+          played: null,
         },
       ],
     },
@@ -69,6 +70,15 @@ it("takes typed input as speech, and keypad input as dtmf", () => {
     "speech",
     "speech",
     "dtmf",
+  ]);
+});
+
+it("takes nothing from an end marker that repeats the figures of the one before", () => {
+  const figures = { tts_first_byte_latency_ms: 150, tts_complete_latency_ms: 400 };
+  const end_markers = [1000, 2000].map((at_ms) => ({ at_ms, ...figures }));
+  expect(readCall({ turns: [turn([], { end_markers })] }).turns[0].arrivals).toEqual([
+    { afterMs: 750, processingMs: null, firstByteMs: 150 },
+    { afterMs: null, processingMs: null, firstByteMs: null },
   ]);
 });
 

@@ -104,6 +104,15 @@ describe("two different questions in one turn", () => {
     ]);
   });
 
+  it("have wording as a source only where it matched", () => {
+    const turns = [turn([QUESTION, OTHER]), turn([ANSWER])];
+    const { confirmations } = judgeCall({ turns, tool_calls }, blocking);
+    expect(confirmations.map(({ sources }) => sources)).toEqual([
+      ["recording", "wording"],
+      ["recording"],
+    ]);
+  });
+
   it("leave the earlier one's text unknown among other messages, unless wording shows it", () => {
     const turns = [turn([ANSWER, QUESTION, OTHER]), turn([ANSWER])];
     const later = [1, OTHER, "order_card", "confirmed"];

@@ -51,10 +51,21 @@ describe("a tracker beside its run", () => {
       [asked(2, { tool: "order_card" }), replied(12, { tool: "order_card" })],
       "The run has the tool block_card, and the tracker has the tool order_card.",
     ],
+    [
+      "has another outcome",
+      [asked(2), replied(12, { toolOutcome: "failed" })],
+      "The run has a tool that succeeded, and the tracker has a tool that failed.",
+    ],
   ])("requires review when it %s", (_when, tracker, conflict) => {
     const { confirmations } = beside(tracker);
     expect(confirmations).toMatchObject([{ delivery: "turn_had_audio", conflicts: [conflict] }]);
     expect(needsReview(confirmations[0])).toBe(true);
+  });
+
+  it("does not conflict over what one of them does not say", () => {
+    const tracker = [asked(2), replied(12, { toolOutcome: "unknown" })];
+    const tool_calls = [paused(1, { tool: undefined }), resolved(2, { tool: undefined })];
+    expect(beside(tracker, { tool_calls }).confirmations[0].conflicts).toEqual([]);
   });
 
   it("is no source of a confirmation that it lacks", () => {
@@ -128,7 +139,7 @@ describe("a tracker beside a run that recorded no tool calls", () => {
 
 describe("a tracker alone", () => {
   it("lists its confirmations as unverified", () => {
-    expect(judgeTrackerAlone("c9", [asked(2), replied(12)])).toMatchObject({
+    expect(judgeTrackerAlone("c9", [replied(12), asked(2)])).toMatchObject({
       calls: [{ conversation_id: "c9", at_ms: at(2), synthetic: false, speech_failed: false }],
       turns: [],
       confirmations: [

@@ -124,6 +124,46 @@ describe("a turn with no sound", () => {
   });
 });
 
+describe("a turn from the test caller", () => {
+  const counts = { complete: true, underruns: 2, overlaps: 1 };
+  const playback = { ...counts, played_s: 4.25, first_audio_ms: 980, answer_ms: 3100 };
+
+  it("is timed to playback rather than arrival, with no messages needed", () => {
+    expect(only(undefined, { ...AUDIBLE, interrupts: 3, playback })).toMatchObject({
+      outcome: "answered",
+      first_audio_ms: 980,
+      answer_ms: 3100,
+      playback: { ...counts, received_ms: 4500, played_ms: 4250, interruptions: 3, stretches: [] },
+    });
+  });
+
+  it("has no waits if nothing played, whatever arrived", () => {
+    const unplayed = { ...playback, first_audio_ms: null, answer_ms: undefined };
+    expect(timed([ANSWER], [marker(900)], { playback: unplayed, bot_audio_s: null })).toMatchObject(
+      {
+        first_audio_ms: null,
+        answer_ms: null,
+        invalid_waits: 0,
+        playback: { received_ms: null },
+      },
+    );
+  });
+
+  it("is untimed when the script stayed silent", () => {
+    expect(only([ANSWER], { ...AUDIBLE, mode: "silence", playback })).toMatchObject({
+      trigger: "silence",
+      outcome: "untimed",
+      reason: expect.stringContaining("stayed silent"),
+      first_audio_ms: null,
+      answer_ms: null,
+    });
+  });
+
+  it("is abandoned, not silent, when the script barged in", () => {
+    expect(only([ANSWER], { ...SILENT, barged_in: true }).outcome).toBe("abandoned");
+  });
+});
+
 describe("messages", () => {
   it("have roles, and are judged by the same table as questions", () => {
     const { turns } = judgeCall({ turns: [turn([FILLER, QUESTION], SILENT), turn([ANSWER])] });
