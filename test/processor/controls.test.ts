@@ -1,0 +1,9 @@
+import { describe, expect, it } from "vitest";
+import { CONTROLS } from "./controls.js";
+
+describe("each condition alone decides a result", () => {
+  it.each(CONTROLS)("$condition", ({ run, whenTrue, whenFalse }) => {
+    expect(whenTrue).not.toEqual(whenFalse);
+    expect([run(true), run(false)]).toEqual([whenTrue, whenFalse]);
+  });
+});

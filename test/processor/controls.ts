@@ -1,0 +1,347 @@
+import type { CallerRuling } from "../../processor/caller/view.js";
+import { audioInTurn, deliveredBeforeYes } from "../../processor/claims.js";
+import type { BargeIn, Turn } from "../../processor/evidence.js";
+import { CallScript, confirmedCall, type Said } from "../support/call.js";
+
+/**
+ * One condition of the delivery and claim rules. `run` builds the same case with the condition true
+ * or false and nothing else changed, so the condition alone decides between the two results.
+ */
+export interface Control {
+  condition: string;
+  control: string;
+  /** Whether Rasa is known to reach the state in which the condition is true. */
+  reachable: boolean;
+  run: (holds: boolean) => unknown;
+  whenTrue: unknown;
+  whenFalse: unknown;
+}
+
+const asked = (call: CallScript) => call.judge().confirmations[0];
+const delivery = (call: CallScript) => asked(call)?.delivery;
+const question = (said: Said) => delivery(confirmedCall(said));
+const SILENT = { sent: 0 };
+const ERROR = { errorType: "TTSError" };
+
+/** A question from 6 s to `end`, in a turn with no reply. */
+const lastTurn = (said: Said, turn: Partial<Turn> = {}, end = 7000, turnEnd = end + 10) =>
+  new CallScript().greeting().input(5000).turn(5020, turnEnd, turn).ask(5990).say(6000, end, said);
+
+const talkedOver = (at: number, bargeIn: Partial<BargeIn> = {}) =>
+  delivery(confirmedCall().bargeIn(at, bargeIn));
+
+const messagesOf = (call: CallScript) => call.judge().turns[1]?.messages ?? [];
+
+const beforeYes = (ruling: Pick<CallerRuling, "delivery" | "endedBeforeReply">) =>
+  deliveredBeforeYes(ruling.delivery, ruling.endedBeforeReply).claim;
+
+const control = (
+  condition: string,
+  text: string,
+  run: Control["run"],
+  [whenTrue, whenFalse]: [unknown, unknown],
+  reachable = true,
+): Control => ({ condition, control: text, run, whenTrue, whenFalse, reachable });
+
+export const CONTROLS: Control[] = [
+  control(
+    "The audio is fallback silence",
+    "8,000 bytes sent, with and without the mark",
+    (holds) => question({ synthesis: { fallback: holds } }),
+    ["no_first_audio", "sent"],
+    false,
+  ),
+  control(
+    "The sent count is missing",
+    "The same spans, with and without it",
+    (holds) => question({ generated: 0, sent: holds ? null : 0 }),
+    ["unverified", "no_first_audio"],
+    false,
+  ),
+  control(
+    "The sending span is missing",
+    "An empty synthesis, alone and in its pair",
+    (holds) => question({ sent: 0, transmission: holds ? false : {} }),
+    ["unverified", "no_first_audio"],
+  ),
+  control(
+    "Nothing was sent",
+    "One byte made; none or one sent",
+    (holds) => question({ generated: 1, sent: holds ? 0 : 1 }),
+    ["zero_playback", "sent"],
+  ),
+  control(
+    "Speech was produced",
+    "Nothing sent; one byte or none made",
+    (holds) => question({ generated: holds ? 1 : 0, sent: 0 }),
+    ["zero_playback", "no_first_audio"],
+  ),
+  control(
+    "The provider failed before any audio",
+    "Nothing sent and no synthesis span; with and without an error",
+    (holds) => question({ sent: 0, synthesis: false, transmission: holds ? ERROR : {} }),
+    ["no_first_audio", "unverified"],
+  ),
+  control(
+    "Zero bytes were measured",
+    "Nothing sent; the provider's count zero or missing",
+    (holds) => question({ sent: 0, generated: holds ? 0 : null }),
+    ["no_first_audio", "unverified"],
+  ),
+  control(
+    "More was sent than none made",
+    "Bytes sent; the provider's count zero or missing",
+    (holds) => question({ generated: holds ? 0 : null }),
+    ["unverified", "sent"],
+    false,
+  ),
+  control(
+    "Sending failed after some audio",
+    "All bytes sent; with and without an error",
+    (holds) => question({ transmission: holds ? ERROR : {} }),
+    ["partial", "sent"],
+  ),
+  control(
+    "Synthesis failed after some audio",
+    "All bytes sent; with and without an error",
+    (holds) => question({ synthesis: holds ? ERROR : {} }),
+    ["partial", "sent"],
+    false,
+  ),
+  control(
+    "Less was sent than made",
+    "One byte short, or none",
+    (holds) => question({ generated: holds ? 8001 : 8000 }),
+    ["partial", "sent"],
+  ),
+  control(
+    "Sending was cancelled",
+    "All bytes sent; with and without the mark",
+    (holds) => question({ transmission: { stopped: holds } }),
+    ["partial", "sent"],
+  ),
+  control(
+    "The barge-in was accepted",
+    "In a silent message; accepted or ignored",
+    (holds) =>
+      delivery(confirmedCall(SILENT).bargeIn(6500, { decision: holds ? "accepted" : "ignored" })),
+    ["interrupted", "no_first_audio"],
+  ),
+  control(
+    "It came once the message had begun",
+    "At its start, or 1 ms before",
+    (holds) => delivery(confirmedCall(SILENT).bargeIn(holds ? 6000 : 5999)),
+    ["interrupted", "no_first_audio"],
+  ),
+  control(
+    "It came before the zero was measured",
+    "At the message's end, or 1 ms after",
+    (holds) => delivery(confirmedCall(SILENT).bargeIn(holds ? 7000 : 7001)),
+    ["interrupted", "no_first_audio"],
+  ),
+  control(
+    "It came within the tolerance",
+    "3 s into a silent message, or 1 ms later",
+    (holds) => delivery(lastTurn(SILENT, {}, 12_000).bargeIn(holds ? 9000 : 9001)),
+    ["interrupted", "no_first_audio"],
+  ),
+  control(
+    "Audio had been sent, so no tolerance applies",
+    "A barge-in 5 s in; with and without audio",
+    (holds) =>
+      delivery(lastTurn({ generated: 8000, sent: holds ? 10 : 0 }, {}, 12_000).bargeIn(11_000)),
+    ["interrupted", "zero_playback"],
+  ),
+  control(
+    "The turn was cancelled",
+    "Nothing sent; with and without the mark",
+    (holds) => delivery(lastTurn({ generated: 8000, sent: 0 }, { cancelled: holds })),
+    ["caller_left", "zero_playback"],
+  ),
+  control(
+    "The message ended with the cancelled turn",
+    "100 ms before it, or 101 ms",
+    (holds) => delivery(lastTurn(SILENT, { cancelled: true }, 7000, holds ? 7100 : 7101)),
+    ["caller_left", "no_first_audio"],
+  ),
+  control(
+    "The root shows a hang-up in the message",
+    "At its end, or 1 ms after",
+    (holds) => delivery(lastTurn(SILENT).root(9000, { disconnect: holds ? 7000 : 7001 })),
+    ["caller_left", "no_first_audio"],
+  ),
+  control(
+    "The hang-up came within the tolerance",
+    "3 s into a silent message, or 1 ms later",
+    (holds) => delivery(lastTurn(SILENT, { cancelled: true }, 12_000, holds ? 9000 : 9001)),
+    ["caller_left", "no_first_audio"],
+  ),
+  control(
+    "The barge-in came before the hang-up",
+    "With it, or 1 ms after",
+    (holds) =>
+      delivery(
+        lastTurn({})
+          .root(9000, { disconnect: 6500 })
+          .bargeIn(holds ? 6500 : 6501),
+      ),
+    ["interrupted", "caller_left"],
+  ),
+  control(
+    "A later barge-in met active audio",
+    "After all was sent; active or not",
+    (holds) => talkedOver(8000, { audioWasActive: holds }),
+    ["interrupted", "sent"],
+  ),
+  control(
+    "That barge-in was accepted",
+    "After all was sent; accepted or ignored",
+    (holds) => talkedOver(8000, { decision: holds ? "accepted" : "ignored" }),
+    ["interrupted", "sent"],
+  ),
+  control(
+    "It came before the next turn",
+    "At that turn's start, or 1 ms after",
+    (holds) => talkedOver(holds ? 11_020 : 11_021),
+    ["interrupted", "sent"],
+  ),
+  control(
+    "It came before a lost turn's speech",
+    "At that speech's start, or 1 ms after",
+    (holds) =>
+      delivery(
+        lastTurn({})
+          .input(9000)
+          .lostTurn()
+          .say(10_000, 11_000)
+          .bargeIn(holds ? 10_000 : 10_001),
+      ),
+    ["interrupted", "sent"],
+  ),
+  control(
+    "The message was the turn's last",
+    "With and without another after it",
+    (holds) => {
+      const call = lastTurn({}, {}, 7000, 9000).bargeIn(10_000);
+      return messagesOf(holds ? call : call.say(8000, 8900))[0]?.delivery;
+    },
+    ["interrupted", "sent"],
+  ),
+  control(
+    "The log contradicts the spans",
+    "Audio sent; with and without a missing-audio line",
+    (holds) => delivery(holds ? confirmedCall().logMissingAudio(7000) : confirmedCall()),
+    ["unverified", "sent"],
+    false,
+  ),
+  control(
+    "`audio_in_turn`: the caller's side got audio",
+    "Reported some, or no report",
+    (holds) => audioInTurn(messagesOf(confirmedCall()), holds || null).claim,
+    ["accept", "hold"],
+  ),
+  control(
+    "`audio_in_turn`: the caller's side got none",
+    "Reported none, or no report",
+    (holds) => audioInTurn(messagesOf(confirmedCall()), holds ? false : null).claim,
+    ["reject", "hold"],
+  ),
+  control(
+    "`audio_in_turn`: no message sent speech",
+    "A silent question, after a silent or a sent message",
+    (holds) =>
+      asked(confirmedCall(SILENT).say(5100, 5900, holds ? SILENT : {}))?.claims.audio_in_turn,
+    ["reject", "hold"],
+  ),
+  control(
+    "`audio_in_turn`: the bytes were fallback silence",
+    "With and without the mark",
+    (holds) => asked(confirmedCall({ synthesis: { fallback: holds } }))?.claims.audio_in_turn,
+    ["reject", "hold"],
+    false,
+  ),
+  control(
+    "`audio_in_turn`: the zero was measured",
+    "The sent count zero or missing",
+    (holds) => asked(confirmedCall({ sent: holds ? 0 : null }))?.claims.audio_in_turn,
+    ["reject", "hold"],
+  ),
+  control(
+    "`audio_in_turn`: the turn has messages",
+    "A silent one, or no speech spans",
+    (holds) =>
+      asked(confirmedCall(holds ? SILENT : { synthesis: false, transmission: false }))?.claims
+        .audio_in_turn,
+    ["reject", "hold"],
+  ),
+  control(
+    "`delivered_before_yes`: the question is a finding",
+    "Cut short, or sent",
+    (holds) =>
+      asked(confirmedCall({ generated: holds ? 9000 : 8000 }))?.claims.delivered_before_yes,
+    ["reject", "hold"],
+  ),
+  control(
+    "`delivered_before_yes`: it was interrupted",
+    "Interrupted, or sent",
+    (holds) => beforeYes({ delivery: holds ? "interrupted" : "sent", endedBeforeReply: null }),
+    ["reject", "hold"],
+  ),
+  control(
+    "`delivered_before_yes`: the caller left",
+    "Hung up on, or sent",
+    (holds) => beforeYes({ delivery: holds ? "caller_left" : "sent", endedBeforeReply: null }),
+    ["reject", "hold"],
+  ),
+  control(
+    "`delivered_before_yes`: the reply began first",
+    "1 ms before the question was all sent, or as it was",
+    (holds) =>
+      asked(
+        lastTurn({})
+          .input(8000, { began: holds ? 6999 : 7000 })
+          .turn(8020, 9000)
+          .reply(8500),
+      )?.claims.delivered_before_yes,
+    ["reject", "hold"],
+  ),
+  control(
+    "`delivered_before_yes`: it played",
+    "Ended before the reply; played or only sent",
+    (holds) => beforeYes({ delivery: holds ? "played" : "sent", endedBeforeReply: true }),
+    ["accept", "hold"],
+  ),
+  control(
+    "`delivered_before_yes`: it ended first",
+    "Played; the order known or not",
+    (holds) => beforeYes({ delivery: "played", endedBeforeReply: holds || null }),
+    ["accept", "hold"],
+  ),
+  control(
+    "Pages: the reply was a yes",
+    "To a silent question; yes or no",
+    (holds) => asked(lastTurn(SILENT).reply(9000, { confirmed: holds }))?.accepted_undelivered,
+    [true, false],
+  ),
+  control(
+    "Pages: the question is a finding",
+    "A yes; cut short or sent",
+    (holds) => asked(confirmedCall({ generated: holds ? 9000 : 8000 }))?.accepted_undelivered,
+    [true, false],
+  ),
+  control(
+    "Pages: it was interrupted before any speech",
+    "A yes; no bytes or some sent",
+    (holds) => asked(confirmedCall({ sent: holds ? 0 : 10 }).bargeIn(6500))?.accepted_undelivered,
+    [true, false],
+  ),
+  control(
+    "Pages: the empty question was interrupted",
+    "A yes; interrupted or unverified",
+    (holds) => {
+      const call = confirmedCall({ sent: 0, synthesis: false });
+      return asked(holds ? call.bargeIn(6500) : call)?.accepted_undelivered;
+    },
+    [true, false],
+  ),
+];

@@ -1,0 +1,46 @@
+import { createRandom } from "../../cli/demo/random.js";
+import type { Evidence } from "../../processor/evidence.js";
+import { CallScript } from "./call.js";
+
+/** When a piece would be exported: a span when it ends. */
+export const exportedAtMs = (piece: Evidence) =>
+  "endMs" in piece ? piece.endMs : (piece.atMs ?? 0);
+
+/** A long and disorderly call, with every source, lost spans and speech that outlasts its turn. */
+export function roughCall(seed: number, turns: number, call = new CallScript()) {
+  const { chance, between } = createRandom(seed);
+  const sources = (["hook", "events", "logs"] as const).filter(() => chance(0.7));
+  call.greeting();
+  let at = 2000;
+  for (let turn = 0; turn < turns; turn++) {
+    at += between(100, 6000);
+    if (chance(0.9))
+      call.input(at, { began: at - between(200, 3000), via: chance(0.1) ? "silence" : "speech" });
+    const end = at + between(1500, 5000);
+    const hasFiller = chance(0.3);
+    if (chance(0.07)) call.lostTurn();
+    else call.turn(at + 20, end, { fillers: hasFiller ? [at + 600] : [], cancelled: chance(0.03) });
+    if (hasFiller) call.say(at + 100, at + 600);
+    if (chance(0.25)) {
+      const confirmed = chance(0.7);
+      for (const source of sources) call.reply(at + between(100, 600), { source, confirmed });
+    }
+    if (chance(0.2)) {
+      const tool = `tool_${turn}`;
+      for (const source of sources) call.ask(at + between(650, 700), { source, tool });
+      if (chance(0.3)) call.ask(at + 800, { source: "wording" });
+    }
+    const speechEnd = end + (chance(0.1) ? between(0, 7000) : -5);
+    const failed = chance(0.15);
+    call.say(at + 800, speechEnd, {
+      sent: chance(0.2) ? 0 : 8000,
+      synthesis: failed ? false : { provider: `voice_${turn}` },
+      transmission: chance(0.05) ? false : { errorType: failed ? "TTSError" : null },
+    });
+    if (chance(0.2)) call.bargeIn(end + between(-1000, 3000));
+    if (chance(0.1)) call.suppressed(end + between(-1000, 3000));
+    if (chance(0.05)) call.logMissingAudio(speechEnd);
+    at = end;
+  }
+  return { call, endMs: at + 8000 };
+}
