@@ -36,3 +36,27 @@ export function parseText(text: string): string {
 export function repeatable<Value>(parse: (text: string) => Value) {
   return (text: string, earlier: readonly Value[] = []): Value[] => [...earlier, parse(text)];
 }
+
+/** The shortest way to write a duration that `parseDurationMs` reads back. */
+export function formatDuration(durationMs: number): string {
+  const [unit, unitMs] = Object.entries(UNIT_MS).findLast(([, ms]) => durationMs % ms === 0) ?? ["ms", 1];
+  return `${durationMs / unitMs}${unit}`;
+}
+
+export function parseCount(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Expected a whole number from 1.");
+  return Number(text);
+}
+
+export function parseSwitch(text: string): boolean {
+  if (!/^(true|false|1|0)$/i.test(text)) throw new InvalidArgumentError("Expected true or false.");
+  return /^(true|1)$/i.test(text);
+}
+
+export function oneOf<const Choice extends string>(choices: readonly Choice[]): (text: string) => Choice {
+  return (text) => {
+    const choice = choices.find((one) => one.toLowerCase() === text.toLowerCase());
+    if (!choice) throw new InvalidArgumentError(`Expected one of ${choices.join(", ")}.`);
+    return choice;
+  };
+}

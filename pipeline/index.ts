@@ -65,7 +65,8 @@ export class Pipeline {
     });
     return {
       accept: async (evidence) => {
-        if (this.isOverloaded) throw new Error("Judging is too far behind to take more.");
+        const { overload } = this;
+        if (overload) throw new Error(overload);
         await journal.append(evidence, this.#context.now());
       },
       count: (kind, result, amount) => this.metrics.add(METRICS.records, { kind, result }, amount),
@@ -76,9 +77,10 @@ export class Pipeline {
     return Math.max(0, ...[...this.#judges.values()].map(({ lagMs }) => lagMs));
   }
 
-  /** A cluster's backlog waits in Kafka, so it never has to refuse for being behind. */
-  get isOverloaded(): boolean {
-    return !this.#isClustered && this.lagMs > OVERLOAD_LAG_MS;
+  /** Why it takes no more for now, or null. A cluster's backlog waits in Kafka instead. */
+  get overload(): string | null {
+    const isBehind = !this.#isClustered && this.lagMs > OVERLOAD_LAG_MS;
+    return isBehind ? "Judging is too far behind to take more." : null;
   }
 
   /** Judges what is due now, rather than at the next tick; with `ignoreGrace`, all that it has. */

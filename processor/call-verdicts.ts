@@ -1,4 +1,5 @@
 import { type Asking, joinAskings, type Unbound } from "./askings.js";
+import type { CallerReport } from "./caller/report.js";
 import type { CallerJoin, CallerView } from "./caller/view.js";
 import type { Call, Clue } from "./calls.js";
 import { confirmationVerdict, findQuestion } from "./confirmations.js";
@@ -150,16 +151,17 @@ function callVerdict(
   };
 }
 
-export function unboundEvent(clue: Clue, traceId: string | null, reason: string): UnboundEvent {
-  const logged = clue.kind === "missing-audio";
+export function unboundEvent(piece: Clue | CallerReport, traceId: string | null, reason: string): UnboundEvent {
+  const isSignal = piece.kind === "question" || piece.kind === "reply";
+  const implied = piece.kind === "caller-report" ? "caller" : "logs";
   return {
-    conversation_id: clue.origin.conversationId,
+    conversation_id: piece.origin.conversationId,
     trace_id: traceId,
-    id: `${clue.id}.${clue.kind}`,
-    at_ms: clue.atMs ?? 0,
-    kind: clue.kind,
-    source: logged ? "logs" : clue.source,
-    tool: logged ? null : clue.tool,
+    id: `${piece.id}.${piece.kind}`,
+    at_ms: piece.atMs ?? 0,
+    kind: piece.kind,
+    source: isSignal ? piece.source : implied,
+    tool: isSignal ? piece.tool : null,
     reason,
   };
 }

@@ -1,4 +1,5 @@
 import { draftCall, finishCall, unboundEvent } from "./call-verdicts.js";
+import { joinCallerReports } from "./caller/join.js";
 import type { CallerJoin } from "./caller/view.js";
 import { splitIntoCalls } from "./calls.js";
 import type { Evidence } from "./evidence.js";
@@ -48,14 +49,15 @@ const NO_REPORTS: CallerJoin = { views: new Map(), unbound: [] };
 
 /** Judges one conversation's evidence, which must be in order and free of duplicates. */
 export function judgeConversation(evidence: readonly Evidence[], toleranceMs: number): Verdicts {
-  const { calls, strays } = splitIntoCalls(evidence);
+  const { calls, strays, reports } = splitIntoCalls(evidence);
   const drafts = calls.map((call) => draftCall(call, toleranceMs));
-  const caller = NO_REPORTS;
+  const caller = reports.length > 0 ? joinCallerReports(reports, drafts) : NO_REPORTS;
 
   const parts = drafts.map((draft) => finishCall(draft, caller.views));
   const unbound = strays.map((clue) =>
     unboundEvent(clue, null, "It matches no one call of its conversation."),
   );
+  for (const { report, reason } of caller.unbound) unbound.push(unboundEvent(report, null, reason));
   if (unbound.length > 0) parts.push({ ...NO_VERDICTS, unbound_events: unbound });
 
   const verdicts = parts.length === 1 && parts[0] ? parts[0] : mergeVerdicts(parts);

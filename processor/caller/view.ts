@@ -4,7 +4,6 @@ import type { CallerReport } from "./report.js";
 
 /** One call as its spans alone show it. */
 export interface SpanCall {
-  readonly channel: string | null;
   /** Server-vantage verdicts in time order. Their numbers have a gap where a turn was lost. */
   readonly turns: readonly TurnVerdict[];
 }

@@ -1,4 +1,4 @@
-import { createRandom } from "../../cli/demo/random.js";
+import { Random } from "../../cli/demo/random.js";
 import type { Evidence } from "../../processor/evidence.js";
 import { CallScript } from "./call.js";
 
@@ -8,7 +8,9 @@ export const exportedAtMs = (piece: Evidence) =>
 
 /** A long and disorderly call, with every source, lost spans and speech that outlasts its turn. */
 export function roughCall(seed: number, turns: number, call = new CallScript()) {
-  const { chance, between } = createRandom(seed);
+  const random = new Random(seed, 0);
+  const chance = (share: number) => random.chance(share);
+  const between = (low: number, high: number) => random.between(low, high);
   const sources = (["hook", "events", "logs"] as const).filter(() => chance(0.7));
   call.greeting();
   let at = 2000;

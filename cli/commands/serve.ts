@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { closeOnSignal, startServer } from "../serve/server.js";
+import { addFlags, type Flags } from "../serve/setting.js";
+import { SETTINGS, serveSettings } from "../serve/settings.js";
+
+export function register(program: Command): void {
+  const command = program
+    .command("serve")
+    .description("Receive a voice agent's traces, judge each turn, and serve metrics and the web view.")
+    .addHelpText("after", "\nEvery flag can also be set as DEADAIR_<FLAG>. Durations read 500ms, 10s or 35d.")
+    .action(async (flags: Flags) => {
+      const starting = startServer(serveSettings(flags, process.env));
+      closeOnSignal(async () => (await starting).close());
+      await starting;
+    });
+  addFlags(command, SETTINGS);
+}

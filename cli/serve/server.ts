@@ -1,0 +1,137 @@
+import { BlockList, isIP, isIPv6 } from "node:net";
+import type { Logger } from "pino";
+import { startOtlpGrpc } from "../../collector/receivers.js";
+import type { Sink } from "../../collector/sink.js";
+import { METRICS } from "../../metrics/catalogue.js";
+import type { Metrics } from "../../metrics/index.js";
+import type { FindingEvent } from "../../pipeline/context.js";
+import { Pipeline } from "../../pipeline/index.js";
+import { BUILD } from "../build.js";
+import { explainListenError, listenHttp, tlsOf } from "./listen.js";
+import { createLog, logFinding } from "./log.js";
+import { createRoutes } from "./routes.js";
+import type { ServeSettings } from "./settings.js";
+import { kafkaSettings, openStorage } from "./storage.js";
+
+/** Under the 10 s that supervisors usually give before they kill. */
+const SHUTDOWN_LIMIT_MS = 9000;
+
+export interface Server {
+  /** The web view's address. */
+  readonly url: string;
+  readonly otlpHttpUrl: string;
+  readonly otlpGrpcUrl: string;
+  close(): Promise<void>;
+}
+
+export interface ServerHooks {
+  readonly log?: Logger;
+  /** Takes the place of the log line for each finding. */
+  onFinding?(event: FindingEvent): void;
+}
+
+interface Closable {
+  close(): Promise<void>;
+}
+
+/** Starts everything, or nothing: a failure closes what had been opened. */
+export async function startServer(settings: ServeSettings, hooks: ServerHooks = {}): Promise<Server> {
+  const log = hooks.log ?? createLog(settings.logLevel);
+  const onFinding = hooks.onFinding ?? ((event) => logFinding(log, event));
+  const inlets: Closable[] = [];
+  const core: Closable[] = [];
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closing ??= (async () => {
+      await Promise.all(inlets.map((inlet) => inlet.close()));
+      for (const part of core) await part.close();
+    })();
+    return closing;
+  };
+  const keep = <Inlet extends Closable>(inlet: Inlet): Inlet => {
+    inlets.push(inlet);
+    return inlet;
+  };
+
+  try {
+    let pipeline: Pipeline | undefined;
+    const { store, journal } = await openStorage(settings, log, () => pipeline?.metrics);
+    core.push(journal, { close: async () => pipeline?.metrics.close() }, store);
+    pipeline = new Pipeline({
+      store,
+      log,
+      onFinding,
+      build: BUILD,
+      now: Date.now,
+      env: process.env,
+      isClustered: settings.postgres !== undefined,
+      settings: {
+        ...settings,
+        graceMs: settings.grace,
+        toleranceMs: settings.tolerance,
+        retentionMs: settings.retention,
+        findingRetentionMs: settings.findingRetention,
+      },
+    });
+    const { metrics } = pipeline;
+    const sink = await pipeline.follow(journal);
+    const ingest = { sink, questions: settings.question, token: settings.ingestToken, log };
+    const unreadiness = () => (closing ? "The server is stopping." : (journal.fault ?? pipeline?.overload ?? null));
+    const routes = createRoutes({ settings, ingest, store, metrics, log, unreadiness });
+
+    // The web port comes last, so that /readyz never answers before evidence can be taken.
+    const grpcOptions = { ...ingest, host: settings.host, port: settings.otlpGrpcPort, tls: tlsOf(settings) };
+    const grpc = keep(await startOtlpGrpc(grpcOptions).catch(explainListenError(settings, "otlpGrpcPort")));
+    const http = keep(await listenHttp(settings, "otlpHttpPort", routes.otlp));
+    const web = keep(await listenHttp(settings, "port", routes.web));
+    if (settings.eventsKafka.length > 0) keep(await readEventBroker(settings, sink, metrics, log));
+
+    const host = isIPv6(settings.host) ? `[${settings.host}]` : settings.host;
+    const origin = `${tlsOf(settings) ? "https" : "http"}://${host}`;
+    const [url, otlpHttpUrl, otlpGrpcUrl] = [`${origin}:${web.port}`, `${origin}:${http.port}`, `${origin}:${grpc.port}`];
+    warnIfExposed(settings, log);
+    log.info({ build: BUILD, url, otlp_grpc: otlpGrpcUrl, otlp_http: otlpHttpUrl }, "listening");
+    return { url, otlpHttpUrl, otlpGrpcUrl, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function readEventBroker(settings: ServeSettings, sink: Sink, metrics: Metrics, log: Logger): Promise<Closable> {
+  const { startEventSource } = await import("../../collector/kafka/event-source.js");
+  return startEventSource({
+    kafka: kafkaSettings(settings.eventsKafka, settings),
+    topic: settings.eventsTopic,
+    group: settings.eventsGroup,
+    sink,
+    log,
+    onConnected: (connected) => metrics.set(METRICS.brokerConnected, {}, Number(connected)),
+  });
+}
+
+function warnIfExposed({ host, token, ingestToken }: ServeSettings, log: Logger): void {
+  const loopback = new BlockList();
+  loopback.addSubnet("127.0.0.0", 8);
+  loopback.addAddress("::1", "ipv6");
+  if (isIP(host) ? loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4") : host === "localhost") return;
+  const open = `OPEN TO THE NETWORK: anyone who can reach ${host} can`;
+  // These are errors so that no log level hides them.
+  if (!token) log.error(`${open} read every call and review findings. Set --token.`);
+  if (!ingestToken) log.error(`${open} send evidence and raise pages. Set --ingest-token.`);
+}
+
+/** Closes on SIGTERM or SIGINT, then exits. Nothing is lost if the limit cuts it short. */
+export function closeOnSignal(close: () => Promise<void>): void {
+  const stop = (): void => {
+    setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS);
+    close().then(
+      () => process.exit(0),
+      (error: Error) => {
+        console.error(`deadair: ${error.message}`);
+        process.exit(1);
+      },
+    );
+  };
+  process.once("SIGTERM", stop).once("SIGINT", stop);
+}

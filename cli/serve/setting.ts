@@ -1,0 +1,123 @@
+import { readFileSync } from "node:fs";
+import { type Command, Option } from "commander";
+
+/** One setting, from which its flag, its variable, its help and its line in the docs all come. */
+export interface Setting<Value> {
+  /** What the flag takes, such as `port`. A switch takes nothing. */
+  readonly takes: string | null;
+  readonly help: string;
+  parse(text: string): Value;
+  /** Written as a user would write it. */
+  readonly default?: string;
+  /** The flag can be repeated, and this separates the values in its variable. */
+  readonly separator?: "," | "\n";
+  /** It can also be read from a file, with `--<flag>-file`, and no error quotes it. */
+  readonly secret?: true;
+}
+
+export type Table = Readonly<Record<string, Setting<unknown>>>;
+
+export type Resolved<Settings extends Table> = {
+  readonly [Name in keyof Settings]: Settings[Name] extends { separator: string }
+    ? readonly ReturnType<Settings[Name]["parse"]>[]
+    : Settings[Name] extends { default: string }
+      ? ReturnType<Settings[Name]["parse"]>
+      : ReturnType<Settings[Name]["parse"]> | undefined;
+};
+
+/** What commander parsed, by each setting's name. */
+export type Flags = Readonly<Record<string, string | readonly string[] | true | undefined>>;
+export type Env = Readonly<Record<string, string | undefined>>;
+
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+export function variableOf(name: string): string {
+  return `DEADAIR_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
+}
+
+export function addFlags(command: Command, table: Table): void {
+  for (const [name, { takes, help, default: fallback, separator, secret }] of Object.entries(table)) {
+    const notes = [fallback && takes && `default: ${fallback}`, separator && "repeatable"].filter(Boolean);
+    const option = new Option(
+      takes ? `${flagOf(name)} <${takes}>` : flagOf(name),
+      notes.length > 0 ? `${help} (${notes.join(", ")})` : help,
+    );
+    if (separator) option.argParser((text, earlier: string[] = []) => [...earlier, text]);
+    command.addOption(option);
+    if (secret) command.option(`${flagOf(name)}-file <file>`, `read ${flagOf(name)} from a file`);
+  }
+}
+
+/** A flag wins over its variable, and a variable over the default. */
+export function resolve<Settings extends Table>(table: Settings, flags: Flags, env: Env): Resolved<Settings> {
+  const entries = Object.entries(table).map(([name, setting]) => {
+    const given = lookUp(name, setting, flags, env);
+    const values = (given?.texts ?? (setting.default ? [setting.default] : [])).map((text) => {
+      try {
+        return setting.parse(text);
+      } catch (error) {
+        const quoted = setting.secret ? "" : ` ${JSON.stringify(text)}`;
+        throw new Error(`${given?.from}${quoted} is not valid. ${(error as Error).message}`);
+      }
+    });
+    return [name, setting.separator ? values : values[0]];
+  });
+  return Object.fromEntries(entries) as Resolved<Settings>;
+}
+
+interface Given {
+  /** How to name it in an error. */
+  readonly from: string;
+  readonly texts: readonly string[];
+}
+
+function lookUp(name: string, { separator, secret }: Setting<unknown>, flags: Flags, env: Env): Given | undefined {
+  const fromFlag = (key: string): Given | undefined => {
+    const value = flags[key];
+    return value === undefined ? undefined : { from: flagOf(key), texts: [value].flat().map(String) };
+  };
+  const fromEnv = (key: string): Given | undefined => {
+    const value = env[variableOf(key)];
+    // An empty variable means "unset", but for a secret: that would open the server by mistake.
+    if (value === undefined || (value === "" && !secret)) return undefined;
+    const texts = separator ? value.split(separator).map((text) => text.trim()).filter(Boolean) : [value];
+    return { from: `${variableOf(key)} (${flagOf(key)})`, texts };
+  };
+  for (const source of [fromFlag, fromEnv]) {
+    const direct = source(name);
+    const file = secret ? source(`${name}File`) : undefined;
+    if (direct && file) throw new Error(`Give ${direct.from} or ${file.from}, not both.`);
+    if (direct) return direct;
+    if (file) return { from: file.from, texts: file.texts.map((path) => readSecret(path, file.from)) };
+  }
+  return undefined;
+}
+
+function readSecret(path: string, from: string): string {
+  try {
+    return readText(path).trim();
+  } catch (error) {
+    throw new Error(`${from} ${JSON.stringify(path)} is not valid. ${(error as Error).message}`);
+  }
+}
+
+export function readText(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    throw new Error(`The file cannot be read (${(error as NodeJS.ErrnoException).code}).`);
+  }
+}
+
+/** The table of settings, for the docs. */
+export function settingsMarkdown(table: Table): string {
+  const rows = Object.entries(table).map(([name, { takes, help, default: fallback, separator, secret }]) => {
+    const flag = takes ? `${flagOf(name)} ${takes.toUpperCase()}` : flagOf(name);
+    const marks = [separator && " Repeatable.", secret && " Secret."].filter(Boolean).join("");
+    const sentence = `${help.charAt(0).toUpperCase()}${help.slice(1)}.${marks}`;
+    return `|\`${flag}\`|${fallback && takes ? `\`${fallback}\`` : ""}|${sentence}|`;
+  });
+  return ["|Flag|Default|Meaning|", "|---|---|---|", ...rows].join("\n");
+}
