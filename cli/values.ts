@@ -39,12 +39,16 @@ export function repeatable<Value>(parse: (text: string) => Value) {
 
 /** The shortest way to write a duration that `parseDurationMs` reads back. */
 export function formatDuration(durationMs: number): string {
-  const [unit, unitMs] = Object.entries(UNIT_MS).findLast(([, ms]) => durationMs % ms === 0) ?? ["ms", 1];
+  const [unit, unitMs] = Object.entries(UNIT_MS).findLast(([, ms]) => durationMs % ms === 0) ?? [
+    "ms",
+    1,
+  ];
   return `${durationMs / unitMs}${unit}`;
 }
 
 export function parseCount(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Expected a whole number from 1.");
+  if (!/^[1-9]\d{0,8}$/.test(text))
+    throw new InvalidArgumentError("Expected a whole number from 1.");
   return Number(text);
 }
 
@@ -53,7 +57,9 @@ export function parseSwitch(text: string): boolean {
   return /^(true|1)$/i.test(text);
 }
 
-export function oneOf<const Choice extends string>(choices: readonly Choice[]): (text: string) => Choice {
+export function oneOf<const Choice extends string>(
+  choices: readonly Choice[],
+): (text: string) => Choice {
   return (text) => {
     const choice = choices.find((one) => one.toLowerCase() === text.toLowerCase());
     if (!choice) throw new InvalidArgumentError(`Expected one of ${choices.join(", ")}.`);

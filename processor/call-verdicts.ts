@@ -151,7 +151,11 @@ function callVerdict(
   };
 }
 
-export function unboundEvent(piece: Clue | CallerReport, traceId: string | null, reason: string): UnboundEvent {
+export function unboundEvent(
+  piece: Clue | CallerReport,
+  traceId: string | null,
+  reason: string,
+): UnboundEvent {
   const isSignal = piece.kind === "question" || piece.kind === "reply";
   const implied = piece.kind === "caller-report" ? "caller" : "logs";
   return {

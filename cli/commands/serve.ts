@@ -6,8 +6,13 @@ import { SETTINGS, serveSettings } from "../serve/settings.js";
 export function register(program: Command): void {
   const command = program
     .command("serve")
-    .description("Receive a voice agent's traces, judge each turn, and serve metrics and the web view.")
-    .addHelpText("after", "\nEvery flag can also be set as DEADAIR_<FLAG>. Durations read 500ms, 10s or 35d.")
+    .description(
+      "Receive a voice agent's traces, judge each turn, and serve metrics and the web view.",
+    )
+    .addHelpText(
+      "after",
+      "\nEvery flag can also be set as DEADAIR_<FLAG>. Durations read 500ms, 10s or 35d.",
+    )
     .action(async (flags: Flags) => {
       const starting = startServer(serveSettings(flags, process.env));
       closeOnSignal(async () => (await starting).close());

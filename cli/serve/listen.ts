@@ -15,11 +15,18 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-export function tlsOf({ tlsCert: cert, tlsKey: key }: ServeSettings): { cert: string; key: string } | null {
+export function tlsOf({
+  tlsCert: cert,
+  tlsKey: key,
+}: ServeSettings): { cert: string; key: string } | null {
   return cert && key ? { cert, key } : null;
 }
 
-export async function listenHttp(settings: ServeSettings, name: PortSetting, handler: RequestListener): Promise<Listener> {
+export async function listenHttp(
+  settings: ServeSettings,
+  name: PortSetting,
+  handler: RequestListener,
+): Promise<Listener> {
   const tls = tlsOf(settings);
   const server = tls ? createTlsServer(tls, handler) : createServer(handler);
   server.listen(settings[name], settings.host);
@@ -37,7 +44,10 @@ export async function listenHttp(settings: ServeSettings, name: PortSetting, han
 }
 
 /** Rethrows a failure to listen, naming the flag that would mend it. */
-export function explainListenError(settings: ServeSettings, name: PortSetting): (error: NodeJS.ErrnoException) => never {
+export function explainListenError(
+  settings: ServeSettings,
+  name: PortSetting,
+): (error: NodeJS.ErrnoException) => never {
   return ({ code, message }) => {
     const port = `${flagOf(name)} ${settings[name]}`;
     if (code === "EADDRINUSE") throw new Error(`${port} is already in use on ${settings.host}.`);

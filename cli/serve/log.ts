@@ -7,7 +7,12 @@ export function createLog(level: string): Logger {
   // A full disk under the log must not take the monitor down with it.
   stream.on("error", () => {});
   return pino(
-    { level, base: null, timestamp: stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } },
+    {
+      level,
+      base: null,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (name) => ({ level: name }) },
+    },
     stream,
   );
 }

@@ -20,25 +20,40 @@ export interface RouteOptions {
 }
 
 /** What answers on the two HTTP ports. Both take evidence, and only the web port gives any out. */
-export function createRoutes(options: RouteOptions): { web: RequestListener; otlp: RequestListener } {
+export function createRoutes(options: RouteOptions): {
+  web: RequestListener;
+  otlp: RequestListener;
+} {
   const { settings, store, metrics, log } = options;
   const now = Date.now;
   const fromSources = createIngestHandler(options.ingest);
-  const fromBrowsers = createBrowserHandler({ sink: options.ingest.sink, origins: settings.callerOrigin, now });
+  const fromBrowsers = createBrowserHandler({
+    sink: options.ingest.sink,
+    origins: settings.callerOrigin,
+    now,
+  });
   const ingestOr =
     (otherwise: RequestListener): RequestListener =>
     (request, response) =>
-      fromSources(request, response, () => fromBrowsers(request, response, () => otherwise(request, response)));
+      fromSources(request, response, () =>
+        fromBrowsers(request, response, () => otherwise(request, response)),
+      );
 
   const publicHosts = settings.publicUrl ? [new URL(settings.publicUrl).hostname] : [];
-  const guard = { token: settings.token, allowedHosts: [...settings.allowedHost, ...publicHosts, settings.host], now };
+  const guard = {
+    token: settings.token,
+    allowedHosts: [...settings.allowedHost, ...publicHosts, settings.host],
+    now,
+  };
   const app = express().disable("x-powered-by");
   app.get("/healthz", (_request, response) => {
     response.json({ status: "ok" });
   });
   app.get("/readyz", (_request, response) => {
     const reason = options.unreadiness();
-    response.status(reason ? 503 : 200).json(reason ? { status: "not ready", reason } : { status: "ready" });
+    response
+      .status(reason ? 503 : 200)
+      .json(reason ? { status: "not ready", reason } : { status: "ready" });
   });
   app.get("/metrics", createGuard(guard), async (request, response) => {
     const { contentType, body } = await metrics.scrape(request.headers.accept);
@@ -50,7 +65,9 @@ export function createRoutes(options: RouteOptions): { web: RequestListener; otl
     web: ingestOr(app),
     otlp: ingestOr((_request, response) => {
       const message = "This port takes POST /v1/traces, /v1/logs and /v1/rasa/events.";
-      response.writeHead(404, { "content-type": "application/json" }).end(JSON.stringify({ message }));
+      response
+        .writeHead(404, { "content-type": "application/json" })
+        .end(JSON.stringify({ message }));
     }),
   };
 }

@@ -35,7 +35,10 @@ interface Closable {
 }
 
 /** Starts everything, or nothing: a failure closes what had been opened. */
-export async function startServer(settings: ServeSettings, hooks: ServerHooks = {}): Promise<Server> {
+export async function startServer(
+  settings: ServeSettings,
+  hooks: ServerHooks = {},
+): Promise<Server> {
   const log = hooks.log ?? createLog(settings.logLevel);
   const onFinding = hooks.onFinding ?? ((event) => logFinding(log, event));
   const inlets: Closable[] = [];
@@ -76,19 +79,31 @@ export async function startServer(settings: ServeSettings, hooks: ServerHooks = 
     const { metrics } = pipeline;
     const sink = await pipeline.follow(journal);
     const ingest = { sink, questions: settings.question, token: settings.ingestToken, log };
-    const unreadiness = () => (closing ? "The server is stopping." : (journal.fault ?? pipeline?.overload ?? null));
+    const unreadiness = () =>
+      closing ? "The server is stopping." : (journal.fault ?? pipeline?.overload ?? null);
     const routes = createRoutes({ settings, ingest, store, metrics, log, unreadiness });
 
     // The web port comes last, so that /readyz never answers before evidence can be taken.
-    const grpcOptions = { ...ingest, host: settings.host, port: settings.otlpGrpcPort, tls: tlsOf(settings) };
-    const grpc = keep(await startOtlpGrpc(grpcOptions).catch(explainListenError(settings, "otlpGrpcPort")));
+    const grpcOptions = {
+      ...ingest,
+      host: settings.host,
+      port: settings.otlpGrpcPort,
+      tls: tlsOf(settings),
+    };
+    const grpc = keep(
+      await startOtlpGrpc(grpcOptions).catch(explainListenError(settings, "otlpGrpcPort")),
+    );
     const http = keep(await listenHttp(settings, "otlpHttpPort", routes.otlp));
     const web = keep(await listenHttp(settings, "port", routes.web));
     if (settings.eventsKafka.length > 0) keep(await readEventBroker(settings, sink, metrics, log));
 
     const host = isIPv6(settings.host) ? `[${settings.host}]` : settings.host;
     const origin = `${tlsOf(settings) ? "https" : "http"}://${host}`;
-    const [url, otlpHttpUrl, otlpGrpcUrl] = [`${origin}:${web.port}`, `${origin}:${http.port}`, `${origin}:${grpc.port}`];
+    const [url, otlpHttpUrl, otlpGrpcUrl] = [
+      `${origin}:${web.port}`,
+      `${origin}:${http.port}`,
+      `${origin}:${grpc.port}`,
+    ];
     warnIfExposed(settings, log);
     log.info({ build: BUILD, url, otlp_grpc: otlpGrpcUrl, otlp_http: otlpHttpUrl }, "listening");
     return { url, otlpHttpUrl, otlpGrpcUrl, close };
@@ -98,7 +113,12 @@ export async function startServer(settings: ServeSettings, hooks: ServerHooks = 
   }
 }
 
-async function readEventBroker(settings: ServeSettings, sink: Sink, metrics: Metrics, log: Logger): Promise<Closable> {
+async function readEventBroker(
+  settings: ServeSettings,
+  sink: Sink,
+  metrics: Metrics,
+  log: Logger,
+): Promise<Closable> {
   const { startEventSource } = await import("../../collector/kafka/event-source.js");
   return startEventSource({
     kafka: kafkaSettings(settings.eventsKafka, settings),
@@ -114,7 +134,8 @@ function warnIfExposed({ host, token, ingestToken }: ServeSettings, log: Logger)
   const loopback = new BlockList();
   loopback.addSubnet("127.0.0.0", 8);
   loopback.addAddress("::1", "ipv6");
-  if (isIP(host) ? loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4") : host === "localhost") return;
+  if (isIP(host) ? loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4") : host === "localhost")
+    return;
   const open = `OPEN TO THE NETWORK: anyone who can reach ${host} can`;
   // These are errors so that no log level hides them.
   if (!token) log.error(`${open} read every call and review findings. Set --token.`);

@@ -38,8 +38,12 @@ export function variableOf(name: string): string {
 }
 
 export function addFlags(command: Command, table: Table): void {
-  for (const [name, { takes, help, default: fallback, separator, secret }] of Object.entries(table)) {
-    const notes = [fallback && takes && `default: ${fallback}`, separator && "repeatable"].filter(Boolean);
+  for (const [name, { takes, help, default: fallback, separator, secret }] of Object.entries(
+    table,
+  )) {
+    const notes = [fallback && takes && `default: ${fallback}`, separator && "repeatable"].filter(
+      Boolean,
+    );
     const option = new Option(
       takes ? `${flagOf(name)} <${takes}>` : flagOf(name),
       notes.length > 0 ? `${help} (${notes.join(", ")})` : help,
@@ -51,7 +55,11 @@ export function addFlags(command: Command, table: Table): void {
 }
 
 /** A flag wins over its variable, and a variable over the default. */
-export function resolve<Settings extends Table>(table: Settings, flags: Flags, env: Env): Resolved<Settings> {
+export function resolve<Settings extends Table>(
+  table: Settings,
+  flags: Flags,
+  env: Env,
+): Resolved<Settings> {
   const entries = Object.entries(table).map(([name, setting]) => {
     const given = lookUp(name, setting, flags, env);
     const values = (given?.texts ?? (setting.default ? [setting.default] : [])).map((text) => {
@@ -73,16 +81,28 @@ interface Given {
   readonly texts: readonly string[];
 }
 
-function lookUp(name: string, { separator, secret }: Setting<unknown>, flags: Flags, env: Env): Given | undefined {
+function lookUp(
+  name: string,
+  { separator, secret }: Setting<unknown>,
+  flags: Flags,
+  env: Env,
+): Given | undefined {
   const fromFlag = (key: string): Given | undefined => {
     const value = flags[key];
-    return value === undefined ? undefined : { from: flagOf(key), texts: [value].flat().map(String) };
+    return value === undefined
+      ? undefined
+      : { from: flagOf(key), texts: [value].flat().map(String) };
   };
   const fromEnv = (key: string): Given | undefined => {
     const value = env[variableOf(key)];
     // An empty variable means "unset", but for a secret: that would open the server by mistake.
     if (value === undefined || (value === "" && !secret)) return undefined;
-    const texts = separator ? value.split(separator).map((text) => text.trim()).filter(Boolean) : [value];
+    const texts = separator
+      ? value
+          .split(separator)
+          .map((text) => text.trim())
+          .filter(Boolean)
+      : [value];
     return { from: `${variableOf(key)} (${flagOf(key)})`, texts };
   };
   for (const source of [fromFlag, fromEnv]) {
@@ -90,7 +110,8 @@ function lookUp(name: string, { separator, secret }: Setting<unknown>, flags: Fl
     const file = secret ? source(`${name}File`) : undefined;
     if (direct && file) throw new Error(`Give ${direct.from} or ${file.from}, not both.`);
     if (direct) return direct;
-    if (file) return { from: file.from, texts: file.texts.map((path) => readSecret(path, file.from)) };
+    if (file)
+      return { from: file.from, texts: file.texts.map((path) => readSecret(path, file.from)) };
   }
   return undefined;
 }
@@ -113,11 +134,13 @@ export function readText(path: string): string {
 
 /** The table of settings, for the docs. */
 export function settingsMarkdown(table: Table): string {
-  const rows = Object.entries(table).map(([name, { takes, help, default: fallback, separator, secret }]) => {
-    const flag = takes ? `${flagOf(name)} ${takes.toUpperCase()}` : flagOf(name);
-    const marks = [separator && " Repeatable.", secret && " Secret."].filter(Boolean).join("");
-    const sentence = `${help.charAt(0).toUpperCase()}${help.slice(1)}.${marks}`;
-    return `|\`${flag}\`|${fallback && takes ? `\`${fallback}\`` : ""}|${sentence}|`;
-  });
+  const rows = Object.entries(table).map(
+    ([name, { takes, help, default: fallback, separator, secret }]) => {
+      const flag = takes ? `${flagOf(name)} ${takes.toUpperCase()}` : flagOf(name);
+      const marks = [separator && " Repeatable.", secret && " Secret."].filter(Boolean).join("");
+      const sentence = `${help.charAt(0).toUpperCase()}${help.slice(1)}.${marks}`;
+      return `|\`${flag}\`|${fallback && takes ? `\`${fallback}\`` : ""}|${sentence}|`;
+    },
+  );
   return ["|Flag|Default|Meaning|", "|---|---|---|", ...rows].join("\n");
 }

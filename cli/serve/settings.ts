@@ -1,21 +1,49 @@
 import { createSecureContext } from "node:tls";
 import { parseOrigin } from "../../collector/caller/browser-route.js";
 import { parseBroker, SASL_MECHANISMS } from "../../collector/kafka/connection.js";
-import { DEFAULT_FINDING_RETENTION_MS, DEFAULT_GRACE_MS, DEFAULT_RETENTION_MS } from "../../pipeline/context.js";
+import {
+  DEFAULT_FINDING_RETENTION_MS,
+  DEFAULT_GRACE_MS,
+  DEFAULT_RETENTION_MS,
+} from "../../pipeline/context.js";
 import { DEFAULT_WEBHOOK_PER_MINUTE } from "../../pipeline/outbox/index.js";
 import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { DEFAULT_PARTITIONS } from "../../store/partition.js";
-import { formatDuration, oneOf, parseCount, parseDurationMs, parseHttpUrl, parsePort, parseSwitch, parseText } from "../values.js";
-import { type Env, type Flags, flagOf, type Resolved, readText, resolve, type Table } from "./setting.js";
+import {
+  formatDuration,
+  oneOf,
+  parseCount,
+  parseDurationMs,
+  parseHttpUrl,
+  parsePort,
+  parseSwitch,
+  parseText,
+} from "../values.js";
+import {
+  type Env,
+  type Flags,
+  flagOf,
+  type Resolved,
+  readText,
+  resolve,
+  type Table,
+} from "./setting.js";
 
 export const DEFAULT_DATA_DIR = "deadair-data";
 
-const port = (fallback: number, help: string) => ({ takes: "port", help, parse: parsePort, default: String(fallback) });
+const port = (fallback: number, help: string) => ({
+  takes: "port",
+  help,
+  parse: parsePort,
+  default: String(fallback),
+});
 const text = (takes: string, help: string) => ({ takes, help, parse: parseText });
 const pem = (help: string) => ({ takes: "file", help, parse: readText });
 const url = (help: string) => ({ takes: "url", help, parse: parseHttpUrl });
-const token = (help: string) => ({ takes: "token", help, parse: parseToken, secret: true }) as const;
-const brokers = (help: string) => ({ takes: "host:port", help, parse: parseBrokers, separator: "," }) as const;
+const token = (help: string) =>
+  ({ takes: "token", help, parse: parseToken, secret: true }) as const;
+const brokers = (help: string) =>
+  ({ takes: "host:port", help, parse: parseBrokers, separator: "," }) as const;
 const duration = (fallbackMs: number, help: string, parse = parseDurationMs) => ({
   takes: "duration",
   help,
@@ -32,41 +60,91 @@ export const SETTINGS = {
 
   grace: duration(DEFAULT_GRACE_MS, "how long after its arrival a turn is judged"),
   tolerance: duration(DEFAULT_TOLERANCE_MS, "how long into a silent message cutting in excuses it"),
-  question: { ...text("text", "wording that marks a confirmation question, ignoring case and spacing"), separator: "\n" },
-  retention: duration(DEFAULT_RETENTION_MS, "how long a call is kept, from its arrival", parseRetentionMs),
-  findingRetention: duration(DEFAULT_FINDING_RETENTION_MS, "how long a call with a confirmation finding is kept", parseRetentionMs),
+  question: {
+    ...text("text", "wording that marks a confirmation question, ignoring case and spacing"),
+    separator: "\n",
+  },
+  retention: duration(
+    DEFAULT_RETENTION_MS,
+    "how long a call is kept, from its arrival",
+    parseRetentionMs,
+  ),
+  findingRetention: duration(
+    DEFAULT_FINDING_RETENTION_MS,
+    "how long a call with a confirmation finding is kept",
+    parseRetentionMs,
+  ),
 
   ingestToken: token("the bearer token that lets a source send, and nothing else"),
   token: token("the token for reading, reviewing and /metrics"),
   tlsCert: pem("a PEM certificate, which turns TLS on for all three ports"),
   tlsKey: pem("the PEM key of --tls-cert"),
-  allowedHost: { ...text("name", "a host name that the web port answers to, besides localhost and addresses"), separator: "," },
-  callerOrigin: { takes: "origin", help: "a web origin whose pages may send playback reports", parse: parseOrigin, separator: "," },
+  allowedHost: {
+    ...text("name", "a host name that the web port answers to, besides localhost and addresses"),
+    separator: ",",
+  },
+  callerOrigin: {
+    takes: "origin",
+    help: "a web origin whose pages may send playback reports",
+    parse: parseOrigin,
+    separator: ",",
+  },
 
   publicUrl: url("where people reach the web view, for links in webhooks"),
   traceUrl: url("a trace's page in your own back end, with {trace_id} for its id"),
   webhook: { ...url("where to post each confirmation finding"), secret: true },
-  webhookPerMinute: { takes: "count", help: "the most webhooks sent in a minute", parse: parseCount, default: String(DEFAULT_WEBHOOK_PER_MINUTE) },
+  webhookPerMinute: {
+    takes: "count",
+    help: "the most webhooks sent in a minute",
+    parse: parseCount,
+    default: String(DEFAULT_WEBHOOK_PER_MINUTE),
+  },
   exportVerdicts: { ...url("an OTLP/HTTP endpoint for verdict spans"), secret: true },
 
   eventsKafka: brokers("Rasa's Kafka event broker, to read tracker events from"),
   eventsTopic: { ...text("topic", "the topic of Rasa's events"), default: "rasa_core_events" },
-  eventsGroup: { ...text("group", "the consumer group that reads Rasa's events"), default: "deadair-events" },
+  eventsGroup: {
+    ...text("group", "the consumer group that reads Rasa's events"),
+    default: "deadair-events",
+  },
 
   kafka: brokers("the Kafka that a cluster shares"),
   postgres: { ...text("url", "the PostgreSQL that a cluster shares"), secret: true },
-  kafkaTopic: { ...text("topic", "the cluster's topic and consumer group"), default: "deadair-evidence" },
-  kafkaPartitions: { takes: "count", help: "the partitions that the cluster's topic is created with", parse: parseCount, default: String(DEFAULT_PARTITIONS) },
+  kafkaTopic: {
+    ...text("topic", "the cluster's topic and consumer group"),
+    default: "deadair-evidence",
+  },
+  kafkaPartitions: {
+    takes: "count",
+    help: "the partitions that the cluster's topic is created with",
+    parse: parseCount,
+    default: String(DEFAULT_PARTITIONS),
+  },
 
-  kafkaTls: { takes: null, help: "use TLS to Kafka, for the cluster and for events alike", parse: parseSwitch, default: "false" },
+  kafkaTls: {
+    takes: null,
+    help: "use TLS to Kafka, for the cluster and for events alike",
+    parse: parseSwitch,
+    default: "false",
+  },
   kafkaCa: pem("the PEM authority that signed Kafka's certificate, which implies --kafka-tls"),
   kafkaCert: pem("a PEM client certificate for Kafka, which implies --kafka-tls"),
   kafkaKey: pem("the PEM key of --kafka-cert"),
-  kafkaSasl: { takes: "mechanism", help: `one of ${SASL_MECHANISMS.join(", ")}`, parse: oneOf(SASL_MECHANISMS), default: "PLAIN" },
+  kafkaSasl: {
+    takes: "mechanism",
+    help: `one of ${SASL_MECHANISMS.join(", ")}`,
+    parse: oneOf(SASL_MECHANISMS),
+    default: "PLAIN",
+  },
   kafkaUsername: text("name", "the SASL user, which turns SASL on"),
   kafkaPassword: { ...text("password", "the SASL password"), secret: true },
 
-  logLevel: { takes: "level", help: "one of info, warn, error", parse: oneOf(["info", "warn", "error"]), default: "info" },
+  logLevel: {
+    takes: "level",
+    help: "one of info, warn, error",
+    parse: oneOf(["info", "warn", "error"]),
+    default: "info",
+  },
 } as const satisfies Table;
 
 export type ServeSettings = Resolved<typeof SETTINGS>;
@@ -83,10 +161,13 @@ export function serveSettings(flags: Flags, env: Env): ServeSettings {
   for (const pair of PAIRS) {
     const [given, ...others] = pair.filter((name) => settings[name]?.length);
     const missing = pair.find((name) => name !== given);
-    if (given && missing && others.length === 0) throw new Error(`${flagOf(given)} needs ${flagOf(missing)} as well.`);
+    if (given && missing && others.length === 0)
+      throw new Error(`${flagOf(given)} needs ${flagOf(missing)} as well.`);
   }
   if (settings.token !== undefined && settings.token === settings.ingestToken) {
-    throw new Error("--token and --ingest-token must differ, or every source could read every call.");
+    throw new Error(
+      "--token and --ingest-token must differ, or every source could read every call.",
+    );
   }
   if (settings.tlsCert !== undefined) checkCertificate(settings.tlsCert, settings.tlsKey);
   return settings;
@@ -96,12 +177,15 @@ function checkCertificate(cert: string, key: string | undefined): void {
   try {
     createSecureContext({ cert, key });
   } catch (error) {
-    throw new Error(`--tls-cert and --tls-key are not a PEM certificate and its key: ${(error as Error).message}`);
+    throw new Error(
+      `--tls-cert and --tls-key are not a PEM certificate and its key: ${(error as Error).message}`,
+    );
   }
 }
 
 function parseToken(value: string): string {
-  if (!/^[\x21-\x7e]+$/.test(value)) throw new Error("Expected printable ASCII with no spaces, as a header takes.");
+  if (!/^[\x21-\x7e]+$/.test(value))
+    throw new Error("Expected printable ASCII with no spaces, as a header takes.");
   return value;
 }
 

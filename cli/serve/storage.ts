@@ -8,7 +8,10 @@ import type { Journal, Store } from "../../store/store.js";
 import type { ServeSettings } from "./settings.js";
 
 /** TLS and SASL are shared by the cluster's journal and the source of tracker events. */
-export function kafkaSettings(brokers: ServeSettings["kafka"], settings: ServeSettings): KafkaSettings {
+export function kafkaSettings(
+  brokers: ServeSettings["kafka"],
+  settings: ServeSettings,
+): KafkaSettings {
   const { kafkaTls, kafkaCa: ca, kafkaCert: cert, kafkaKey: key } = settings;
   const { kafkaSasl: mechanism, kafkaUsername: username, kafkaPassword: password } = settings;
   return {

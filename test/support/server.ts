@@ -13,15 +13,30 @@ export type RunningServer = Awaited<ReturnType<typeof startServer>>;
  */
 export async function startServer(args: string[] = [], env: Record<string, string> = {}) {
   const ownsData = !args.includes("--data");
-  const dataDir = ownsData ? mkdtempSync(join(tmpdir(), "deadair-test-")) : args[args.indexOf("--data") + 1];
-  const defaults = ["--port", "0", "--otlp-grpc-port", "0", "--otlp-http-port", "0", "--grace", "200ms"];
+  const dataDir = ownsData
+    ? mkdtempSync(join(tmpdir(), "deadair-test-"))
+    : args[args.indexOf("--data") + 1];
+  const defaults = [
+    "--port",
+    "0",
+    "--otlp-grpc-port",
+    "0",
+    "--otlp-http-port",
+    "0",
+    "--grace",
+    "200ms",
+  ];
   const child = spawn(process.execPath, [BIN, "serve", ...defaults, "--data", dataDir, ...args], {
     env: { ...process.env, ...env },
   });
   const exited = once(child, "close");
   let output = "";
   const logs = () =>
-    output.split("\n").slice(0, -1).filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
+    output
+      .split("\n")
+      .slice(0, -1)
+      .filter((line) => line.startsWith("{"))
+      .map((line) => JSON.parse(line));
 
   const listening = await new Promise<any>((resolve, reject) => {
     let line: unknown;
@@ -39,7 +54,8 @@ export async function startServer(args: string[] = [], env: Record<string, strin
   });
 
   const flag = (name: string) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);
-  const bearer = (name: string): Record<string, string> => (flag(name) ? { authorization: `Bearer ${flag(name)}` } : {});
+  const bearer = (name: string): Record<string, string> =>
+    flag(name) ? { authorization: `Bearer ${flag(name)}` } : {};
   const get = (path: string) => fetch(`${listening.url}${path}`, { headers: bearer("--token") });
 
   return {
@@ -58,7 +74,10 @@ export async function startServer(args: string[] = [], env: Record<string, strin
       const isBytes = body instanceof Uint8Array;
       return fetch(`${listening.otlp_http}${path}`, {
         method: "POST",
-        headers: { "content-type": `application/${isBytes ? "x-protobuf" : "json"}`, ...bearer("--ingest-token") },
+        headers: {
+          "content-type": `application/${isBytes ? "x-protobuf" : "json"}`,
+          ...bearer("--ingest-token"),
+        },
         body: isBytes || typeof body === "string" ? (body as BodyInit) : JSON.stringify(body),
       });
     },
@@ -81,7 +100,9 @@ export function sumOf(exposition: string, name: string, labels: Record<string, s
   const values = exposition
     .split("\n")
     .filter((line) => line.startsWith(`${name}{`) || line.startsWith(`${name} `))
-    .filter((line) => wanted.every((pair) => line.includes(`{${pair}`) || line.includes(`,${pair}`)))
+    .filter((line) =>
+      wanted.every((pair) => line.includes(`{${pair}`) || line.includes(`,${pair}`)),
+    )
     .map((line) => Number(line.slice(line.lastIndexOf(" "))));
   return values.length > 0 ? values.reduce((sum, value) => sum + value) : undefined;
 }
