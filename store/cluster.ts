@@ -2,13 +2,11 @@ import { readRecord } from "./follow.js";
 import type { ClientOptions } from "./kafka/client.js";
 import { KafkaJournal, type KafkaJournalEvents } from "./kafka/journal.js";
 import { ensureTopic, type Topic } from "./kafka/topic.js";
-import { DEFAULT_PARTITIONS } from "./partition.js";
+import { DEFAULT_PARTITIONS, DEFAULT_TOPIC } from "./partition.js";
 import { closingOnFailure, connectAndUpgrade, lockSetup } from "./postgres/index.js";
 import { type Database, insert, query, type Work } from "./sql/database.js";
 import { createStore } from "./sql/store.js";
 import type { Journal, Store } from "./store.js";
-
-export const DEFAULT_TOPIC = "deadair-evidence";
 
 export interface ClusterOptions extends KafkaJournalEvents {
   readonly kafka: ClientOptions;

@@ -1,3 +1,5 @@
+export const DEFAULT_TOPIC = "deadair-evidence";
+
 /** Enough for twelve nodes, and even over one, two, three, four or six. */
 export const DEFAULT_PARTITIONS = 12;
 

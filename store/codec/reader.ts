@@ -1,17 +1,9 @@
 import * as format from "./format.js";
-import { SHAPES, WORDS } from "./vocabulary.js";
+import { SHAPE_READERS } from "./shapes.js";
+import { WORDS } from "./vocabulary.js";
 
 /** Far deeper than any evidence or verdict, and far short of the stack's limit. */
 const MAX_DEPTH = 64;
-
-type Builder = (reader: BlobReader) => object;
-
-// An object literal is several times quicker than adding keys one at a time. The source text comes
-// from the vocabulary alone, never from a blob.
-const BUILDERS = SHAPES.map((keys) => {
-  const fields = keys.map((key) => `${key}: reader.next()`);
-  return new Function("reader", `return { ${fields.join(", ")} };`) as Builder;
-});
 
 /** Reads back the values of one `writeBlob`, in order. Its errors never quote the blob. */
 export class BlobReader {
@@ -76,7 +68,7 @@ export class BlobReader {
   }
 
   #container(tag: number): unknown {
-    if (tag < format.SHORT_LIST) return this.#item(BUILDERS, tag - format.KNOWN_SHAPE)(this);
+    if (tag < format.SHORT_LIST) return this.#item(SHAPE_READERS, tag - format.KNOWN_SHAPE)(this);
     if (tag < format.WORD) return this.#list(tag - format.SHORT_LIST);
     if (tag === format.LIST) return this.#list(this.#number());
     if (tag === format.SHARED) return this.#remember(this.next());

@@ -4,7 +4,7 @@ import type { BaseOptions } from "@platformatic/kafka";
 // a timeout. So after any failure, each part of the journal discards its client and makes another.
 
 /** The brokers, and how to connect to them. */
-export type ClientOptions = Pick<BaseOptions, "clientId" | "bootstrapBrokers" | "tls" | "sasl">;
+export type ClientOptions = BaseOptions;
 
 export const QUICK_RETRIES = { retries: 2, retryDelay: 150 };
 const CLOSE_TIMEOUT_MS = 2000;
