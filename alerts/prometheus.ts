@@ -1,0 +1,66 @@
+import { JOB } from "../metrics/catalogue.js";
+import { type Alert, annotationsOf, INTERVAL_SECONDS, labelsOf } from "./alert.js";
+import { toPromql } from "./condition.js";
+import { groupAlerts } from "./rules/index.js";
+import { type AlertSettings, durationText } from "./settings.js";
+
+export const RULES_FILE = "deadair-rules.yml";
+
+/** Each second here is a second between a caller's yes and the page. */
+export const SCRAPE_INTERVAL = "5s";
+
+export interface ScrapeSettings {
+  /** Each node's own address, all with one scheme. */
+  readonly scrapeUrls: readonly string[];
+  readonly scrapeTokenFile: string | undefined;
+  readonly alertmanagerUrl: string;
+}
+
+function rule(alert: Alert, settings: AlertSettings): object {
+  return {
+    alert: alert.name,
+    expr: toPromql(alert.condition),
+    for: alert.for,
+    labels: labelsOf(alert),
+    annotations: {
+      ...annotationsOf(alert, settings),
+      description: alert.description + (alert.queriedDetail ?? ""),
+    },
+  };
+}
+
+export function prometheusRules(alerts: readonly Alert[], settings: AlertSettings): object {
+  return {
+    groups: groupAlerts(alerts).map((group) => ({
+      name: group.name,
+      interval: durationText(group.intervalSeconds),
+      rules: group.alerts.map((alert) => rule(alert, settings)),
+    })),
+  };
+}
+
+function targets(urls: readonly string[]): object {
+  const parsed = urls.map((url) => new URL(url));
+  return {
+    scheme: parsed[0]?.protocol.replace(":", ""),
+    static_configs: [{ targets: parsed.map(({ host }) => host) }],
+  };
+}
+
+export function prometheusConfig(settings: ScrapeSettings): object {
+  const { scrapeUrls, scrapeTokenFile, alertmanagerUrl } = settings;
+  return {
+    global: { evaluation_interval: durationText(INTERVAL_SECONDS.urgent) },
+    rule_files: [RULES_FILE],
+    alerting: { alertmanagers: [targets([alertmanagerUrl])] },
+    scrape_configs: [
+      {
+        job_name: JOB,
+        scrape_interval: SCRAPE_INTERVAL,
+        scrape_timeout: SCRAPE_INTERVAL,
+        authorization: scrapeTokenFile && { credentials_file: scrapeTokenFile },
+        ...targets(scrapeUrls),
+      },
+    ],
+  };
+}

@@ -1,0 +1,140 @@
+import { METRICS } from "../metrics/catalogue.js";
+import { type Board, type Panel, PICKED, perMinute, quantile, share } from "./panel.js";
+
+const SERVER_NOTE = "Server figures leave out end-of-speech detection.";
+const FROM_VANTAGE = { ...PICKED, vantage: "$vantage" };
+const LINES = { kind: "lines", unit: "s", width: 12 } as const;
+
+type WaitHistogram = typeof METRICS.firstAudio;
+
+function wait(title: string, meaning: string, histogram: WaitHistogram): Panel {
+  return {
+    ...LINES,
+    title,
+    description: `${meaning} A turn with no audio has no sample. ${SERVER_NOTE}`,
+    queries: [
+      { expr: quantile(0.5, histogram, FROM_VANTAGE), legend: "p50" },
+      { expr: quantile(0.95, histogram, FROM_VANTAGE), legend: "p95", exemplars: true },
+      { expr: quantile(0.99, histogram, FROM_VANTAGE), legend: "p99" },
+      {
+        expr: quantile(0.95, histogram, FROM_VANTAGE, { offset: "1w" }),
+        legend: "p95 last week",
+        overlay: true,
+      },
+    ],
+    callsPath: "/latency?vantage=$vantage",
+  };
+}
+
+function missed(title: string, name: string, variable: string): Panel {
+  const turns = { ...FROM_VANTAGE, wait: name, threshold: variable };
+  return {
+    ...LINES,
+    title,
+    description: `Unanswered turns count, and so do those abandoned after the threshold. ${SERVER_NOTE}`,
+    unit: "percentunit",
+    queries: [
+      {
+        expr: share(METRICS.objectiveTurns, turns, { result: "missed" }, { by: ["agent"] }),
+        legend: "{{agent}}",
+      },
+    ],
+  };
+}
+
+const waits: Panel[] = [
+  wait("First audio", "From the end of the caller's input to any speech.", METRICS.firstAudio),
+  wait(
+    "Answer",
+    "From the end of the caller's input to speech that is not a filler.",
+    METRICS.answer,
+  ),
+  missed(
+    "Turns without first audio in $first_audio_within s",
+    "first_audio",
+    "$first_audio_within",
+  ),
+  missed("Turns without an answer in $answer_within s", "answer", "$answer_within"),
+  {
+    ...LINES,
+    title: "The gap that fillers cover",
+    description: "From first audio to the answer, in turns where a filler came first.",
+    queries: [
+      { expr: quantile(0.5, METRICS.fillerGap, FROM_VANTAGE), legend: "p50" },
+      { expr: quantile(0.95, METRICS.fillerGap, FROM_VANTAGE), legend: "p95", exemplars: true },
+    ],
+  },
+  {
+    kind: "stacked",
+    title: "Turns a minute",
+    description: "By outcome, from the agent's spans. Greetings and silence timeouts are left out.",
+    unit: "short",
+    width: 12,
+    queries: [
+      {
+        expr: `${perMinute(METRICS.turns, { ...PICKED, outcome: { not: ["untimed"] } }, ["outcome"])} > 0`,
+        legend: "{{outcome}}",
+      },
+    ],
+  },
+];
+
+const causes: Panel[] = [
+  {
+    ...LINES,
+    title: "Stages of first audio, p95",
+    description: `From the agent's spans. Percentiles do not add up to the whole. ${SERVER_NOTE}`,
+    queries: [
+      {
+        expr: quantile(0.95, METRICS.firstAudioStage, PICKED, { by: ["stage"] }),
+        legend: "{{stage}}",
+        exemplars: true,
+      },
+    ],
+  },
+  {
+    ...LINES,
+    title: "Answer by cache, p95",
+    description: `Cached speech is quick, and hides a slow provider when pooled. ${SERVER_NOTE}`,
+    queries: [
+      {
+        expr: quantile(0.95, METRICS.answer, FROM_VANTAGE, { by: ["cache"] }),
+        legend: "{{cache}}",
+      },
+    ],
+  },
+  {
+    ...LINES,
+    title: "Server beside caller, p95",
+    description: `The caller's figures need the playback meter. ${SERVER_NOTE}`,
+    queries: [
+      {
+        expr: quantile(0.95, METRICS.firstAudio, PICKED, { by: ["vantage"] }),
+        legend: "first audio: {{vantage}}",
+      },
+      {
+        expr: quantile(0.95, METRICS.answer, PICKED, { by: ["vantage"] }),
+        legend: "answer: {{vantage}}",
+      },
+    ],
+  },
+  {
+    ...LINES,
+    title: "Whole turns",
+    description: "From the start of the turn's span to its end.",
+    queries: [
+      { expr: quantile(0.5, METRICS.turnDuration, PICKED), legend: "p50" },
+      { expr: quantile(0.95, METRICS.turnDuration, PICKED), legend: "p95", exemplars: true },
+    ],
+  },
+];
+
+export const LATENCY: Board = {
+  uid: "deadair-latency",
+  title: "Latency",
+  description: "How long callers wait for first audio and for the answer.",
+  from: "now-24h",
+  synthetic: "hidden",
+  variables: ["agent", "synthetic", "vantage", "first_audio_within", "answer_within"],
+  rows: { "The two waits": waits, "Where the time goes": causes },
+};

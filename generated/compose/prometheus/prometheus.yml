@@ -1,0 +1,19 @@
+# Written by `deadair init`. Run it as it is, or merge it into your own.
+global:
+  evaluation_interval: 5s
+rule_files:
+  - deadair-rules.yml
+alerting:
+  alertmanagers:
+    - scheme: http
+      static_configs:
+        - targets:
+            - alertmanager:9093
+scrape_configs:
+  - job_name: deadair
+    scrape_interval: 5s
+    scrape_timeout: 5s
+    scheme: http
+    static_configs:
+      - targets:
+          - deadair:9464

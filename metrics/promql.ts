@@ -1,0 +1,86 @@
+import { JOB } from "./catalogue.js";
+import type { Metric } from "./metric.js";
+
+// PromQL over the catalogue, for alerts and dashboards. Naming a label that a metric lacks is a
+// type error, and label values are always quoted.
+
+export type Matcher =
+  | string
+  | { readonly anyOf: readonly string[] }
+  | { readonly not: readonly string[] }
+  | { readonly pattern: string };
+
+export type Matchers<Name extends string> = Partial<
+  Record<Name | "partition" | "instance", Matcher>
+>;
+
+export interface Selection<Name extends string> {
+  readonly where?: Matchers<Name>;
+  readonly by?: readonly (Name | "instance")[];
+  readonly window: string;
+  readonly offset?: string;
+}
+
+// JSON's string escapes are a subset of PromQL's.
+const quote = JSON.stringify;
+
+function matcherTexts(name: string, matcher: Matcher | undefined): string[] {
+  if (matcher === undefined) return [];
+  if (typeof matcher === "string") return [`${name}=${quote(matcher)}`];
+  if ("not" in matcher) return matcher.not.map((value) => `${name}!=${quote(value)}`);
+  if ("pattern" in matcher) return [`${name}=~${quote(matcher.pattern)}`];
+  const literals = matcher.anyOf.map((value) => value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  return [`${name}=~${quote(literals.join("|"))}`];
+}
+
+/** Prometheus's own record of whether each scrape worked. */
+export const UP: Metric<never> = {
+  name: "up",
+  type: "gauge",
+  help: "",
+  labels: {},
+  scope: "process",
+};
+
+export function select<Name extends string>(
+  metric: Metric<Name>,
+  where: Matchers<NoInfer<Name>> = {},
+  suffix: "" | "_bucket" | "_sum" | "_count" = "",
+): string {
+  const matchers = Object.entries<Matcher | undefined>({ job: JOB, ...where }).flatMap(
+    ([name, matcher]) => matcherTexts(name, matcher),
+  );
+  return `${metric.name}${suffix}{${matchers.join(", ")}}`;
+}
+
+export function aggregate(
+  operator: "sum" | "min" | "max",
+  by: readonly string[],
+  expression: string,
+): string {
+  return by.length > 0
+    ? `${operator} by (${by.join(", ")}) (${expression})`
+    : `${operator}(${expression})`;
+}
+
+export function range(selector: string, window: string, offset?: string): string {
+  return `${selector}[${window}]${offset ? ` offset ${offset}` : ""}`;
+}
+
+/** How much a counter grew over all nodes and partitions, less what was retracted meanwhile. */
+export function growth<Name extends string>(
+  counter: Metric<Name>,
+  { where, by = [], window, offset }: Selection<NoInfer<Name>>,
+  over: "increase" | "rate" = "increase",
+): string {
+  const summed = (metric: Metric<Name>): string =>
+    aggregate("sum", by, `${over}(${range(select(metric, where), window, offset)})`);
+  return counter.retracted
+    ? `(${summed(counter)} - ${summed(counter.retracted)})`
+    : summed(counter);
+}
+
+/** The labels that tell one stored series from another, whichever node exposes it. */
+export function identity(metric: Metric): string[] {
+  return [...Object.keys(metric.labels), "partition"];
+}

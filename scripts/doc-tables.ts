@@ -1,0 +1,75 @@
+import type { Alert } from "../alerts/alert.js";
+import { percent } from "../alerts/condition.js";
+import { durationText, THRESHOLDS } from "../alerts/settings.js";
+import { BOARDS } from "../dashboards/index.js";
+import { METRICS } from "../metrics/catalogue.js";
+import { BUCKETS_SECONDS, CALL_LABELS } from "../metrics/labels.js";
+import type { Metric } from "../metrics/metric.js";
+
+export const code = (text: string): string => `\`${text}\``;
+
+export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  const line = (cells: readonly string[]): string =>
+    `|${cells.map((cell) => cell.replaceAll("|", "\\|")).join("|")}|`;
+  return [header, header.map(() => "---"), ...rows].map(line).join("\n");
+}
+
+function labelsCell({ labels, scope }: Metric): string {
+  return Object.entries(labels)
+    .filter(([name]) => scope !== "partition" || !(name in CALL_LABELS))
+    .map(([name, { values }]) =>
+      values && name !== "threshold" ? `${code(name)}: ${values.join(", ")}` : code(name),
+    )
+    .join("<br>");
+}
+
+function metricTable(...scopes: Metric["scope"][]): string {
+  const rows = Object.values<Metric>(METRICS)
+    .filter(({ scope }) => scopes.includes(scope))
+    .map((metric) => [
+      code(metric.name),
+      metric.retracted ? "counter, revisable" : metric.type,
+      labelsCell(metric),
+      metric.help,
+    ]);
+  return table(["Name", "Type", "Labels", "Meaning"], rows);
+}
+
+export function metricTables(): Record<string, string> {
+  return {
+    calls: metricTable("partition"),
+    buckets: `Bucket bounds, in seconds: ${BUCKETS_SECONDS.join(", ")}.`,
+    process: metricTable("store", "process"),
+  };
+}
+
+export function alertTable(alerts: readonly Alert[]): string {
+  const rows = [...new Map(alerts.map((alert) => [alert.name, alert])).values()]
+    .sort((left, right) => left.severity.localeCompare(right.severity))
+    .map(({ name, severity, when, for: held = "" }) => [
+      `[${name}](runbooks.md#${name.toLowerCase()})`,
+      severity,
+      when,
+      held,
+    ]);
+  return table(["Alert", "Severity", "Fires when", "For"], rows);
+}
+
+export function thresholdTable(): string {
+  const formats = { count: String, share: percent, seconds: durationText };
+  const rows = Object.entries(THRESHOLDS).map(([name, { unit, value, meaning }]) => [
+    code(name),
+    formats[unit](value),
+    meaning,
+  ]);
+  return table(["Name", "Default", "Meaning"], rows);
+}
+
+export function panelTables(): string {
+  return BOARDS.map(({ title, description, rows }) => {
+    const panels = Object.values(rows)
+      .flat()
+      .map((panel) => [panel.title.replace(/\$\w+/, "N"), panel.description]);
+    return `### ${title}\n\n${description}\n\n${table(["Panel", "Shows"], panels)}`;
+  }).join("\n\n");
+}

@@ -1,0 +1,43 @@
+import { readFileSync } from "node:fs";
+import { allAlerts } from "../alerts/rules/index.js";
+import { runbooksMarkdown } from "../alerts/runbooks/index.js";
+import { alertSettings, monitoringFiles } from "../cli/init/monitoring.js";
+import { alertTable, metricTables, panelTables, thresholdTable } from "./doc-tables.js";
+
+/** The addresses inside compose.yaml's network. */
+const COMPOSE = {
+  scrapeUrl: ["http://deadair:9464"],
+  prometheusUrl: "http://prometheus:9090",
+  alertmanagerUrl: "http://alertmanager:9093",
+};
+
+/** Fills each `<!-- generated: NAME -->` block of a written page. */
+function filled(path: string, blocks: Readonly<Record<string, string>>): [string, string] {
+  let text = readFileSync(path, "utf8").replaceAll("\r\n", "\n");
+  for (const [name, content] of Object.entries(blocks)) {
+    const block = new RegExp(`(<!-- generated: ${name} -->\\n)[^]*?(<!-- end -->)`);
+    if (!block.test(text)) throw new Error(`${path} has no block named ${name}.`);
+    text = text.replace(block, (_all, start, end) => `${start}${content}\n${end}`);
+  }
+  return [path, text];
+}
+
+/** All that `npm run generate` writes, by path from the project's root. */
+export function generatedFiles(): Record<string, string> {
+  const { "runbooks.md": _inDocs, ...defaults } = monitoringFiles();
+  // Only the files that differ are kept a second time.
+  const compose = Object.entries(monitoringFiles(COMPOSE)).filter(
+    ([path, text]) => path in defaults && defaults[path] !== text,
+  );
+  return Object.fromEntries([
+    ...Object.entries(defaults).map(([path, text]) => [`generated/${path}`, text]),
+    ...compose.map(([path, text]) => [`generated/compose/${path}`, text]),
+    ["docs/runbooks.md", `<!-- Generated from alerts/runbooks/. -->\n${runbooksMarkdown()}`],
+    filled("docs/metrics.md", metricTables()),
+    filled("docs/alerts.md", {
+      alerts: alertTable(allAlerts(alertSettings())),
+      thresholds: thresholdTable(),
+    }),
+    filled("docs/dashboards.md", { panels: panelTables() }),
+  ]);
+}
