@@ -8,6 +8,7 @@ import { DocumentSplitter, type Found } from "./documents.js";
  * is counted and skipped; a body with nothing readable throws an `InputError`.
  */
 export function readEventsBody(body: Buffer): Batch {
+  if (body.length === 0) throw new InputError("the body is empty");
   const batch = new Batch();
   const splitter = new DocumentSplitter();
   let problemLine: number | undefined;

@@ -61,12 +61,13 @@ export function startEventSource(options: EventSourceOptions): EventSource {
       const consumer = new Consumer(client);
       const session = new Session(consumer, options, signal);
       const error = await session.run(() => {
-        failures = 0;
         lastCause = null;
         onConnected(true);
         log.info({ topic }, "reading tracker events from Kafka");
       });
       if (session.connected) onConnected(false);
+      // Connecting alone proves little: a group that may not commit would fail again at once.
+      if (session.committed) failures = 0;
       const cause = describeKafkaError(error);
       if (!signal.aborted && cause !== lastCause) {
         log.warn({ topic, cause }, "cannot read tracker events from Kafka; retrying");
@@ -90,6 +91,7 @@ export function startEventSource(options: EventSourceOptions): EventSource {
 /** One consumer's life. After any failure a new one starts, from the committed offsets. */
 class Session {
   connected = false;
+  committed = false;
   readonly #consumer: Consumer;
   readonly #options: EventSourceOptions;
   readonly #ended = new AbortController();
@@ -137,6 +139,7 @@ class Session {
       await this.#keep(taken);
       const latest = new Map(taken.map((each) => [each.partition, each]));
       await Promise.all([...latest.values()].map((each) => each.commit()));
+      this.committed = true;
       taken = [];
     }
   }

@@ -4,6 +4,7 @@ import { heartbeat } from "../heartbeat.js";
 import { InputError } from "../input-error.js";
 import { isObject, type JsonObject, parseJson } from "../json.js";
 import { toId, toName } from "../names.js";
+import { isLogLine } from "./logs.js";
 import {
   PENDING_CONFIRMATION_KEY,
   RESOLVE_TOOL,
@@ -30,7 +31,7 @@ export function isTracker(json: unknown): json is Tracker {
 
 export function isEvent(json: unknown): json is JsonObject {
   if (!isObject(json)) return false;
-  if (typeof json.event === "string") return true;
+  if (typeof json.event === "string") return !isLogLine(json);
   const marks = ["event_id", "sequence", ...Object.values(TRACKER_EVENT)];
   return "conversation_id" in json && marks.some((key) => key in json);
 }
