@@ -2,7 +2,6 @@ import { readRecord } from "./follow.js";
 import type { ClientOptions } from "./kafka/client.js";
 import { KafkaJournal, type KafkaJournalEvents } from "./kafka/journal.js";
 import { ensureTopic, type Topic } from "./kafka/topic.js";
-import { DEFAULT_PARTITIONS, DEFAULT_TOPIC } from "./partition.js";
 import { closingOnFailure, connectAndUpgrade, lockSetup } from "./postgres/index.js";
 import { type Database, insert, query, type Work } from "./sql/database.js";
 import { createStore } from "./sql/store.js";
@@ -12,9 +11,9 @@ export interface ClusterOptions extends KafkaJournalEvents {
   readonly kafka: ClientOptions;
   readonly postgresUrl: string;
   /** Also the name of the consumer group. */
-  readonly topic?: string;
+  readonly topic: string;
   /** Counts only at the first start, and only if the topic does not exist. */
-  readonly partitions?: number;
+  readonly partitions: number;
   readonly now?: () => number;
 }
 
@@ -27,13 +26,13 @@ const ENTRIES_PER_HANDOVER = 100;
 export async function openClusterStore(
   options: ClusterOptions,
 ): Promise<{ store: Store; journal: Journal }> {
-  const { kafka, postgresUrl, topic: name = DEFAULT_TOPIC, now = Date.now } = options;
+  const { kafka, postgresUrl, topic: name, now = Date.now } = options;
   const database = await connectAndUpgrade(postgresUrl);
   const store = createStore(database, now);
   return closingOnFailure(store, async () => {
     const [binding] = await database.read(query<Binding>(READ_BINDING));
     refuseOtherTopic(binding, name);
-    const partitions = binding?.[2] ?? options.partitions ?? DEFAULT_PARTITIONS;
+    const partitions = binding?.[2] ?? options.partitions;
     const topic = await database.write(bindTopic(await ensureTopic(kafka, name, partitions)));
     const journal = new KafkaJournal({
       ...options,

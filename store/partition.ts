@@ -1,5 +1,3 @@
-export const DEFAULT_TOPIC = "deadair-evidence";
-
 /** Enough for twelve nodes, and even over one, two, three, four or six. */
 export const DEFAULT_PARTITIONS = 12;
 

@@ -110,7 +110,11 @@ export class KafkaJournal implements Journal {
         }
         if (fetched.errorCode !== 0) throw new ProtocolError(fetched.errorCode);
       } catch (error) {
-        if (!signal.aborted) this.#report(kafkaError(error));
+        if (signal.aborted) return;
+        this.#report(kafkaError(error));
+        // The rest of a turn may be among what cannot be read, so its grace must not run out.
+        if (wasAtHead) yield { entries: [], atHead: false };
+        wasAtHead = false;
         await pause(RETRY_MS, signal);
         continue;
       }

@@ -13,6 +13,7 @@ import {
   encodeEvidence,
   encodeRevision,
 } from "../../store/codec/index.js";
+import { CallScript } from "../support/call.js";
 import { revision, silentCall } from "./support.js";
 
 const SEEDED = { seed: 20_260_105, numRuns: 500 };
@@ -67,8 +68,10 @@ describe("the stored format", () => {
   });
 
   it("gives a call's evidence one origin again", () => {
-    const evidence = decodeEvidence(encodeEvidence(silentCall("c1").evidence));
-    expect(new Set(evidence.map(({ origin }) => origin)).size).toBe(2);
+    const evidence = decodeEvidence(
+      encodeEvidence(new CallScript().greeting().root(2000).evidence),
+    );
+    expect(new Set(evidence.map(({ origin }) => origin)).size).toBe(1);
   });
 
   // This fails when a common shape or sentence changes and the vocabulary is left behind.

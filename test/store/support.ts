@@ -1,7 +1,16 @@
 import { type Finding, findingsOf } from "../../processor/finding.js";
 import type { Revision } from "../../processor/revision.js";
 import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/verdict.js";
-import type { Commit, ConversationUpdate, Store, StoreReader } from "../../store/store.js";
+import type {
+  Commit,
+  ConversationUpdate,
+  Cursor,
+  Journal,
+  JournalEntry,
+  PartitionReader,
+  Store,
+  StoreReader,
+} from "../../store/store.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 
 export const DAY_MS = 86_400_000;
@@ -61,3 +70,33 @@ export async function expireAll(store: Store, nowMs: number) {
   while (await store.expire({ nowMs, keepMs: 35 * DAY_MS, keepFindingsMs: 400 * DAY_MS })) steps++;
   return steps;
 }
+
+/** Follows a journal and keeps what it is handed, by partition. */
+export async function record(journal: Journal, take?: PartitionReader["take"]) {
+  const readers: Recording[] = [];
+  await journal.follow((cursor, reopen) => {
+    const reader: Recording = { cursor, reopen, entries: [], atHead: false, isClosed: false };
+    readers.push(reader);
+    return {
+      async take(entries, atHead) {
+        await take?.(entries, atHead);
+        reader.entries.push(...entries);
+        reader.atHead = atHead;
+      },
+      async close() {
+        reader.isClosed = true;
+      },
+    };
+  });
+  return readers;
+}
+
+interface Recording {
+  cursor: Cursor;
+  reopen(): void;
+  entries: JournalEntry[];
+  atHead: boolean;
+  isClosed: boolean;
+}
+
+export const PATIENT = { timeout: 60_000, interval: 100 };

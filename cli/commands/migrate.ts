@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { migrate } from "../../store/migrate.js";
+import { addFlags, type Flags, resolve } from "../serve/setting.js";
+import { SETTINGS } from "../serve/settings.js";
+
+const { data, postgres, kafkaPartitions } = SETTINGS;
+const MIGRATE_SETTINGS = { data, postgres, kafkaPartitions };
+
+export function register(program: Command): void {
+  const command = program
+    .command("migrate")
+    .description("copy a stopped server's data folder into PostgreSQL, for a cluster")
+    .action(run);
+  addFlags(command, MIGRATE_SETTINGS);
+}
+
+async function run(flags: Flags): Promise<void> {
+  const settings = resolve(MIGRATE_SETTINGS, flags, process.env);
+  if (settings.postgres === undefined) throw new Error("Give --postgres, the database to copy to.");
+  const counts = await migrate({
+    dataDir: settings.data,
+    postgresUrl: settings.postgres,
+    partitions: settings.kafkaPartitions,
+  });
+  console.log(`Copied ${settings.data} into PostgreSQL. The folder is as it was.
+  calls: ${counts.calls}
+  findings: ${counts.findings}
+  reviews: ${counts.reviews}
+  messages still to send: ${counts.outbox}
+  requests still to judge: ${counts.journal}`);
+}
