@@ -1,7 +1,7 @@
 import { METRICS } from "../metrics/catalogue.js";
-import { pause } from "../store/follow.js";
 import type { Context } from "./context.js";
 import { startOutbox } from "./outbox/index.js";
+import { rest } from "./rest.js";
 
 const RETENTION_EVERY_MS = 60_000;
 
@@ -41,6 +41,6 @@ async function expireUntil(
         log.warn({ error: String(error) }, "could not apply retention");
         return false;
       });
-    await pause(isMoreDue ? RETENTION_BREATH_MS : Math.min(RETENTION_EVERY_MS, keepMs), closing);
+    await rest(isMoreDue ? RETENTION_BREATH_MS : Math.min(RETENTION_EVERY_MS, keepMs), closing);
   }
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Sink } from "../collector/sink.js";
 import { METRICS } from "../metrics/catalogue.js";
 import { createMetrics, type Metrics, type MetricsOptions } from "../metrics/index.js";
@@ -22,6 +23,9 @@ export class Pipeline {
   readonly #context: Context;
   readonly #isClustered: boolean;
   readonly #judges = new Map<number, PartitionJudge>();
+  /** Entries that this process appended and has yet to read back. Only a lone server reads all. */
+  #unread = 0;
+  #isAtHead = false;
 
   constructor({ env, isClustered, ...rest }: PipelineOptions) {
     const { store, log, now, build } = rest;
@@ -50,13 +54,18 @@ export class Pipeline {
 
   /** Starts judging the journal, and returns the way into it. Closing the journal stops it. */
   async follow(journal: Journal): Promise<Sink> {
+    const followedAtMs = this.#context.now();
     await journal.follow((cursor, reopen) => {
       const judge = new PartitionJudge(this.#context, cursor, reopen);
       const chores =
         cursor.partition === HOUSEKEEPING_PARTITION ? startHousekeeping(this.#context) : null;
       this.#judges.set(cursor.partition, judge);
       return {
-        take: (entries, atHead) => judge.take(entries, atHead),
+        take: async (entries, atHead) => {
+          await judge.take(entries, atHead);
+          this.#unread -= entries.filter(({ arrivedAtMs }) => arrivedAtMs >= followedAtMs).length;
+          this.#isAtHead = atHead;
+        },
         close: async () => {
           if (this.#judges.get(cursor.partition) === judge) this.#judges.delete(cursor.partition);
           await Promise.all([judge.close(), chores?.close()]);
@@ -67,7 +76,9 @@ export class Pipeline {
       accept: async (evidence) => {
         const { overload } = this;
         if (overload) throw new Error(overload);
+        if (evidence.length === 0) return;
         await journal.append(evidence, this.#context.now());
+        this.#unread += 1;
       },
       count: (kind, result, amount) => this.metrics.add(METRICS.records, { kind, result }, amount),
     };
@@ -83,8 +94,12 @@ export class Pipeline {
     return isBehind ? "Judging is too far behind to take more." : null;
   }
 
-  /** Judges what is due now, rather than at the next tick; with `ignoreGrace`, all that it has. */
+  /**
+   * Has a lone server judge what is due now, rather than at its next tick. With `ignoreGrace`, that
+   * is all that it has accepted.
+   */
   async settle(ignoreGrace = false): Promise<void> {
+    while (this.#unread > 0 || !this.#isAtHead) await sleep(1);
     await Promise.all([...this.#judges.values()].map((judge) => judge.settle(ignoreGrace)));
   }
 

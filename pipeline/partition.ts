@@ -1,6 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { METRICS } from "../metrics/catalogue.js";
-import { pause } from "../store/follow.js";
 import {
   type Cursor,
   type JournalEntry,
@@ -10,6 +9,7 @@ import {
 import type { Context } from "./context.js";
 import { type Arrival, GraceQueue } from "./grace-queue.js";
 import { OpenConversations, type Slot } from "./open-conversations.js";
+import { rest } from "./rest.js";
 import { Round } from "./round.js";
 
 const TICK_MS = 200;
@@ -97,7 +97,7 @@ export class PartitionJudge implements PartitionReader {
   async #tick(): Promise<void> {
     const { signal } = this.#closing;
     while (!signal.aborted) {
-      await pause(TICK_MS, signal);
+      await rest(TICK_MS, signal);
       await this.settle();
     }
   }
@@ -146,7 +146,7 @@ export class PartitionJudge implements PartitionReader {
         metrics.add(METRICS.commitFailures, {});
         if (failures === 0)
           log.error({ partition, error: String(error) }, "the store failed; retrying");
-        await pause(RETRY_MS, this.#closing.signal);
+        await rest(RETRY_MS, this.#closing.signal);
       }
     }
   }

@@ -74,9 +74,7 @@ function addQuestion(askings: Asking[], question: Dated<Question>, turn: Turn | 
   const agrees = (asking: Asking) =>
     [null, question.tool].includes(toolOf(asking)) || question.tool === null;
 
-  const peers = askings
-    .slice(askings.findLastIndex((asking) => asking.turn !== turn) + 1)
-    .filter((asking) => turn !== undefined || isNear(asking));
+  const peers = askings.filter((asking) => asking.turn === turn && (turn || isNear(asking)));
   const same =
     peers.findLast(
       (asking) =>

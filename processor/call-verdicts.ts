@@ -2,7 +2,7 @@ import { type Asking, joinAskings, type Unbound } from "./askings.js";
 import type { CallerReport } from "./caller/report.js";
 import type { CallerJoin, CallerView } from "./caller/view.js";
 import type { Call, Clue } from "./calls.js";
-import { confirmationVerdict, findQuestion } from "./confirmations.js";
+import { confirmationVerdict, findQuestion, findReplyInput } from "./confirmations.js";
 import { firstCutIn, wasTalkedOver } from "./cut-ins.js";
 import { ruleOn } from "./delivery.js";
 import type { Turn } from "./evidence.js";
@@ -13,14 +13,7 @@ import { isSpeechFailure, momentsOf } from "./moments.js";
 import { joinSpeech, type Speech } from "./speech.js";
 import { messageVerdict, turnVerdict } from "./turn-verdict.js";
 import { type JoinedTurn, joinTurns } from "./turns.js";
-import type {
-  CallVerdict,
-  ConfirmationVerdict,
-  Role,
-  TurnVerdict,
-  UnboundEvent,
-  Verdicts,
-} from "./verdict.js";
+import type { CallVerdict, Role, TurnVerdict, UnboundEvent, Verdicts } from "./verdict.js";
 
 /** A call judged by the agent's evidence, before the caller's side has had its say. */
 export interface Draft {
@@ -87,15 +80,21 @@ export function finishCall(draft: Draft, views: CallerJoin["views"]): Verdicts {
   const callerViews = draft.turns.map((turn) => views.get(turn));
   const turns = draft.turns.map((turn, position) => withCallerRulings(turn, callerViews[position]));
 
-  const confirmations: ConfirmationVerdict[] = [];
-  let ordinal = 0;
-  draft.questions.forEach(({ asking, position, speech }, index) => {
-    ordinal = draft.questions[index - 1]?.position === position ? ordinal + 1 : 0;
+  const askedBy = new Map<string, number>();
+  const confirmations = draft.questions.map(({ asking, position, speech }) => {
     const turn = turns[position];
+    const asker = turn?.id ?? String(Math.floor(asking.atMs));
+    const ordinal = (askedBy.get(asker) ?? 0) + 1;
+    askedBy.set(asker, ordinal);
     const message = turn?.messages.find(({ id }) => id === speech?.id);
-    confirmations.push(
-      confirmationVerdict(call, { asking, ordinal, turn, message, caller: callerViews[position] }),
-    );
+    return confirmationVerdict(call, {
+      id: `${asker}.q${ordinal}`,
+      asking,
+      turn,
+      message,
+      replyInput: findReplyInput(call, asking, draft.joined),
+      caller: callerViews[position],
+    });
   });
 
   const reported = callerViews.filter((view) => view !== undefined);

@@ -2,7 +2,7 @@ import { type Asking, toolOf } from "./askings.js";
 import type { CallerView } from "./caller/view.js";
 import type { Call } from "./calls.js";
 import { audioInTurn, deliveredBeforeYes, isAcceptedUndelivered } from "./claims.js";
-import { type Reply, SOURCES, type ToolOutcome } from "./evidence.js";
+import { type Input, type Reply, SOURCES, type ToolOutcome } from "./evidence.js";
 import { LOG_CONFLICT } from "./missing-audio.js";
 import { latestAt } from "./order.js";
 import type { Speech } from "./speech.js";
@@ -39,11 +39,11 @@ export function findQuestion(
 
 /** An asking, with the verdicts of its turn and question where they are known. */
 export interface Asked {
+  readonly id: string;
   readonly asking: Asking;
-  /** How many askings its turn had before this one. */
-  readonly ordinal: number;
   readonly turn: TurnVerdict | undefined;
   readonly message: MessageVerdict | undefined;
+  readonly replyInput: Input | undefined;
   readonly caller: CallerView | undefined;
 }
 
@@ -53,11 +53,11 @@ export function confirmationVerdict(call: Call, asked: Asked): ConfirmationVerdi
   const resolution = resolutionOf(asking.replies);
   const delivery = message?.delivery ?? "unverified";
   const audio = audioInTurn(turn?.messages ?? [], caller?.gotAudio ?? null);
-  const delivered = deliveredBeforeYes(delivery, endedBeforeReply(call, asked));
+  const delivered = deliveredBeforeYes(delivery, endedBeforeReply(asked));
   return {
     conversation_id: call.origin.conversationId,
     trace_id: call.origin.traceId,
-    id: `${turn?.id ?? Math.floor(asking.atMs)}.q${asked.ordinal + 1}`,
+    id: asked.id,
     at_ms: Math.max(asking.atMs, turn?.at_ms ?? 0),
     call_id: call.origin.callId,
     confirmation_turn: turn?.turn ?? null,
@@ -95,13 +95,26 @@ function knownOutcomes(replies: readonly Reply[]): ToolOutcome[] {
     .map(({ toolOutcome }) => toolOutcome);
 }
 
+/** The input that the agent took as the reply; undefined if it was typed, or is not known. */
+export function findReplyInput(
+  call: Call,
+  asking: Asking,
+  turns: readonly JoinedTurn[],
+): Input | undefined {
+  const atMs = resolvedAtMs(asking) ?? -Infinity;
+  const input = latestAt(call.inputs, atMs);
+  const turn = turns.findLast(({ span }) => span.atMs <= atMs);
+  if (!input || !turn) return undefined;
+  // A turn can take in input while it runs, and the turn that this input started may be lost.
+  if (input.atMs > turn.span.atMs) return input;
+  return turn.span === asking.turn ? undefined : turn.input;
+}
+
 /** Spans can show that the reply began first. Only the caller's side can show that it did not. */
-function endedBeforeReply(call: Call, { asking, turn, message, caller }: Asked): boolean | null {
-  if (!turn || !message || asking.replies.length === 0) return null;
-  const reply = latestAt(call.inputs, resolvedAtMs(asking) ?? 0);
-  const beganFirst =
-    reply && reply.atMs > turn.at_ms && reply.beganAtMs < (message.ended_at_ms ?? 0);
-  return beganFirst ? false : (caller?.messages.get(message.id)?.endedBeforeReply ?? null);
+function endedBeforeReply({ asking, message, replyInput, caller }: Asked): boolean | null {
+  if (!message || asking.replies.length === 0) return null;
+  if (replyInput && replyInput.beganAtMs < (message.ended_at_ms ?? 0)) return false;
+  return caller?.messages.get(message.id)?.endedBeforeReply ?? null;
 }
 
 function conflictsOf({ asking: { questions, replies }, message }: Asked): string[] {

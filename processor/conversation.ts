@@ -1,6 +1,6 @@
 import type { Evidence, Root, Turn } from "./evidence.js";
 import { judgeConversation } from "./judge.js";
-import { Ledger, type Posting } from "./ledger.js";
+import { Ledger, type Posting, type Readiness } from "./ledger.js";
 import { isSpeechFailure } from "./moments.js";
 import { compareEvidence } from "./order.js";
 import type { Revision } from "./revision.js";
@@ -36,8 +36,8 @@ export class Conversation {
   /** Evidence from before this time will not get a turn or call by waiting any longer. */
   #horizonMs = -Infinity;
   #hasEnded = false;
-  /** Where the verdicts that are still held back begin. After a restore, that is not known. */
-  #heldFromMs = -Infinity;
+  /** False after a restore, until it is known again which verdicts are being held back. */
+  #isJudged = false;
 
   constructor(history: readonly Revision[], toleranceMs: number) {
     this.#toleranceMs = toleranceMs;
@@ -58,7 +58,7 @@ export class Conversation {
 
   /** Something is held back for evidence that may yet come. */
   get isOpen(): boolean {
-    return this.isWaiting || this.#heldFromMs !== Infinity;
+    return this.isWaiting || this.#ledger.heldFromMs !== Infinity;
   }
 
   /** False if the piece was dropped because its call is full. A duplicate changes no verdict. */
@@ -85,20 +85,18 @@ export class Conversation {
   settle(ripeThrough: number, isIdle: boolean): Settlement | null {
     const ripened = this.#ripen(ripeThrough);
     const evidence = this.#fresh;
-    if (evidence.length === 0 && !ripened && !isIdle && this.#heldFromMs !== -Infinity) return null;
-    this.#fresh = [];
+    const isReady: Readiness = (verdict, section) => isIdle || this.#isReady(verdict, section);
+    if (evidence.length === 0 && this.#isJudged && !isIdle) {
+      return ripened ? { evidence: [], posting: this.#ledger.release(isReady) } : null;
+    }
 
-    const window = isIdle ? null : this.#windowFor(evidence);
+    const window = this.#isJudged && !isIdle ? this.#windowFor(evidence) : null;
     const verdicts = window
       ? this.#judgeWindow(window)
       : judgeConversation(this.#timeline.evidence, this.#toleranceMs);
-    const posting = this.#ledger.post(
-      verdicts,
-      window?.fromMs ?? -Infinity,
-      (verdict, section) => isIdle || this.#isReady(verdict, section),
-    );
-    this.#heldFromMs = posting.heldFromMs;
-    return { evidence, posting };
+    this.#fresh = [];
+    this.#isJudged = true;
+    return { evidence, posting: this.#ledger.post(verdicts, window?.fromMs ?? -Infinity, isReady) };
   }
 
   #ripen(ripeThrough: number): boolean {
@@ -115,10 +113,9 @@ export class Conversation {
   #windowFor(fresh: readonly Evidence[]): Window | null {
     const changedAtMs = fresh.reduce(
       (earliest, { atMs }) => Math.min(earliest, atMs ?? 0),
-      this.#heldFromMs,
+      this.#ledger.heldFromMs,
     );
-    const changesSignals = fresh.some(({ kind }) => kind === "question" || kind === "reply");
-    return this.#timeline.window(changedAtMs, changesSignals);
+    return this.#timeline.window(changedAtMs);
   }
 
   /** A window cannot see a failure earlier in its call, so that is carried forward. */

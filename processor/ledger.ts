@@ -1,5 +1,5 @@
 import { countLeading } from "./order.js";
-import { type Change, currentVerdicts, keyOf, type Revision } from "./revision.js";
+import { byTime, type Change, currentVerdicts, keyOf, type Revision } from "./revision.js";
 import {
   type CallVerdict,
   SECTIONS,
@@ -13,13 +13,15 @@ type Lists = Record<Section, Verdict[]>;
 /** What a ledger did with a fresh judgement. */
 export interface Posting extends Change {
   readonly withdrawn: readonly string[];
-  /** The time of the earliest verdict that was not ready; infinity if all were. */
-  readonly heldFromMs: number;
 }
+
+export type Readiness = (verdict: Verdict, section: Section) => boolean;
 
 /** The verdicts that have been published for one conversation, and those that they replaced. */
 export class Ledger {
   readonly #standing = emptyLists();
+  /** Judged, and not yet ready to be published. */
+  #held = emptyLists();
   readonly #replaced = new Map<string, Verdict[]>();
 
   constructor(history: readonly Revision[]) {
@@ -40,20 +42,24 @@ export class Ledger {
     return this.#standing.calls as CallVerdict[];
   }
 
+  /** The time of the earliest verdict that is held back; infinity if none is. */
+  get heldFromMs(): number {
+    let fromMs = Infinity;
+    for (const section of SECTIONS)
+      fromMs = Math.min(fromMs, this.#held[section][0]?.at_ms ?? Infinity);
+    return fromMs;
+  }
+
   /**
    * Replaces the calls, and the other verdicts from `fromMs` on, with those of `next`. A new verdict
    * waits until it is ready. One that has been published is kept up to date whether or not it is.
    */
-  post(
-    next: Verdicts,
-    fromMs: number,
-    isReady: (verdict: Verdict, section: Section) => boolean,
-  ): Posting {
+  post(next: Verdicts, fromMs: number, isReady: Readiness): Posting {
     const added = emptyLists();
     const removed = emptyLists();
     const withdrawn: string[] = [];
     const relabelled = relabelledTraces(this.calls, next.calls);
-    let heldFromMs = Infinity;
+    this.#held = emptyLists();
 
     for (const section of SECTIONS) {
       const standing = this.#standing[section];
@@ -70,7 +76,7 @@ export class Ledger {
           standing.push(verdict);
           added[section].push(verdict);
           if (old) removed[section].push(old);
-        } else heldFromMs = Math.min(heldFromMs, verdict.at_ms);
+        } else this.#held[section].push(verdict);
       }
       for (const [key, old] of before ?? []) {
         withdrawn.push(key);
@@ -78,13 +84,35 @@ export class Ledger {
       }
       for (const old of removed[section]) this.#retire(section, old);
     }
+    return this.#posting(added, removed, withdrawn);
+  }
 
+  /** Publishes the held verdicts that have become ready, when no evidence has changed them. */
+  release(isReady: Readiness): Posting {
+    const added = emptyLists();
+    const waiting = this.#held;
+    this.#held = emptyLists();
+    for (const section of SECTIONS) {
+      for (const verdict of waiting[section])
+        (isReady(verdict, section) ? added : this.#held)[section].push(verdict);
+      const standing = this.#standing[section];
+      for (const verdict of added[section]) {
+        standing.splice(
+          countLeading(standing, (other) => byTime(other, verdict) < 0),
+          0,
+          verdict,
+        );
+      }
+    }
+    return this.#posting(added, emptyLists(), []);
+  }
+
+  #posting(added: Lists, removed: Lists, withdrawn: readonly string[]): Posting {
     return {
       added: added as unknown as Verdicts,
       removed: removed as unknown as Verdicts,
       withdrawn,
-      heldFromMs,
-      callOf: (verdict) => next.calls.find(({ trace_id }) => trace_id === verdict.trace_id),
+      callOf: (verdict) => this.calls.findLast(({ trace_id }) => trace_id === verdict.trace_id),
       earlier: <Name extends Section>(section: Name, verdict: Verdict) =>
         ((this.#replaced.size > 0 && this.#replaced.get(keyOf(section, verdict))) ||
           []) as unknown as Verdicts[Name],

@@ -49,15 +49,16 @@ export class Timeline {
   }
 
   /**
-   * What has to be judged again after changes from `changedAtMs` on; null if everything has. A new
-   * question or reply also reaches back to the question before it, which it may settle.
+   * What has to be judged again after changes from `changedAtMs` on; null if everything has. Where
+   * a question or reply follows the change, that reaches back to the question before it.
    */
-  window(changedAtMs: number, changesSignals: boolean): Window | null {
+  window(changedAtMs: number): Window | null {
     const call = this.#openCall();
     if (!call) return null;
     const startMs = call.first.atMs;
     let fromMs = this.#turnStart(this.#turnStart(changedAtMs - this.#reachMs) - 1);
-    const settled = changesSignals ? this.#questionBefore(fromMs, startMs) : undefined;
+    const touchesSignals = (this.#signals.at(-1)?.atMs ?? 0) >= changedAtMs;
+    const settled = touchesSignals ? this.#questionBefore(fromMs, startMs) : undefined;
     if (settled) fromMs = this.#turnStart(settled.atMs - CLOCK_SLACK_MS);
 
     const contextMs = this.#turnStart(fromMs - 1) - this.#reachMs;

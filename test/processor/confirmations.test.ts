@@ -148,6 +148,20 @@ describe("the question", () => {
     );
   });
 
+  it("takes an input over it for the reply, unless the reply was typed long after", () => {
+    const talkedOver = () =>
+      new CallScript()
+        .greeting()
+        .input(5000)
+        .turn(5020, 7010)
+        .ask(5990)
+        .say(6000, 7000)
+        .input(7200, { began: 6500 });
+    const claim = (call: CallScript) => only(call)?.claims.delivered_before_yes;
+    expect(claim(talkedOver().lostTurn().reply(8000))).toBe("reject");
+    expect(claim(talkedOver().turn(15_000, 16_000).reply(15_500))).toBe("hold");
+  });
+
   it("rejects nothing for talk over it that was never taken as a reply", () => {
     expect(
       only(long().ask(5990).say(6000, 7000).input(7200, { began: 6500 }))?.claims
@@ -228,6 +242,14 @@ describe("several sources", () => {
     expect(rows(long().ask(6000, WORDING).ask(9000, WORDING).ask(12_000))).toHaveLength(1);
     expect([rows(lost().ask(7000, EVENTS)).length, rows(lost().ask(7001, EVENTS)).length]).toEqual([
       1, 2,
+    ]);
+  });
+
+  it("merge within a turn across a question that has none", () => {
+    const call = spans().ask(5990).ask(8500, EVENTS).ask(9000, WORDING);
+    expect(call.judge().confirmations.map(({ sources }) => sources)).toEqual([
+      ["hook", "wording"],
+      ["events"],
     ]);
   });
 

@@ -260,7 +260,7 @@ describe("judging only what new evidence touches", () => {
         expect(kept.verdicts).toEqual(judge(evidence));
       },
     );
-    fc.assert(property, { seed: 20261225, numRuns: Number(process.env.DEADAIR_TEST_RUNS ?? 40) });
+    fc.assert(property, { seed: 20261225, numRuns: 50 });
   });
 
   it("hands the judge no more of a long call than of a short one", () => {
@@ -273,7 +273,7 @@ describe("judging only what new evidence touches", () => {
           .say(at + 1000, at + 1990);
       const timeline = new Timeline();
       for (const piece of call.evidence) timeline.add(piece);
-      return timeline.window(EPOCH_MS + 10_000 + turns * 10_000, false)?.evidence.length;
+      return timeline.window(EPOCH_MS + 10_000 + turns * 10_000)?.evidence.length;
     };
     expect(windowSize(500)).toBe(windowSize(10));
     expect(windowSize(500)).toBeLessThan(30);
