@@ -55,6 +55,11 @@ export function createRoutes(options: RouteOptions): {
       .status(reason ? 503 : 200)
       .json(reason ? { status: "not ready", reason } : { status: "ready" });
   });
+  // Static text that alerts link to, so it is readable before signing in.
+  app.get("/runbooks", async (_request, response) => {
+    const { runbooksHtml } = await import("../../alerts/runbooks/index.js");
+    response.type("html").send(runbooksHtml());
+  });
   app.get("/metrics", createGuard(guard), async (request, response) => {
     const { contentType, body } = await metrics.scrape(request.headers.accept);
     response.setHeader("content-type", contentType).end(body);

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { netOf, sumOf } from "../../bench/support/exposition.js";
 import { BIN } from "./cli.js";
 
 export type RunningServer = Awaited<ReturnType<typeof startServer>>;
@@ -95,14 +96,4 @@ export async function startServer(args: string[] = [], env: Record<string, strin
   };
 }
 
-export function sumOf(exposition: string, name: string, labels: Record<string, string> = {}) {
-  const wanted = Object.entries(labels).map(([label, value]) => `${label}="${value}"`);
-  const values = exposition
-    .split("\n")
-    .filter((line) => line.startsWith(`${name}{`) || line.startsWith(`${name} `))
-    .filter((line) =>
-      wanted.every((pair) => line.includes(`{${pair}`) || line.includes(`,${pair}`)),
-    )
-    .map((line) => Number(line.slice(line.lastIndexOf(" "))));
-  return values.length > 0 ? values.reduce((sum, value) => sum + value) : undefined;
-}
+export { netOf, sumOf };

@@ -1,0 +1,63 @@
+// Whether a span costs the same with ten times the calls, the stored history or the call length.
+import { Load } from "./load.js";
+import { type Contender, measure, startDeadair, using } from "./support/contenders.js";
+import { demand, round } from "./support/figures.js";
+import { sendFlatOut } from "./support/sender.js";
+import { standardLoad } from "./throughput.js";
+
+const COPIES = 10;
+const MOST_GROWTH = 1.5;
+
+/** With no grace a call is judged turn by turn even at full speed, which is where length could tell. */
+const TURN_BY_TURN = ["--grace", "0ms"];
+
+export async function run(): Promise<void> {
+  const load = standardLoad();
+  const [few, history] = await using(startDeadair(), async (server) => {
+    const costOf = await warmed(server, load);
+    const first = await costOf(COPIES);
+    const many = await costOf(COPIES * 10);
+    return [
+      { base: first, tenfold: many },
+      { base: first, tenfold: await costOf(COPIES) },
+    ];
+  });
+  const byLength = (turns: number, copies: number): Promise<number> =>
+    using(startDeadair(TURN_BY_TURN), async (server) => {
+      const costOf = await warmed(server, new Load({ calls: 1000, turns, spacingMs: 5 }));
+      return costOf(copies);
+    });
+  const length = { base: await byLength(6, 20), tenfold: await byLength(60, 2) };
+
+  const rows = Object.entries({ calls: few, "stored history": history, "call length": length }).map(
+    ([measured, { base, tenfold }]) => ({
+      measured,
+      baseMicrosPerSpan: round(base, 2),
+      tenfoldMicrosPerSpan: round(tenfold, 2),
+      growth: round(tenfold / base, 2),
+    }),
+  );
+  console.table(rows);
+  demand(
+    Object.fromEntries(
+      rows.map(({ measured, growth }) => [
+        `${MOST_GROWTH} times at ten times the ${measured}`,
+        growth <= MOST_GROWTH,
+      ]),
+    ),
+  );
+}
+
+/** Sends enough for the compiler to settle, lest the base look dearer than it is. Gives µs a span. */
+async function warmed(server: Contender, load: Load): Promise<(copies: number) => Promise<number>> {
+  let earlierCopies = 0;
+  const costOf = async (copies: number): Promise<number> => {
+    const { spansPerCpuSecond } = await measure(server, { load, copies, earlierCopies }, () =>
+      sendFlatOut(server, "http", load.inSequence(copies, earlierCopies)),
+    );
+    earlierCopies += copies;
+    return 1e6 / spansPerCpuSecond;
+  };
+  await costOf(Math.ceil(300_000 / load.spansPerCopy));
+  return costOf;
+}
