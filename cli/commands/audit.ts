@@ -1,0 +1,90 @@
+import { pipeline } from "node:stream/promises";
+import { type Command, Option } from "commander";
+import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
+import { createJsonOutput } from "../audit/json-output.js";
+import { judgeFiles } from "../audit/judge-files.js";
+import { type Output, printable } from "../audit/output.js";
+import { createProgressBar } from "../audit/progress.js";
+import { SpillFile } from "../audit/spill-file.js";
+import { Summary } from "../audit/summary.js";
+import { createTextOutput } from "../audit/text-output.js";
+import { formatDuration, parseDurationMs, parseText, repeatable } from "../values.js";
+
+const FORMATS = { text: createTextOutput, json: createJsonOutput };
+
+interface AuditOptions {
+  readonly format: keyof typeof FORMATS;
+  readonly question?: readonly string[];
+  readonly tolerance: number;
+}
+
+export function register(program: Command): void {
+  program
+    .command("audit")
+    .description("Judge saved traces, tracker events, logs and recorded test runs together.")
+    .argument("<file...>", "files in any mix; each one's format is told from its content")
+    .addOption(
+      new Option("--format <format>", "how to print the result")
+        .choices(Object.keys(FORMATS))
+        .default("text"),
+    )
+    .option(
+      "--question <text>",
+      "wording that marks a confirmation question, ignoring case and spacing (repeatable)",
+      repeatable(parseText),
+    )
+    .addOption(
+      new Option("--tolerance <duration>", "how long into a silent message cutting in excuses it")
+        .argParser(parseDurationMs)
+        .default(DEFAULT_TOLERANCE_MS, formatDuration(DEFAULT_TOLERANCE_MS)),
+    )
+    .addHelpText("after", "\nExits 0 if clear, 1 if review is required, and 2 if it could not run.")
+    .action(audit);
+}
+
+async function audit(paths: readonly string[], options: AuditOptions): Promise<void> {
+  const spillFile = new SpillFile();
+  try {
+    const output = FORMATS[options.format](spillFile);
+    const summary = await judgeInto(output, paths, options);
+    process.exitCode = summary.reviewRequired ? 1 : 0;
+    await pipeline(output.render(summary), process.stdout, { end: false });
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    // A closed pipe means that a reader such as `head` has seen enough, and the verdict stands.
+    if (code !== "EPIPE") throw new Error(printable(message));
+  } finally {
+    spillFile.close();
+  }
+}
+
+async function judgeInto(
+  output: Output,
+  paths: readonly string[],
+  { question = [], tolerance }: AuditOptions,
+): Promise<Summary> {
+  const summary = new Summary();
+  const progress = createProgressBar(process.stderr, Date.now);
+  const conversations = judgeFiles(paths, {
+    toleranceMs: tolerance,
+    questions: question,
+    coverage: summary.coverage,
+    onProgress: progress.show,
+    onIgnored: (count) => {
+      summary.ignored += count;
+    },
+    onWarning: (warning) => {
+      summary.warnings += 1;
+      output.warn(warning);
+    },
+  });
+  try {
+    for await (const verdicts of conversations) {
+      summary.add(verdicts);
+      output.add(verdicts);
+    }
+  } finally {
+    progress.clear();
+  }
+  return summary;
+}
