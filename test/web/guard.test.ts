@@ -91,7 +91,7 @@ describe.each([
   ["without a token", {}],
 ])("%s", (_name, options) => {
   it("answers to addresses, loopback names and allowed names", async () => {
-    const site = await startSite({ ...options, allowedHosts: ["Deadair.Test:9464"] });
+    const site = await startSite({ ...options, allowedHosts: ["Deadair.Test:9464", "::"] });
     for (const host of ["localhost:1", "a.localhost", "[::1]:80", "192.0.2.7", "deadair.test.:8"]) {
       expect([host, await statusWith(site, { ...bearer, host })]).toEqual([host, 200]);
     }

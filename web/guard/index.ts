@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { Router } from "express";
 import { answerFailures } from "../pages/failure.js";
 import { Credentials } from "./credentials.js";
@@ -13,7 +14,7 @@ export interface GuardOptions {
 
 /** Passes on a request only if its Host, its Origin and, where one is set, its token are right. */
 export function createGuard({ token, allowedHosts = [], now }: GuardOptions): Router {
-  const allowed = new Set(allowedHosts.map(allowedName));
+  const allowed = new Set(allowedHosts.filter((host) => !isIP(host)).map(allowedName));
   const guard = Router();
 
   guard.use((request, response, next) => {
