@@ -69,7 +69,7 @@ def _report_confirmation(payload: ToolResultPayload) -> None:
 
 def _outcome_of(payload: ToolResultPayload, result: dict[str, object]) -> str:
     """After a yes, the resolver's result is that of the tool which it ran."""
-    failed = payload.is_error or result.get("error") or result.get("status") in ("error", "failed")
+    failed = payload.is_error or result.get("status") in ("error", "failed")
     return "failed" if failed else "succeeded"
 
 
