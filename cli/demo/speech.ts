@@ -53,11 +53,11 @@ export interface SimulatedMessage {
   readonly firstAudioAtMs: number | null;
   /** How much audio was sent, as playing time. */
   readonly sentMs: number;
+  readonly endMs: number;
 }
 
-/** The browser channel's default: 16-bit samples at 48 kHz. Telephone channels use 8 kHz μ-law. */
-export const BROWSER = { channel: "browser_audio", sampleRate: 48_000, bytesPerMs: 96 } as const;
-const TELEPHONE_BYTES_PER_MS = 8;
+/** 8 kHz μ-law, as on a telephone line. */
+export const BYTES_PER_MS = 8;
 const FALLBACK_SILENCE_MS = 1000;
 const CHUNK_BYTES = 2048;
 
@@ -68,11 +68,9 @@ export function speak(trace: CallTrace, turnId: string, plan: MessagePlan): Simu
   const { delivery, generatedShare, sentShare, errorType }: FateScript = FATES[fate];
   const lengthMs = fate === "fallback" ? FALLBACK_SILENCE_MS : plan.lengthMs;
   const sentMs = Math.round(lengthMs * sentShare);
-  const bytesPerMs =
-    setting.channel === BROWSER.channel ? BROWSER.bytesPerMs : TELEPHONE_BYTES_PER_MS;
   const sizeOf = (audioMs: number): Record<string, number> => ({
-    [ATTRIBUTE.bytes]: audioMs * bytesPerMs,
-    [UNREAD_ATTRIBUTE.chunks]: Math.ceil((audioMs * bytesPerMs) / CHUNK_BYTES),
+    [ATTRIBUTE.bytes]: audioMs * BYTES_PER_MS,
+    [UNREAD_ATTRIBUTE.chunks]: Math.ceil((audioMs * BYTES_PER_MS) / CHUNK_BYTES),
   });
 
   const startMs = trace.nowMs;
@@ -136,5 +134,6 @@ export function speak(trace: CallTrace, turnId: string, plan: MessagePlan): Simu
     firstByteAtMs: generated ? firstByteAtMs : null,
     firstAudioAtMs: sentMs > 0 && fate !== "fallback" ? firstSentAtMs : null,
     sentMs,
+    endMs,
   };
 }

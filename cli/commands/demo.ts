@@ -1,0 +1,93 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Command } from "commander";
+import type { FindingEvent } from "../../pipeline/context.js";
+import { HEAD_START_MS, HISTORY_DAYS } from "../demo/traffic.js";
+import { createLog } from "../serve/log.js";
+import { closeOnSignal, startServer } from "../serve/server.js";
+import { addFlags, type Env, type Flags, variableOf } from "../serve/setting.js";
+import { SETTINGS, serveSettings } from "../serve/settings.js";
+import { formatDuration } from "../values.js";
+
+/** Only a flag can set these, so that a real server's variables never give it simulated calls. */
+const DESTINATIONS = /^DEADAIR_(DATA|KAFKA|POSTGRES|EVENTS|WEBHOOK|EXPORT_VERDICTS|TLS)/;
+
+export function register(program: Command): void {
+  const command = program
+    .command("demo")
+    .description("Run the server, and feed it simulated calls.")
+    .action(runDemo);
+  const { tlsCert: _cert, tlsKey: _key, ...settings } = SETTINGS;
+  addFlags(command, {
+    ...settings,
+    data: { ...SETTINGS.data, default: "a temporary one" },
+    logLevel: { ...SETTINGS.logLevel, default: "warn" },
+  });
+}
+
+async function runDemo(flags: Flags): Promise<void> {
+  const startedAtMs = Date.now();
+  const env: Env = {
+    [variableOf("logLevel")]: "warn",
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !DESTINATIONS.test(name))),
+  };
+  const settings = serveSettings({ ...flags, data: flags.data ?? temporaryFolder() }, env);
+
+  let webUrl = "";
+  const starting = startServer(settings, {
+    log: createLog(settings.logLevel),
+    onFinding(event: FindingEvent): void {
+      // Those of the history would bury the ones that are happening now.
+      if (event.finding.at_ms >= startedAtMs - HEAD_START_MS) printFinding(event, webUrl);
+    },
+  });
+  const stopping = new AbortController();
+  closeOnSignal(async () => {
+    stopping.abort();
+    await (await starting).close();
+  });
+  const server = await starting;
+  webUrl = settings.publicUrl?.replace(/\/+$/, "") ?? reachable(server.url);
+  console.log(
+    [
+      "deadair demo: every call here is simulated. No agent, provider or caller is real.",
+      `It loads ${HISTORY_DAYS} days of history, and starts a new call every few seconds.`,
+      "",
+      `  Web view  ${webUrl}/`,
+      `  Metrics   ${webUrl}/metrics`,
+      "",
+      `A turn is judged ${formatDuration(settings.grace)} after it arrives. Press Ctrl+C to stop.`,
+    ].join("\n"),
+  );
+
+  // The SDK is slow to load, and `deadair --help` loads every command.
+  const { feed } = await import("../demo/feed.js");
+  const url = `${reachable(server.otlpHttpUrl)}/v1/traces`;
+  try {
+    await feed({ url, token: settings.ingestToken, signal: stopping.signal, now: Date.now });
+  } catch (error) {
+    if (stopping.signal.aborted) return;
+    await server.close();
+    throw new Error(`The simulated calls could not be sent: ${(error as Error).message}`);
+  }
+}
+
+function temporaryFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "deadair-demo-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A server can listen on every address, but a client has to pick one. */
+function reachable(url: string): string {
+  return url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:");
+}
+
+function printFinding({ event, finding }: FindingEvent, webUrl: string): void {
+  const { role, delivery, reason, accepted_undelivered: accepted } = finding;
+  const heading = event === "found" ? "Finding" : `Finding ${event}`;
+  const yes = accepted ? ", and the caller said yes" : "";
+  console.log(`\n${heading}: ${role} ${delivery}${yes}\n  ${reason}`);
+  console.log(`  ${webUrl}/calls/${finding.trace_id}`);
+}
