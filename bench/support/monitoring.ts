@@ -29,6 +29,11 @@ export interface Configuration {
   readonly files?: Readonly<Record<string, string>>;
 }
 
+export interface HttpOptions extends Configuration {
+  /** By default, a free one. */
+  readonly port?: number;
+}
+
 interface QueryAnswer {
   readonly error?: string;
   readonly data: { result: { metric: Record<string, string>; value: [number, string] }[] };
@@ -36,10 +41,10 @@ interface QueryAnswer {
 
 async function startHttpService(
   name: "prometheus" | "alertmanager",
-  { config, files }: Configuration,
+  { config, files, port }: HttpOptions,
   args: readonly string[],
 ): Promise<HttpService> {
-  const address = `${LOOPBACK}:${await freePort()}`;
+  const address = `${LOOPBACK}:${port ?? (await freePort())}`;
   const url = `http://${address}`;
   const service = await startService({
     dir: serviceDir(name, { ...files, [`${name}.yml`]: config }),
@@ -50,8 +55,8 @@ async function startHttpService(
   return { ...service, url };
 }
 
-export async function startPrometheus(configuration: Configuration): Promise<Prometheus> {
-  const service = await startHttpService("prometheus", configuration, [
+export async function startPrometheus(options: HttpOptions): Promise<Prometheus> {
+  const service = await startHttpService("prometheus", options, [
     "--storage.tsdb.path=data",
     "--enable-feature=exemplar-storage",
   ]);
@@ -70,10 +75,10 @@ export async function startPrometheus(configuration: Configuration): Promise<Pro
   };
 }
 
-export function startAlertmanager(configuration: Configuration): Promise<HttpService> {
+export function startAlertmanager(options: HttpOptions): Promise<HttpService> {
   // An empty cluster address turns off gossip, which would listen on every interface.
   const args = ["--storage.path=data", "--cluster.listen-address="];
-  return startHttpService("alertmanager", configuration, args);
+  return startHttpService("alertmanager", options, args);
 }
 
 export interface CollectorOptions extends Configuration {

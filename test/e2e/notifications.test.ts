@@ -1,0 +1,94 @@
+import { describe, expect, it, onTestFinished } from "vitest";
+import { freePort } from "../../bench/support/programs.js";
+import { startReceiver } from "../../bench/support/receiver.js";
+import { simulateCall, toOtlpJson } from "../../cli/demo/simulate.js";
+import { scratchDir } from "../support/cli.js";
+import { startServer } from "../support/server.js";
+
+const POLL = { timeout: 60_000 };
+
+async function serve(...args: string[]) {
+  const server = await startServer(["--webhook-per-minute", "600", ...args]);
+  onTestFinished(async () => void (await server.stop()));
+  return server;
+}
+
+async function receiver(...args: Parameters<typeof startReceiver>) {
+  const server = await startReceiver(...args);
+  onTestFinished(server.close);
+  return { ...server, bodies: () => server.requests.map(({ body }) => JSON.parse(String(body))) };
+}
+
+const silentCall = (seed = 1) =>
+  simulateCall({ seed, question: "silent", turns: 3, faultShare: 0, startMs: Date.now() - 60_000 });
+
+describe("deadair serve's notifications", () => {
+  it("post a finding, its yes and its retraction as the evidence for each arrives", async () => {
+    const hook = await receiver();
+    const server = await serve("--webhook", hook.url);
+    const { spans, turns } = silentCall();
+    const questionEndMs = turns[1]?.messages.at(-1)?.endMs as number;
+    const events = () => hook.bodies().map(({ event }) => event);
+
+    await server.send(toOtlpJson(spans.filter(({ endMs }) => endMs < questionEndMs + 100)));
+    await expect.poll(events, POLL).toEqual(["finding"]);
+    await server.send(toOtlpJson(spans));
+    await expect.poll(events, POLL).toEqual(["finding", "accepted"]);
+    expect(hook.bodies()[1]).toMatchObject({ tool_outcome: "succeeded", turn: 2 });
+
+    // A late pair of spans shows that the turn went on to ask its question aloud.
+    const spoken = simulateCall({ turns: 1 }).spans.filter(({ name }) => /audio|speech/.test(name));
+    const silence = spans.find(({ endMs }) => endMs === questionEndMs) as (typeof spans)[number];
+    const late = spoken.map((span) => ({
+      ...silence,
+      name: span.name,
+      spanId: `f${span.spanId.slice(1)}`,
+      startMs: questionEndMs + 1,
+      endMs: questionEndMs + 50,
+      attributes: { ...silence.attributes, "audio.bytes.total": 8000 },
+      events: span.events.map((event) => ({ ...event, atMs: questionEndMs + 20 })),
+    }));
+    await server.send(toOtlpJson(late));
+    await expect.poll(events, POLL).toEqual(["finding", "accepted", "retracted"]);
+    expect(new Set(hook.bodies().map(({ id }) => id)).size).toBe(1);
+  });
+
+  it("outlive a dead webhook and a crash, and keep its URL out of the log", async () => {
+    const port = await freePort();
+    const args = ["--data", scratchDir(), "--webhook", `http://127.0.0.1:${port}/s3cret`];
+    const first = await serve(...args);
+    await first.send(toOtlpJson(silentCall().spans));
+    await expect.poll(first.output, POLL).toContain("ECONNREFUSED");
+    await first.stop("SIGKILL");
+
+    const hook = await receiver(undefined, port);
+    const second = await serve(...args);
+    await expect.poll(hook.bodies, POLL).toMatchObject([{ event: "accepted" }]);
+    expect(first.output() + second.output()).not.toContain("s3cret");
+  });
+
+  it("hold up no verdict while the webhook hangs", async () => {
+    const hook = await receiver(() => undefined);
+    const server = await serve("--webhook", hook.url);
+    await server.send(toOtlpJson(silentCall(1).spans));
+    await expect.poll(() => hook.requests.length, POLL).toBeGreaterThan(0);
+    await server.send(toOtlpJson(silentCall(2).spans));
+    await expect.poll(() => server.metric("deadair_accepted_undelivered_total"), POLL).toBe(2);
+    expect(await server.stop()).toBe(0);
+  });
+
+  it("add a verdict span to the call's trace, and ignore it when it comes back", async () => {
+    const backEnd = await receiver();
+    const server = await serve("--export-verdicts", backEnd.url);
+    const { spans, traceId } = silentCall();
+    await server.send(toOtlpJson(spans));
+    await expect.poll(() => backEnd.requests.map(({ path }) => path), POLL).toEqual(["/v1/traces"]);
+    const [request] = backEnd.bodies();
+    expect(request.resourceSpans[0].scopeSpans[0].spans).toMatchObject([
+      { traceId, name: "confirmation accepted undelivered" },
+    ]);
+
+    expect((await server.send(request)).status).toBe(200);
+    expect(await server.metric("deadair_records_total", { result: "ignored" })).toBe(1);
+  });
+});
