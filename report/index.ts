@@ -1,0 +1,25 @@
+import { markdownReport } from "./render/markdown.js";
+import { htmlReport } from "./render/page.js";
+import type { Report } from "./shape.js";
+
+export {
+  type LatencyOptions,
+  latencyOfStore,
+  type ReportOptions,
+  reportOfBatches,
+  reportOfStore,
+} from "./build.js";
+export { DEFAULT_OBJECTIVES, type Objectives } from "./objectives.js";
+export { ALL_TIME, checkRange, parseIsoTime, type Range, weekUnlessGiven } from "./range.js";
+export { REPORT_CSS, REPORT_PAGE_CSS, reportBody } from "./render/page.js";
+export { periodOfSavedReport } from "./saved-report.js";
+export type { Bin, Latency, Percentiles, Report, SeriesPoint, SlowTurn } from "./shape.js";
+
+export const REPORT_FORMATS = ["html", "markdown", "json"] as const;
+export type ReportFormat = (typeof REPORT_FORMATS)[number];
+
+export function renderReport(report: Report, format: ReportFormat): string {
+  if (format === "html") return htmlReport(report);
+  if (format === "markdown") return markdownReport(report);
+  return `${JSON.stringify(report, null, 2)}\n`;
+}

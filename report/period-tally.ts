@@ -1,0 +1,131 @@
+import { DELIVERIES, type Delivery, type Moment, type Vantage } from "../processor/verdict.js";
+import type { WholeCall } from "./calls.js";
+import { DEFAULT_OBJECTIVES, type Objectives } from "./objectives.js";
+import type { Range } from "./range.js";
+import { RATES, type Rate, type RateName } from "./shape.js";
+import { tidy } from "./statistics.js";
+import { VantageTally } from "./vantage-tally.js";
+
+/** Which calls count, and what they are held to. */
+export interface Selection {
+  readonly agent?: string;
+  readonly includeSynthetic?: boolean;
+  readonly objectives?: Objectives;
+}
+
+/** Takes in calls one by one, and keeps what a report needs of those that began in its range. */
+export class PeriodTally {
+  readonly vantages: Readonly<Record<Vantage, VantageTally>>;
+  readonly agents = new Set<string>();
+  readonly syntheticCalls = { included: 0, left_out: 0 };
+  readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
+  acceptedUndelivered = 0;
+  readonly #range: Range;
+  readonly #selection: Selection;
+  readonly #events = zeroes(RATES);
+  readonly #callsWithEvent = zeroes(RATES);
+  #calls = 0;
+  #callsWithSpans = 0;
+  #earliestMs = Infinity;
+  #latestMs = -Infinity;
+
+  constructor(range: Range, selection: Selection) {
+    const objectives = selection.objectives ?? DEFAULT_OBJECTIVES;
+    this.vantages = { server: new VantageTally(objectives), caller: new VantageTally(objectives) };
+    this.#range = range;
+    this.#selection = selection;
+  }
+
+  add(whole: WholeCall): void {
+    const { call } = whole;
+    if (call.at_ms < this.#range.fromMs || call.at_ms >= this.#range.toMs) return;
+    const { agent, includeSynthetic } = this.#selection;
+    this.agents.add(call.agent);
+    if (agent !== undefined && agent !== call.agent) return;
+    // A recorded run, which has no trace, is only here because someone named its file.
+    const traced = call.trace_id !== null;
+    if (call.synthetic) {
+      const leftOut = traced && !includeSynthetic;
+      this.syntheticCalls[leftOut ? "left_out" : "included"] += 1;
+      if (leftOut) return;
+    }
+
+    this.#calls += 1;
+    this.#noteTime(call.at_ms);
+    for (const turn of whole.turns) {
+      if (turn.trigger !== "speech" && turn.trigger !== "dtmf") continue;
+      this.vantages[turn.vantage].add(turn, call, this.#calls);
+      this.#noteTime(turn.at_ms);
+    }
+    for (const { delivery, accepted_undelivered } of whole.confirmations) {
+      this.confirmations[delivery] += 1;
+      this.acceptedUndelivered += Number(accepted_undelivered);
+    }
+    if (traced) this.#addEvents(whole);
+  }
+
+  /** The server's, unless only the caller's side has turns. */
+  get usualVantage(): Vantage {
+    const { server, caller } = this.vantages;
+    return server.table.length === 0 && caller.table.length > 0 ? "caller" : "server";
+  }
+
+  /** The range, with any open end drawn in to the calls. It stays open if they carry no time. */
+  get span(): Range {
+    const { fromMs, toMs } = this.#range;
+    return {
+      fromMs: Number.isFinite(fromMs) ? fromMs : Math.floor(this.#earliestMs),
+      toMs: Number.isFinite(toMs) ? toMs : Math.floor(this.#latestMs) + 1,
+    };
+  }
+
+  get rates(): Record<RateName, Rate> | null {
+    if (this.#callsWithSpans === 0) return null;
+    const rate = (name: RateName): Rate => ({
+      count: this.#events[name],
+      calls: this.#callsWithEvent[name],
+      share_of_calls: tidy(this.#callsWithEvent[name] / this.#callsWithSpans),
+    });
+    return Object.fromEntries(RATES.map((name) => [name, rate(name)])) as Record<RateName, Rate>;
+  }
+
+  #noteTime(atMs: number): void {
+    // Zero stands for a time that was not recorded.
+    if (atMs <= 0) return;
+    this.#earliestMs = Math.min(this.#earliestMs, atMs);
+    this.#latestMs = Math.max(this.#latestMs, atMs);
+  }
+
+  #addEvents({ turns, moments }: WholeCall): void {
+    this.#callsWithSpans += 1;
+    const events: RateName[] = [];
+    for (const moment of moments) {
+      const name = rateOf(moment);
+      if (name) events.push(name);
+    }
+    for (const { messages } of turns) {
+      for (const { delivery } of messages) {
+        const silent = delivery === "no_first_audio" || delivery === "zero_playback";
+        if (silent) events.push("silent_message");
+      }
+    }
+    if (events.length === 0) return;
+    for (const name of events) this.#events[name] += 1;
+    for (const name of new Set(events)) this.#callsWithEvent[name] += 1;
+  }
+}
+
+function rateOf({ kind, detail }: Moment): RateName | null {
+  switch (kind) {
+    case "barge_in":
+      return detail === "accepted" ? kind : null;
+    case "suppressed_input":
+      return detail === "question_pending" ? "suppressed_while_question_pending" : null;
+    default:
+      return kind;
+  }
+}
+
+function zeroes<Key extends string>(keys: readonly Key[]): Record<Key, number> {
+  return Object.fromEntries(keys.map((key) => [key, 0])) as Record<Key, number>;
+}

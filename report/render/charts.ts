@@ -1,0 +1,121 @@
+import { type Html, html } from "../html.js";
+import { type Report, type SeriesPoint, WAITS, type Wait } from "../shape.js";
+import { counted, formatMs, formatNumber, formatShare, formatTime, WAIT_NAMES } from "../words.js";
+
+// Across, everything is placed in percent and there is no viewBox, so text keeps its size at any width.
+
+const PLOT_HEIGHT = 120;
+const TOP = 18;
+const BOTTOM = TOP + PLOT_HEIGHT;
+const HEIGHT = BOTTOM + 22;
+
+const percent = (fraction: number): string => `${(fraction * 100).toFixed(2)}%`;
+const heightOf = (fraction: number): string => (BOTTOM - fraction * PLOT_HEIGHT).toFixed(1);
+const seconds = (ms: number): string => formatNumber(ms / 1000, 2);
+
+export function waitCharts(report: Report): Html {
+  const timed = WAITS.filter((wait) => report[`${wait}_ms`].n > 0);
+  const stepsWithTurns = report.series.points.filter(({ turns }) => turns > 0).length;
+  return html`<div class="charts">
+    ${stepsWithTurns > 1 && timed.map((wait) => seriesChart(report, wait))}
+    ${timed.map((wait) => distributionChart(report, wait))}
+  </div>`;
+}
+
+function figure(title: string, legend: Html, description: string, drawing: Html): Html {
+  return html`<figure>
+    <figcaption><b>${title}</b> ${legend}</figcaption>
+    <svg width="100%" height="${HEIGHT}" role="img" aria-label="${description}">${drawing}</svg>
+  </figure>`;
+}
+
+function key(kind: string, label: string): Html {
+  const line = html`<line class="${kind}" x1="0" x2="20" y1="5" y2="5"/>`;
+  return html`<span><svg width="20" height="10" aria-hidden="true">${line}</svg> ${label}</span>`;
+}
+
+/** The least of 1, 2, 3, 4, 6 and 8 times a power of ten that reaches the value. Each halves neatly. */
+function axisTop(value: number): number {
+  const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
+  return power * ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value) ?? 10);
+}
+
+function seriesChart({ series, objectives }: Report, wait: Wait): Html {
+  const { points, step_ms } = series;
+  const thresholdMs = objectives[wait].threshold_ms;
+  const topMs = axisTop(Math.max(thresholdMs, ...points.map((at) => at[`${wait}_ms`].p95 ?? 0)));
+  const across = (step: number): string => percent((step + 0.5) / points.length);
+  const rule = (kind: string, ms: number): Html => {
+    const y = heightOf(ms / topMs);
+    return html`<line class="${kind}" x1="0" x2="100%" y1="${y}" y2="${y}"/>`;
+  };
+
+  const trace = (rank: "p50" | "p95"): Html[] => {
+    const valueAt = (point?: SeriesPoint): number | null => point?.[`${wait}_ms`][rank] ?? null;
+    return points.flatMap((point, step) => {
+      const [ms, nextMs] = [valueAt(point), valueAt(points[step + 1])];
+      if (ms === null) return [];
+      const [x, y] = [across(step), heightOf(ms / topMs)];
+      const tip = `${formatTime(point.at_ms)}: ${rank} ${formatMs(ms)}, n = ${point[`${wait}_ms`].n}`;
+      // A step without turns breaks the line: it is no data, rather than zero.
+      const onward =
+        nextMs !== null &&
+        html`<line class="${rank}" x1="${x}" y1="${y}" x2="${across(step + 1)}" y2="${heightOf(nextMs / topMs)}"/>`;
+      return [
+        html`${onward}<circle class="${rank}" cx="${x}" cy="${y}" r="2.5"><title>${tip}</title></circle>`,
+      ];
+    });
+  };
+
+  const startMs = points[0]?.at_ms ?? 0;
+  const label = (ms: number): Html =>
+    html`<text x="-6" y="${heightOf(ms / topMs)}" dy="4" text-anchor="end">${seconds(ms)} s</text>`;
+  return figure(
+    `${WAIT_NAMES[wait]} over time`,
+    html`${key("p95", "p95")} ${key("p50", "p50")} ${key("objective", "objective")}`,
+    `${WAIT_NAMES[wait]} p50 and p95 in ${counted(points.length, "step")}`,
+    html`${[0, topMs / 2, topMs].map((ms) => [rule("grid", ms), label(ms)])}
+      ${rule("objective", thresholdMs)}${trace("p95")}${trace("p50")}
+      <text x="0" y="${HEIGHT - 4}">${formatTime(startMs)}</text>
+      <text x="100%" y="${HEIGHT - 4}" text-anchor="end">${formatTime(startMs + points.length * step_ms)}</text>`,
+  );
+}
+
+function distributionChart(report: Report, wait: Wait): Html {
+  const { distribution, turns, objectives } = report;
+  const bars = [
+    ...distribution.map((bin, place) => {
+      const fromMs = distribution[place - 1]?.up_to_ms ?? 0;
+      const range = bin.up_to_ms === null ? "or more" : `to ${seconds(bin.up_to_ms)} s`;
+      const kind = fromMs >= objectives[wait].threshold_ms ? "late" : "bar";
+      return { count: bin[wait], name: `${seconds(fromMs)} s ${range}`, kind };
+    }),
+    { count: turns - report[`${wait}_ms`].n, name: "No sample", kind: "absent" },
+  ];
+  const topShare = axisTop((Math.max(...bars.map(({ count }) => count)) / turns) * 100) / 100;
+  const slot = 1 / bars.length;
+  const drawn = bars.map(({ count, name, kind }, place) => {
+    // Even one turn in a million leaves a mark.
+    const height = count === 0 ? 0 : Math.max(count / turns / topShare, 1 / PLOT_HEIGHT);
+    return html`<rect class="${kind}" x="${percent((place + 0.06) * slot)}" width="${percent(slot * 0.88)}"
+      y="${heightOf(height)}" height="${(height * PLOT_HEIGHT).toFixed(1)}"><title>${name}: ${counted(count, "turn")}</title></rect>`;
+  });
+  const limits = distribution.map(
+    ({ up_to_ms }, place) =>
+      up_to_ms !== null &&
+      html`<text x="${percent((place + 1) * slot)}" y="${HEIGHT - 4}" text-anchor="middle">${seconds(up_to_ms).replace(/^0/, "")}</text>`,
+  );
+  const grid = [0, 0.5, 1].map(
+    (
+      fraction,
+    ) => html`<line class="grid" x1="0" x2="100%" y1="${heightOf(fraction)}" y2="${heightOf(fraction)}"/>
+      <text x="-6" y="${heightOf(fraction)}" dy="4" text-anchor="end">${formatShare(fraction * topShare)}</text>`,
+  );
+  return figure(
+    `${WAIT_NAMES[wait]}, share of turns`,
+    html`<span>by seconds waited</span>`,
+    bars.map(({ name, count }) => `${name}: ${formatNumber(count)}`).join("; "),
+    html`${grid}${drawn}${limits}
+      <text x="${percent(1 - slot / 2)}" y="${HEIGHT - 4}" text-anchor="middle">none</text>`,
+  );
+}

@@ -1,0 +1,113 @@
+import { isShare, regressions, valueOfMeasure } from "../changes.js";
+import { type Cause, type Period, type Report, WAITS } from "../shape.js";
+import {
+  capitalised,
+  counted,
+  DIMENSION_NAMES,
+  describeChange,
+  formatMeasure,
+  formatMs,
+  formatShare,
+  formatTime,
+  MEASURE_NAMES,
+  UNKNOWN_VALUE,
+  WAIT_NAMES,
+} from "../words.js";
+import { type Lead, present } from "./document.js";
+
+/** Answers "do callers wait longer than they did, and why?", ahead of any table. */
+export function leadOf(report: Report): Lead {
+  const { comparison, accepted_undelivered: accepted, synthetic_calls: synthetic } = report;
+  const why = whyOf(report);
+  const tones = { regression: "bad", no_regression: "good", inconclusive: "unsure" } as const;
+  return {
+    subject: present([
+      describePeriod(report),
+      report.agent !== null && `agent ${report.agent}`,
+      `${counted(report.turns, "turn")} in ${counted(report.calls, "call")}`,
+      `${report.vantage}'s vantage`,
+      synthetic.included > 0 && `${counted(synthetic.included, "synthetic call")} included`,
+      synthetic.left_out > 0 && `${counted(synthetic.left_out, "synthetic call")} left out`,
+    ]).join(" · "),
+    tone: tones[comparison.verdict],
+    headline: headlineOf(report),
+    findings: present([
+      {
+        label: comparison.verdict === "inconclusive" ? "Reason" : "Change",
+        text: comparison.reason,
+      },
+      why !== null && { label: "Why", text: why },
+      report.turns > 0 && { label: "Now", text: describeWaits(report) },
+      report.turns > 0 && { label: "Objectives", text: describeObjectives(report) },
+      accepted > 0 && {
+        label: "Review",
+        text: `${counted(accepted, "confirmation")} got a yes although the question was not delivered.`,
+      },
+    ]),
+    scope: report.scope,
+  };
+}
+
+export function describePeriod({ from, to }: Pick<Period, "from" | "to">): string | null {
+  return from === null || to === null ? null : `${formatTime(from)} to ${formatTime(to)} UTC`;
+}
+
+function headlineOf({ comparison: { verdict, changes } }: Report): string {
+  if (verdict === "inconclusive") return "Cannot tell whether callers wait longer";
+  if (verdict === "no_regression") return "No sign that callers wait longer than they did";
+  const [worse] = regressions(changes);
+  if (!worse) return "Some callers are worse off than they were";
+  if (worse === "unanswered") return "More turns go unanswered than before";
+  if (worse === "abandoned") return "More callers cut in before the answer";
+  return "Callers wait longer than they did";
+}
+
+function describeWaits({ first_audio_ms, answer_ms, no_audio, outcomes, turns }: Report): string {
+  const medians = present([
+    first_audio_ms.p50 !== null && `${formatMs(first_audio_ms.p50)} for first audio`,
+    answer_ms.p50 !== null && `${formatMs(answer_ms.p50)} for the answer`,
+  ]);
+  const typical = medians.length > 0 ? `The median wait is ${medians.join(" and ")}. ` : "";
+  return (
+    `${typical}Of ${counted(turns, "turn")}, ${formatShare(no_audio / turns)} have no first audio ` +
+    `and ${formatShare(outcomes.unanswered / turns)} went unanswered.`
+  );
+}
+
+function describeObjectives({ objectives }: Report): string {
+  const states = { met: "met", missed: "missed", unverified: "unverified", no_turns: "no turns" };
+  const described = WAITS.map((wait) => `${WAIT_NAMES[wait]}: ${states[objectives[wait].status]}.`);
+  return described.join(" ");
+}
+
+function whyOf(report: Report): string | null {
+  const { verdict, cause } = report.comparison;
+  if (verdict !== "regression") return null;
+  const arrivals = report.splits.flatMap(({ dimension, rows }) =>
+    rows
+      .filter((row) => row.new && !(cause?.dimension === dimension && cause.value === row.value))
+      .map((row) => `${DIMENSION_NAMES[dimension]} ${row.value}`),
+  );
+  return present([
+    cause
+      ? describeCause(cause, report)
+      : "No one provider, version or other split stands out, so look at what they all share.",
+    arrivals.length > 0 && `New in this period: ${arrivals.slice(0, 3).join(", ")}.`,
+  ]).join(" ");
+}
+
+function describeCause(cause: Cause, { splits }: Report): string {
+  const { kind, dimension, value, measure } = cause;
+  const name = `${capitalised(DIMENSION_NAMES[dimension])} ${value ?? UNKNOWN_VALUE}`;
+  const [before, now] = [formatShare(cause.baseline_share), formatShare(cause.current_share)];
+  const row = splits
+    .find((split) => split.dimension === dimension)
+    ?.rows.find((candidate) => candidate.value === value);
+  const figure = `${MEASURE_NAMES[measure]} there is ${formatMeasure(measure, row ? valueOfMeasure(measure, row) : null)}`;
+  const ofTurns = isShare(measure) ? "of turns" : "of timed turns";
+  if (kind === "mix") {
+    return `The traffic changed. ${name} went from ${before} to ${now} ${ofTurns}. ${figure}.`;
+  }
+  if (kind === "new" || !row?.changes) return `${name} is new, with ${now} ${ofTurns}. ${figure}.`;
+  return `${name}, with ${now} ${ofTurns}, moved most. ${describeChange(measure, row.changes)} there.`;
+}

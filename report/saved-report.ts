@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { VANTAGES } from "../processor/verdict.js";
+import { DIMENSIONS, PERCENTILE_MEASURES, type Period, SHARE_MEASURES } from "./shape.js";
+
+const count = z.int().nonnegative();
+const waitMs = z.number().nonnegative().nullable();
+const wait = z.object({
+  n: count,
+  p50: waitMs,
+  p90: waitMs,
+  p95: waitMs,
+  p99: waitMs,
+  max: waitMs,
+  mean: waitMs,
+});
+
+const figures = z.object({
+  calls: count,
+  turns: count,
+  first_audio_ms: wait,
+  answer_ms: wait,
+  no_audio: count,
+  no_answer: count,
+  outcomes: z.object({ answered: count, unanswered: count, abandoned: count, unverified: count }),
+  uncertainty: z.object({
+    z: z.number().positive(),
+    intervals_ms: z.record(
+      z.enum(PERCENTILE_MEASURES),
+      z.object({ low: z.number(), high: z.number() }).nullable(),
+    ),
+    design_effects: z.record(z.enum(SHARE_MEASURES), z.number().min(1)),
+  }),
+});
+
+const savedReport = figures.extend({
+  vantage: z.enum(VANTAGES),
+  from: z.iso.datetime().nullable(),
+  to: z.iso.datetime().nullable(),
+  splits: z.array(
+    z.object({
+      dimension: z.enum([...DIMENSIONS, "vantage"]),
+      rows: z.array(figures.extend({ value: z.string().nullable() })),
+      other_turns: count,
+    }),
+  ),
+});
+
+/** Takes from a report's parsed JSON what a comparison needs. Throws a one-line error if it cannot. */
+export function periodOfSavedReport(json: unknown): Period {
+  if (!z.object({ deadair_report: z.literal(1) }).safeParse(json).success) {
+    throw new Error("This version of deadair reads only reports whose deadair_report is 1.");
+  }
+  const parsed = savedReport.safeParse(json);
+  if (parsed.success) return parsed.data;
+  throw new Error(`The report's ${parsed.error.issues[0]?.path.join(".")} is missing or invalid.`);
+}

@@ -1,0 +1,245 @@
+import type { Delivery, Outcome, Vantage } from "../processor/verdict.js";
+
+// A report is printed as JSON exactly as it stands here, hence the snake_case. Shares run from 0 to 1.
+
+export const WAITS = ["first_audio", "answer"] as const;
+export type Wait = (typeof WAITS)[number];
+
+/** Where two dimensions explain a change equally well, the earlier one is named. */
+export const DIMENSIONS = [
+  "agent",
+  "tts_provider",
+  "asr_provider",
+  "service_version",
+  "tts_model",
+  "channel",
+  "language",
+  "cache",
+  "rasa_version",
+  "voice",
+] as const;
+export type Dimension = (typeof DIMENSIONS)[number];
+
+export const PERCENTILE_MEASURES = [
+  "first_audio_p50",
+  "first_audio_p95",
+  "answer_p50",
+  "answer_p95",
+] as const;
+export type PercentileMeasure = (typeof PERCENTILE_MEASURES)[number];
+
+export const SHARE_MEASURES = ["unanswered", "abandoned", "unverified"] as const;
+export type ShareMeasure = (typeof SHARE_MEASURES)[number];
+
+/** What is compared between two periods. */
+export const MEASURES = [...PERCENTILE_MEASURES, ...SHARE_MEASURES] as const;
+export type Measure = (typeof MEASURES)[number];
+
+/** Nearest rank. All but `n` are null when no turn was timed. */
+export interface Percentiles {
+  readonly n: number;
+  readonly p50: number | null;
+  readonly p90: number | null;
+  readonly p95: number | null;
+  readonly p99: number | null;
+  readonly max: number | null;
+}
+
+export interface WaitFigures extends Percentiles {
+  readonly mean: number | null;
+}
+
+export interface Interval {
+  readonly low: number;
+  readonly high: number;
+}
+
+/** All that a later comparison needs to know of how far these figures can be trusted. */
+export interface Uncertainty {
+  /** The normal quantile that the intervals are built on. */
+  readonly z: number;
+  /** Null where there are too few turns to bound the percentile. */
+  readonly intervals_ms: Readonly<Record<PercentileMeasure, Interval | null>>;
+  /** How many turns count as one, because turns of a call are alike. */
+  readonly design_effects: Readonly<Record<ShareMeasure, number>>;
+}
+
+/** Some `speech` and `dtmf` turns of one vantage. */
+export interface Figures {
+  readonly calls: number;
+  readonly turns: number;
+  readonly first_audio_ms: WaitFigures;
+  readonly answer_ms: WaitFigures;
+  /** Turns that give no sample of the one wait, or of the other. */
+  readonly no_audio: number;
+  readonly no_answer: number;
+  readonly outcomes: Readonly<Record<Exclude<Outcome, "untimed">, number>>;
+  readonly uncertainty: Uncertainty;
+}
+
+/** `within_noise` also covers a change that is sure, and too small to matter. */
+export type ChangeStatus = "worse" | "better" | "within_noise" | "too_few";
+
+/** Milliseconds for a percentile, and a share for the rest. */
+export interface MeasureChange {
+  readonly baseline: number | null;
+  readonly current: number | null;
+  readonly change: number | null;
+  readonly interval: Interval | null;
+  readonly status: ChangeStatus;
+}
+
+export type Changes = Readonly<Record<Measure, MeasureChange>>;
+
+export interface SplitRow extends Figures {
+  /** Null where the evidence does not say. */
+  readonly value: string | null;
+}
+
+export interface Split<Row = SplitRow> {
+  readonly dimension: Dimension | "vantage";
+  readonly rows: readonly Row[];
+  /** Turns of values too rare to get a row. */
+  readonly other_turns: number;
+}
+
+export interface ComparedRow extends SplitRow {
+  /** The baseline did not have this value, so `changes` sets it against the baseline as a whole. */
+  readonly new: boolean;
+  readonly changes: Changes | null;
+}
+
+/** One period, with all that is needed to use it as a baseline. */
+export interface Period extends Figures {
+  readonly vantage: Vantage;
+  /** ISO times. `to` is not included. Null when the calls carry no time. */
+  readonly from: string | null;
+  readonly to: string | null;
+  readonly splits: readonly Split[];
+}
+
+export interface Cause {
+  /** The value's own turns got worse; the value is new; or its share of the traffic changed. */
+  readonly kind: "worse" | "new" | "mix";
+  readonly dimension: Dimension;
+  readonly value: string | null;
+  readonly measure: Measure;
+  readonly baseline_share: number;
+  readonly current_share: number;
+}
+
+export interface Comparison {
+  /** Only `no_regression` is a pass. */
+  readonly verdict: "regression" | "no_regression" | "inconclusive";
+  readonly reason: string;
+  readonly baseline:
+    | (Omit<Period, "splits" | "uncertainty"> & {
+        /** The baseline's file, or null for the previous period. */
+        readonly file: string | null;
+      })
+    | null;
+  readonly changes: Changes | null;
+  readonly cause: Cause | null;
+}
+
+export interface ObjectiveResult {
+  readonly threshold_ms: number;
+  readonly target: number;
+  /** `unverified`: the unverified turns decide it. */
+  readonly status: "met" | "missed" | "unverified" | "no_turns";
+  readonly within: number;
+  readonly missed: number;
+  readonly unverified: number;
+  /** The caller cut in before the threshold, so the turn counts neither way. */
+  readonly excused: number;
+  readonly share_within: number | null;
+  /** Missed and unverified turns both spend it. Below zero, it is overspent. */
+  readonly budget_left: number | null;
+}
+
+export const RATES = [
+  "barge_in",
+  "silence_timeout",
+  "silent_message",
+  "failure",
+  "suppressed_while_question_pending",
+] as const;
+export type RateName = (typeof RATES)[number];
+
+export interface Rate {
+  readonly count: number;
+  /** How many calls had at least one, and their share of the calls with spans. */
+  readonly calls: number;
+  readonly share_of_calls: number;
+}
+
+/** Means over the turns that report both stages. The three add up to their first-audio wait. */
+export interface Stages {
+  readonly n: number;
+  readonly processing: number;
+  readonly first_byte: number;
+  readonly other: number;
+}
+
+export interface SeriesPoint {
+  readonly at_ms: number;
+  readonly turns: number;
+  readonly first_audio_ms: Percentiles;
+  readonly answer_ms: Percentiles;
+}
+
+export interface Series {
+  readonly step_ms: number;
+  /** Every step of the period, those without turns included. */
+  readonly points: readonly SeriesPoint[];
+}
+
+/** Turns whose wait was above the bin before, and at most `up_to_ms`. The last bin has no limit. */
+export interface Bin {
+  readonly up_to_ms: number | null;
+  readonly first_audio: number;
+  readonly answer: number;
+}
+
+export interface SlowTurn {
+  readonly conversation_id: string;
+  readonly trace_id: string | null;
+  readonly agent: string;
+  readonly turn: number;
+  readonly at_ms: number;
+  readonly outcome: Outcome;
+  /** The longest that the caller is known to have waited. */
+  readonly waited_ms: number;
+  readonly first_audio_ms: number | null;
+  readonly answer_ms: number | null;
+  readonly tts_provider: string | null;
+  readonly url: string | null;
+}
+
+/** The two waits in one period, without splits or a comparison. */
+export interface Latency extends Omit<Period, "splits"> {
+  /** What this vantage measures, and what it leaves out. */
+  readonly scope: string;
+  /** The agent that was asked for, and all that had calls in the period. */
+  readonly agent: string | null;
+  readonly agents: readonly string[];
+  readonly synthetic_calls: { readonly included: number; readonly left_out: number };
+  readonly invalid_waits: number;
+  readonly series: Series;
+  readonly distribution: readonly Bin[];
+  readonly slowest_turns: readonly SlowTurn[];
+}
+
+export interface Report extends Latency {
+  /** Marks the file as a report, and gives the version of this shape. */
+  readonly deadair_report: 1;
+  readonly comparison: Comparison;
+  readonly objectives: Readonly<Record<Wait, ObjectiveResult>>;
+  readonly stages_ms: Stages | null;
+  readonly confirmations: Readonly<Record<Delivery, number>>;
+  readonly accepted_undelivered: number;
+  /** Null when no call has spans, as in a recorded run. */
+  readonly rates: Readonly<Record<RateName, Rate>> | null;
+  /** The one that moved most comes first. */
+  readonly splits: readonly Split<ComparedRow>[];
+}
