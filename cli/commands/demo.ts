@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { FindingEvent } from "../../pipeline/context.js";
+import { isFault } from "../../processor/verdict.js";
 import { HEAD_START_MS, HISTORY_DAYS } from "../demo/traffic.js";
 import { createLog } from "../serve/log.js";
 import { closeOnSignal, startServer } from "../serve/server.js";
@@ -13,6 +14,10 @@ import { formatDuration } from "../values.js";
 /** Only a flag can set these, so that a real server's variables never give it simulated calls. */
 const DESTINATIONS = /^DEADAIR_(DATA|KAFKA|POSTGRES|EVENTS|WEBHOOK|EXPORT_VERDICTS|TLS)/;
 
+/** Simulated spans are never late, so the first finding need not wait for the usual grace. */
+const GRACE = "3s";
+const LOG_LEVEL = "warn";
+
 export function register(program: Command): void {
   const command = program
     .command("demo")
@@ -22,14 +27,16 @@ export function register(program: Command): void {
   addFlags(command, {
     ...settings,
     data: { ...SETTINGS.data, default: "a temporary one" },
-    logLevel: { ...SETTINGS.logLevel, default: "warn" },
+    grace: { ...SETTINGS.grace, default: GRACE },
+    logLevel: { ...SETTINGS.logLevel, default: LOG_LEVEL },
   });
 }
 
 async function runDemo(flags: Flags): Promise<void> {
   const startedAtMs = Date.now();
   const env: Env = {
-    [variableOf("logLevel")]: "warn",
+    [variableOf("grace")]: GRACE,
+    [variableOf("logLevel")]: LOG_LEVEL,
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !DESTINATIONS.test(name))),
   };
   const settings = serveSettings({ ...flags, data: flags.data ?? temporaryFolder() }, env);
@@ -39,7 +46,8 @@ async function runDemo(flags: Flags): Promise<void> {
     log: createLog(settings.logLevel),
     onFinding(event: FindingEvent): void {
       // Those of the history would bury the ones that are happening now.
-      if (event.finding.at_ms >= startedAtMs - HEAD_START_MS) printFinding(event, webUrl);
+      const live = event.finding.at_ms >= startedAtMs - HEAD_START_MS;
+      if (live && isFault(event.finding.delivery)) printFinding(event, webUrl);
     },
   });
   const stopping = new AbortController();
