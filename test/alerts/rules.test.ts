@@ -1,0 +1,129 @@
+import { expect, it } from "vitest";
+import { type Condition, toPromql } from "../../alerts/condition.js";
+import { allAlerts } from "../../alerts/rules/index.js";
+import { parseObjective, parseThreshold } from "../../cli/init/alert-values.js";
+import { alertSettings, type MonitoringOptions } from "../../cli/init/monitoring.js";
+import { METRICS } from "../../metrics/catalogue.js";
+import { describeNeeding } from "../support/needs.js";
+import { prometheus } from "../support/programs.js";
+import { CONFIRMATION_CASES } from "./cases/confirmations.js";
+import { MONITOR_CASES, turnsBy } from "./cases/monitor.js";
+import { OBJECTIVE_CASES, objectiveTurns } from "./cases/objectives.js";
+import { SPEECH_CASES } from "./cases/speech.js";
+import { BANK, type Case, jump, promtoolFailures, series, steady } from "./promtool.js";
+
+const CASES: Record<string, Case[]> = {
+  ...CONFIRMATION_CASES,
+  ...SPEECH_CASES,
+  ...OBJECTIVE_CASES,
+  ...MONITOR_CASES,
+};
+
+const settings = alertSettings();
+const alerts = allAlerts(settings);
+const names = [...new Set(alerts.map(({ name }) => name))];
+
+/** The condition with each clause left out in turn, at every depth. */
+function withoutOneClause(condition: Condition): Condition[] {
+  if (typeof condition === "string") return [];
+  const { operator, clauses } = condition;
+  return clauses.flatMap((clause, at) => [
+    // The left of `unless` is what it filters, and not a clause of it.
+    ...(operator === "unless" && at === 0
+      ? []
+      : [{ ...condition, clauses: clauses.toSpliced(at, 1) }]),
+    ...withoutOneClause(clause).map((less) => ({ ...condition, clauses: clauses.with(at, less) })),
+  ]);
+}
+
+const leaves = (condition: Condition): string[] =>
+  typeof condition === "string" ? [condition] : condition.clauses.flatMap(leaves);
+
+it("has a firing case and a silent one for every alert", () => {
+  expect(Object.keys(CASES).sort()).toEqual(names.toSorted());
+  for (const [name, cases] of Object.entries(CASES)) {
+    expect(new Set(cases.map(({ fires }) => fires.length > 0)).size, name).toBe(2);
+  }
+});
+
+it("keeps every `and` and `unless` where the clause test can drop it", () => {
+  const hidden = alerts.flatMap(({ condition }) => leaves(condition));
+  expect(hidden.filter((promql) => /\b(and|unless)\b/.test(promql))).toEqual([]);
+});
+
+describeNeeding([prometheus], "promtool test rules", () => {
+  it.each(names)("%s fires on one side of each boundary and not on the other", async (name) => {
+    const rules = alerts.filter((alert) => alert.name === name);
+    expect(await promtoolFailures(rules, CASES[name], settings)).toBe("");
+  });
+
+  const combined = alerts.filter(({ condition }) => typeof condition !== "string");
+  it.each(combined.map((alert) => [[alert.name, alert.variant].join(" ").trim(), alert] as const))(
+    "%s fails a case without any one of its clauses",
+    async (_title, alert) => {
+      const cases = CASES[alert.name].filter(({ title }) =>
+        title.startsWith(alert.labels?.wait ?? ""),
+      );
+      expect(await promtoolFailures([alert], cases, settings)).toBe("");
+      for (const condition of withoutOneClause(alert.condition)) {
+        const failures = await promtoolFailures([{ ...alert, condition }], cases, settings);
+        // A wrong result, and not a rule that would not load.
+        expect(failures, toPromql(condition)).toMatch(/exp:.*got:/s);
+      }
+    },
+  );
+
+  function failuresWith(options: MonitoringOptions, name: string, test: Omit<Case, "title">) {
+    const chosen = alertSettings(options);
+    const rules = allAlerts(chosen).filter((alert) => alert.name === name);
+    return promtoolFailures(rules, [{ title: name, ...test }], chosen);
+  }
+
+  it("holds an agent to its own objective, and the others to the general one", async () => {
+    const odd = 'odd "a|b", \\ $x';
+    const objective = [
+      `wait=answer,within=4s,target=99%,agent=${odd}`,
+      "wait=answer,target=off,agent=staging",
+      "wait=answer,vantage=caller,within=10s",
+    ].map(parseObjective);
+    const missing = (labels: object) =>
+      objectiveTurns({ wait: "answer", ...labels }, steady(9), steady(1));
+    const firing = (agent: string, vantage: string, text: string) => ({
+      agent,
+      wait: "answer",
+      vantage,
+      objective: text,
+    });
+    const failures = await failuresWith({ objective }, "DeadairLatencyBurnFast", {
+      series: [
+        ...[odd, "staging", "bank"].flatMap((agent) =>
+          ["4", "8"].flatMap((threshold) => missing({ agent, threshold })),
+        ),
+        ...missing({ vantage: "caller", threshold: "10" }),
+      ],
+      at: 60,
+      fires: [
+        firing(odd, "server", "99% within 4s"),
+        firing("bank", "server", "95% within 8s"),
+        firing("bank", "caller", "95% within 10s"),
+      ],
+    });
+    expect(failures).toBe("");
+  });
+
+  it("asks no source of an agent that is declared to have no confirmations", async () => {
+    const test = { series: [...turnsBy("faq", 99), ...turnsBy("bank", 99)], at: 20, fires: [BANK] };
+    const options = { withoutConfirmations: ["faq", "ban."] };
+    expect(await failuresWith(options, "DeadairNoConfirmationSource", test)).toBe("");
+  });
+
+  it("takes its thresholds from the settings", async () => {
+    const threshold = ["outage-calls=2", "outage-share=20%"].map(parseThreshold);
+    const twoOfTen = [
+      ...series(METRICS.speechFailedCalls, {}, jump(25, 2)),
+      ...series(METRICS.calls, {}, jump(25, 10)),
+    ];
+    const test = { series: twoOfTen, at: 30, fires: [BANK] };
+    expect(await failuresWith({ threshold }, "DeadairSpeechOutage", test)).toBe("");
+  });
+});
