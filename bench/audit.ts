@@ -8,6 +8,7 @@ import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { type PlainSpan, simulateCalls, toOtlpJson } from "../cli/demo/simulate.js";
+import { demand } from "./support/figures.js";
 
 const BIN = fileURLToPath(new URL("../cli/main.js", import.meta.url));
 const PEAK_MEMORY_HOOK = new URL("./support/report-peak-memory.js", import.meta.url).href;
@@ -46,8 +47,10 @@ export async function run(): Promise<void> {
         `--format ${format}: ${seconds.toFixed(1)} s, peak ${Math.round(peakMib)} MiB ` +
           `(must ${MUST_MIB}; goal ${GOAL_MIB} ${goal}), ${accepted} accepted undelivered`,
       );
-      if (accepted !== load.accepted) throw new Error(`${load.accepted} findings were planted.`);
-      if (!(peakMib <= MUST_MIB)) throw new Error(`The audit took more than ${MUST_MIB} MiB.`);
+      demand({
+        [`all ${load.accepted} planted findings, and no others`]: accepted === load.accepted,
+        [`peak memory within ${MUST_MIB} MiB`]: peakMib <= MUST_MIB,
+      });
     }
   } finally {
     rmSync(dir, { recursive: true, force: true });

@@ -1,7 +1,7 @@
 import { CoverageTally } from "../../processor/coverage.js";
 import { needsReview } from "../../processor/finding.js";
 import type { Delivery, Outcome, Vantage, Verdicts } from "../../processor/verdict.js";
-import { counted } from "./words.js";
+import { counted } from "../../report/words.js";
 
 /** The turns of one vantage that were timed or owed an answer. */
 export interface VantageWaits {

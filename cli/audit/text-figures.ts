@@ -1,9 +1,9 @@
 import type { AgentCoverage } from "../../processor/coverage.js";
 import { SOURCES } from "../../processor/evidence.js";
 import { OUTCOMES, type Vantage } from "../../processor/verdict.js";
+import { counted, formatMs, formatNumber, SCOPES } from "../../report/words.js";
 import { paragraph, table, utcTime } from "./layout.js";
 import type { VantageWaits } from "./summary.js";
-import { counted, formatMs, formatNumber, SCOPES } from "./words.js";
 
 const PERCENTS = [50, 90, 95, 99, 100];
 

@@ -1,6 +1,7 @@
 import { describeCoverage } from "../../processor/coverage.js";
 import { needsReview } from "../../processor/finding.js";
 import { DELIVERIES, isFault, VANTAGES, type Verdicts } from "../../processor/verdict.js";
+import { counted, formatNumber } from "../../report/words.js";
 import type { FileWarning } from "./judge-files.js";
 import { heading, paragraph } from "./layout.js";
 import type { Output } from "./output.js";
@@ -15,7 +16,6 @@ import {
   warningEntry,
 } from "./text-entries.js";
 import { coverageText, waitsText } from "./text-figures.js";
-import { counted, formatNumber } from "./words.js";
 
 /** All that needs review is printed. Of what does not, this many examples are enough. */
 const CLEARED_SHOWN = 20;

@@ -15,12 +15,12 @@ const endMarker = z.object({
   tts_complete_latency_ms: number,
 });
 
-// The test caller adds this, and `barged_in`. It always writes the whole of it.
+// The test caller adds this, and `barged_in`.
 const playback = z.object({
   complete: z.boolean(),
   played_s: z.number(),
-  underruns: z.number(),
-  overlaps: z.number(),
+  underruns: number,
+  overlaps: number,
   first_audio_ms: number,
   answer_ms: number,
 });

@@ -22,7 +22,8 @@ export function readTurn(turn: SavedTurn, fillers: ReadonlySet<unknown>): Record
 }
 
 function readPlayed({ playback, bot_audio_s, interrupts }: Observations): Played | null {
-  if (!playback) return null;
+  // A scripted silence has no counts of its own: they are the turn before's.
+  if (typeof playback?.underruns !== "number") return null;
   return {
     firstAudioMs: playback.first_audio_ms ?? null,
     answerMs: playback.answer_ms ?? null,
@@ -31,7 +32,7 @@ function readPlayed({ playback, bot_audio_s, interrupts }: Observations): Played
       received_ms: typeof bot_audio_s === "number" ? Math.round(bot_audio_s * 1000) : null,
       played_ms: Math.round(playback.played_s * 1000),
       underruns: playback.underruns,
-      overlaps: playback.overlaps,
+      overlaps: Number(playback.overlaps),
       interruptions: interrupts ?? 0,
       client_build: null,
       stretches: [],

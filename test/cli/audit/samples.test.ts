@@ -32,6 +32,15 @@ describeNeeding([samples], "audit of the sample calls", () => {
     },
   );
 
+  it("excuses a long silence before a barge-in only with a longer --tolerance", async () => {
+    const deliveryWith = async (flags: string[]) =>
+      (await auditJson([...calls("traces", "hook"), ...flags])).result.confirmations.find(
+        ({ conversation_id }) => conversation_id === "question-barge-in-after-long-silence",
+      ).delivery;
+    expect(await deliveryWith(["--tolerance", "8s"])).toBe("no_first_audio");
+    expect(await deliveryWith(["--tolerance", "10s"])).toBe("interrupted");
+  });
+
   it.each(["text", "json"])("prints nothing that a caller said, as %s", async (format) => {
     const files = calls("traces", "hook", "events", "logs");
     expect(files.map((file) => readFileSync(file, "utf8")).join()).toContain("SECRET-");

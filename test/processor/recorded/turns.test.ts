@@ -150,7 +150,9 @@ describe("a turn from the test caller", () => {
   });
 
   it("is untimed when the script stayed silent", () => {
-    expect(only([ANSWER], { ...AUDIBLE, mode: "silence", playback })).toMatchObject({
+    const uncounted = { ...playback, underruns: null, overlaps: null };
+    expect(only([ANSWER], { ...AUDIBLE, mode: "silence", playback: uncounted })).toMatchObject({
+      playback: null,
       trigger: "silence",
       outcome: "untimed",
       reason: expect.stringContaining("stayed silent"),
