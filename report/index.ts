@@ -11,6 +11,7 @@ export {
 } from "./build.js";
 export { DEFAULT_OBJECTIVES, type Objectives } from "./objectives.js";
 export { ALL_TIME, checkRange, parseIsoTime, type Range, weekUnlessGiven } from "./range.js";
+export { waitCharts } from "./render/charts.js";
 export { REPORT_CSS, REPORT_PAGE_CSS, reportBody } from "./render/page.js";
 export { periodOfSavedReport } from "./saved-report.js";
 export type { Bin, Latency, Percentiles, Report, SeriesPoint, SlowTurn } from "./shape.js";

@@ -1,5 +1,6 @@
 import { type Html, html } from "../html.js";
-import { type Report, type SeriesPoint, WAITS, type Wait } from "../shape.js";
+import type { Objectives } from "../objectives.js";
+import { type Latency, type SeriesPoint, WAITS, type Wait } from "../shape.js";
 import { counted, formatMs, formatNumber, formatShare, formatTime, WAIT_NAMES } from "../words.js";
 
 // Across, everything is placed in percent and there is no viewBox, so text keeps its size at any width.
@@ -13,12 +14,16 @@ const percent = (fraction: number): string => `${(fraction * 100).toFixed(2)}%`;
 const heightOf = (fraction: number): string => (BOTTOM - fraction * PLOT_HEIGHT).toFixed(1);
 const seconds = (ms: number): string => formatNumber(ms / 1000, 2);
 
-export function waitCharts(report: Report): Html {
-  const timed = WAITS.filter((wait) => report[`${wait}_ms`].n > 0);
-  const stepsWithTurns = report.series.points.filter(({ turns }) => turns > 0).length;
+/** Both waits over time and as distributions. `REPORT_CSS` styles them inside a `.report`. */
+export function waitCharts(
+  latency: Latency,
+  objectives: Readonly<Record<Wait, Pick<Objectives[Wait], "thresholdMs">>>,
+): Html {
+  const timed = WAITS.filter((wait) => latency[`${wait}_ms`].n > 0);
+  const stepsWithTurns = latency.series.points.filter(({ turns }) => turns > 0).length;
   return html`<div class="charts">
-    ${stepsWithTurns > 1 && timed.map((wait) => seriesChart(report, wait))}
-    ${timed.map((wait) => distributionChart(report, wait))}
+    ${stepsWithTurns > 1 && timed.map((wait) => seriesChart(latency, wait, objectives[wait].thresholdMs))}
+    ${timed.map((wait) => distributionChart(latency, wait, objectives[wait].thresholdMs))}
   </div>`;
 }
 
@@ -40,9 +45,8 @@ function axisTop(value: number): number {
   return power * ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value) ?? 10);
 }
 
-function seriesChart({ series, objectives }: Report, wait: Wait): Html {
+function seriesChart({ series }: Latency, wait: Wait, thresholdMs: number): Html {
   const { points, step_ms } = series;
-  const thresholdMs = objectives[wait].threshold_ms;
   const topMs = axisTop(Math.max(thresholdMs, ...points.map((at) => at[`${wait}_ms`].p95 ?? 0)));
   const across = (step: number): string => percent((step + 0.5) / points.length);
   const rule = (kind: string, ms: number): Html => {
@@ -81,16 +85,16 @@ function seriesChart({ series, objectives }: Report, wait: Wait): Html {
   );
 }
 
-function distributionChart(report: Report, wait: Wait): Html {
-  const { distribution, turns, objectives } = report;
+function distributionChart(latency: Latency, wait: Wait, thresholdMs: number): Html {
+  const { distribution, turns } = latency;
   const bars = [
     ...distribution.map((bin, place) => {
       const fromMs = distribution[place - 1]?.up_to_ms ?? 0;
       const range = bin.up_to_ms === null ? "or more" : `to ${seconds(bin.up_to_ms)} s`;
-      const kind = fromMs >= objectives[wait].threshold_ms ? "late" : "bar";
+      const kind = fromMs >= thresholdMs ? "late" : "bar";
       return { count: bin[wait], name: `${seconds(fromMs)} s ${range}`, kind };
     }),
-    { count: turns - report[`${wait}_ms`].n, name: "No sample", kind: "absent" },
+    { count: turns - latency[`${wait}_ms`].n, name: "No sample", kind: "absent" },
   ];
   const topShare = axisTop((Math.max(...bars.map(({ count }) => count)) / turns) * 100) / 100;
   const slot = 1 / bars.length;

@@ -32,8 +32,13 @@ export function htmlReport(report: Report): string {
 }
 
 export function reportBody(report: Report): Html {
+  const { first_audio, answer } = report.objectives;
+  const charts = waitCharts(report, {
+    first_audio: { thresholdMs: first_audio.threshold_ms },
+    answer: { thresholdMs: answer.threshold_ms },
+  });
   const sections = sectionsOf(report).map((content) =>
-    section(content, content.id === "waits" && waitCharts(report)),
+    section(content, content.id === "waits" && charts),
   );
   return html`<article class="report">${lead(leadOf(report))}${sections}</article>`;
 }
