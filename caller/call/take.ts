@@ -7,8 +7,8 @@ import { Microphone, type Utterance } from "./microphone.js";
 import type { TrackerEvent } from "./tracker.js";
 import { TrackerLog } from "./tracker-log.js";
 
-/** A greeting runs no slow tool, so it needs less than a long quiet window. */
-const GREETING_QUIET_MS = 1500;
+/** A greeting or a silence prompt runs no slow tool, so it needs no long quiet window. */
+const UNPROMPTED_QUIET_MS = 1500;
 /** These two bound a call to an agent that never stops talking. */
 const LONGEST_REPLY_MS = 180_000;
 const MOST_AUDIO_MS = 1_800_000;
@@ -217,7 +217,8 @@ export class Take {
       // A greeting's messages cannot be counted, since none of its markers is known to be an end.
       events: greeting ? null : this.#events(),
     };
-    return waitingFor(floor, greeting ? Math.min(quietMs, GREETING_QUIET_MS) : quietMs);
+    const unprompted = greeting || !floor.owed;
+    return waitingFor(floor, unprompted ? Math.min(quietMs, UNPROMPTED_QUIET_MS) : quietMs);
   }
 
   #events(): readonly TrackerEvent[] | null {

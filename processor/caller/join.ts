@@ -1,8 +1,7 @@
 import type { TurnVerdict } from "../verdict.js";
 import { callerView } from "./caller-view.js";
 import { exchangesOf } from "./exchanges.js";
-import { fits } from "./layout.js";
-import { type Pair, pairUp } from "./pairing.js";
+import { countFits, type Pair, pairUp } from "./pairing.js";
 import type { CallerReport } from "./report.js";
 import { sight } from "./rulings.js";
 import type { CallerJoin, CallerView, SpanCall } from "./view.js";
@@ -24,7 +23,6 @@ interface Reading {
   readonly session: readonly CallerReport[];
   readonly call: SpanCall;
   readonly pairs: readonly Pair[];
-  /** How many times the audio was exactly what the spans say was sent. */
   readonly score: number;
 }
 
@@ -80,8 +78,7 @@ function readEveryWay(sessions: readonly CallerReport[][], calls: readonly SpanC
   return sessions.flatMap((session) =>
     calls.flatMap((call) => {
       const pairs = pairUp(exchangesOf(call.turns), session);
-      const score = pairs.flatMap(({ portions }) => portions).filter(fits).length;
-      return pairs.length > 0 ? { session, call, pairs, score } : [];
+      return pairs.length > 0 ? { session, call, pairs, score: countFits(pairs) } : [];
     }),
   );
 }

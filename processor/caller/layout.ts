@@ -16,6 +16,12 @@ export interface Portion {
   readonly surplusMs: number;
 }
 
+interface Found {
+  readonly runs: Received[][];
+  /** How many segments the runs, and the silence between them, take up. */
+  used: number;
+}
+
 export function sum<Item>(items: readonly Item[], amount: (item: Item) => number): number {
   return items.reduce((total, item) => total + amount(item), 0);
 }
@@ -28,10 +34,12 @@ export function fits({ surplusMs }: Portion): boolean {
  * Finds each message in the audio that arrived. Markers all look alike and pacing silence has no
  * span, so a message is known by its length: a run of segments exactly as long as its bytes. Those
  * that cannot be found share one portion, of whatever audio is left where they should be.
+ * `predates` says that some audio played before a message was sent, and so cannot be it.
  */
 export function layOut(
   messages: readonly MessageVerdict[],
   reports: readonly [CallerReport, ...CallerReport[]],
+  predates: (segment: Segment, message: MessageVerdict) => boolean,
 ): Portion[] {
   const segments = reports.flatMap((report) => report.segments.map((one) => ({ ...one, report })));
   const lengthOf = (message: MessageVerdict): number =>
@@ -44,11 +52,24 @@ export function layOut(
   const each = (of: readonly MessageVerdict[], runs: Received[][]): Portion[] =>
     runs.map((run, position) => portion(of.slice(position, position + 1), run));
 
-  const lengths = messages.map(lengthOf);
-  const front = findRuns(lengths, segments);
+  /** Finds messages one after another, with only silence between them, until one is not there. */
+  const findRuns = (wanted: readonly MessageVerdict[], audio: readonly Received[]): Found => {
+    const found: Found = { runs: [], used: 0 };
+    for (const message of wanted) {
+      const place = findRun(lengthOf(message), audio, found.used);
+      if (!place) break;
+      const run = audio.slice(place.start, place.end);
+      if (run.some((segment) => predates(segment, message))) break;
+      found.runs.push(run);
+      found.used = place.end;
+    }
+    return found;
+  };
+
+  const front = findRuns(messages, segments);
   if (front.runs.length === messages.length) return each(messages, front.runs);
 
-  const back = findRuns(lengths.toReversed(), segments.toReversed());
+  const back = findRuns(messages.toReversed(), segments.toReversed());
   const backRuns = back.runs.map((run) => run.toReversed()).toReversed();
   const backFrom = messages.length - backRuns.length;
   // Audio of an earlier turn can still be arriving, and hide from the front what the back shows.
@@ -63,22 +84,6 @@ export function layOut(
     portion(lost, trim(segments.slice(front.used, segments.length - back.used))),
     ...each(messages.slice(backFrom), backRuns),
   ];
-}
-
-/** Finds messages one after another, with only silence between them, until one is not there. */
-function findRuns(
-  lengths: readonly number[],
-  segments: readonly Received[],
-): { runs: Received[][]; used: number } {
-  const runs: Received[][] = [];
-  let used = 0;
-  for (const lengthMs of lengths) {
-    const run = findRun(lengthMs, segments, used);
-    if (!run) break;
-    runs.push(segments.slice(run.start, run.end));
-    used = run.end;
-  }
-  return { runs, used };
 }
 
 function findRun(

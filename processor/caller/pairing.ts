@@ -1,7 +1,7 @@
 import type { MessageVerdict } from "../verdict.js";
 import type { Exchange } from "./exchanges.js";
 import { fits, layOut, type Portion } from "./layout.js";
-import type { CallerReport } from "./report.js";
+import type { CallerReport, Segment } from "./report.js";
 
 /** How much quicker than the anchor's audio a later input may have crossed the network. */
 const JITTER_MS = 100;
@@ -9,6 +9,8 @@ const JITTER_MS = 100;
 const RECOGNITION_MS = 5000;
 /** Audio that has not arrived this long after it was sent is missing rather than on its way. */
 const TRANSIT_MS = 1000;
+/** How many pairs are tried as the anchor. A client is often busiest just as its greeting comes. */
+const ANCHORS = 4;
 
 type Reports = readonly [CallerReport, ...CallerReport[]];
 
@@ -26,14 +28,42 @@ export interface Pair {
 
 /**
  * Pairs one call with one connection's reports, which must be in order. Counting alone would go
- * wrong at the first cough or lost span, so only one pair is found by its number. The rest follow
- * by how long after that one they came, which each side measures on its own clock.
+ * wrong at the first cough or lost span, so only one pair, the anchor, is found by its number. The
+ * rest follow by how long after it they came, which each side measures on its own clock.
  */
 export function pairUp(exchanges: readonly Exchange[], reports: readonly CallerReport[]): Pair[] {
-  const offsetMs = findOffset(exchanges, reports);
-  if (offsetMs === undefined) return [];
+  const [first = [], ...others] = findOffsets(exchanges, reports).map((offsetMs) =>
+    pairAt(exchanges, reports, offsetMs),
+  );
+  return others.reduce((best, next) => (isBetter(next, best) ? next : best), first);
+}
+
+/** How many times the audio was exactly what the spans say was sent. */
+export function countFits(pairs: readonly Pair[]): number {
+  return pairs.flatMap(({ portions }) => portions).filter(fits).length;
+}
+
+function isBetter(next: readonly Pair[], best: readonly Pair[]): boolean {
+  if (countFits(next) !== countFits(best)) return countFits(next) > countFits(best);
+  // Late audio can only shorten an offset, so of two that pair alike the longer is the truer.
+  return best.every(({ exchange, reports, offsetMs }, position) => {
+    const pair = next[position];
+    return (
+      pair?.exchange === exchange && pair.reports[0] === reports[0] && pair.offsetMs > offsetMs
+    );
+  });
+}
+
+function pairAt(
+  exchanges: readonly Exchange[],
+  reports: readonly CallerReport[],
+  offsetMs: number,
+): Pair[] {
   const starts = findStarts(exchanges, reports, offsetMs);
   const taken = new Set(starts);
+  // The offset is short by however late the anchor's audio was, hence the margin.
+  const predates = ({ soundedMs }: Segment, message: MessageVerdict): boolean =>
+    (soundedMs ?? Number.NaN) + offsetMs + TRANSIT_MS < (message.first_audio_at_ms ?? Number.NaN);
   return exchanges.flatMap((exchange, position) => {
     const start = starts[position];
     if (start === undefined) return [];
@@ -45,7 +75,8 @@ export function pairUp(exchanges: readonly Exchange[], reports: readonly CallerR
       group.push(next);
     }
     const reply = reports[starts[position + 1] ?? reports.length];
-    return { exchange, reports: group, portions: layOut(exchange.voiced, group), reply, offsetMs };
+    const portions = layOut(exchange.voiced, group, predates);
+    return { exchange, reports: group, portions, reply, offsetMs };
   });
 }
 
@@ -61,24 +92,23 @@ function arrivedBy(message: MessageVerdict, atMs: number): boolean {
   return (message.ended_at_ms ?? Number.NaN) + TRANSIT_MS <= atMs;
 }
 
-function findOffset(
-  exchanges: readonly Exchange[],
-  reports: readonly CallerReport[],
-): number | undefined {
+function findOffsets(exchanges: readonly Exchange[], reports: readonly CallerReport[]): number[] {
+  const offsets: number[] = [];
   const bySequence = new Map(reports.map((report) => [report.sequence, report]));
   for (const { sequence, voiced } of exchanges) {
     const report = bySequence.get(sequence);
     const sentAtMs = voiced[0]?.first_audio_at_ms;
-    if (report && sentAtMs && layOut(voiced, [report]).every(fits)) {
+    if (report && sentAtMs && layOut(voiced, [report], () => false).every(fits)) {
       // A layout that fits has sound in it.
-      return sentAtMs - (report.firstAudibleMs as number);
+      offsets.push(sentAtMs - (report.firstAudibleMs as number));
     }
   }
+  if (offsets.length > 0) return offsets.slice(0, ANCHORS);
   // With no audio to go by, the two sides still agree on where the call began.
   const greeting = exchanges[0]?.lead;
   const opening = bySequence.get(1);
-  if (greeting?.trigger !== "greeting" || !opening) return undefined;
-  return (greeting.messages[0]?.started_at_ms ?? greeting.at_ms) - (opening.firstMarkerMs ?? 0);
+  if (greeting?.trigger !== "greeting" || !opening) return [];
+  return [(greeting.messages[0]?.started_at_ms ?? greeting.at_ms) - (opening.firstMarkerMs ?? 0)];
 }
 
 /** For each exchange, the position of the report whose input started it. */
