@@ -12,6 +12,8 @@ export interface WebContext {
   readonly build: string;
   /** A trace's address in the user's back end. `{trace_id}` marks the id's place; else it ends it. */
   readonly traceUrl?: string;
+  /** Where people reach this server, for links in downloads. By default, where they asked. */
+  readonly publicUrl?: string;
   /** Told the cause of every 500 and 503, which the response leaves out. */
   readonly log?: ErrorLog;
 }

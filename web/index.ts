@@ -1,4 +1,5 @@
 import { Router } from "express";
+import { Periods } from "./api/periods.js";
 import { createApiRouter } from "./api/router.js";
 import { explainingFailures } from "./api/web-store.js";
 import type { WebContext } from "./context.js";
@@ -14,11 +15,12 @@ export interface WebOptions extends WebContext, GuardOptions {}
 /** The web view and its API, behind their own guard. It answers every path, so mount it last. */
 export function createWebRouter(options: WebOptions): Router {
   const context = { ...options, store: explainingFailures(options.store) };
+  const periods = new Periods(context.store, context.now);
   const frame = { build: options.build, canSignOut: options.token !== undefined };
   const router = Router();
   router.use(createGuard(options));
-  router.use("/api", createApiRouter(context));
-  router.use(createPageRouter(context, frame));
+  router.use("/api", createApiRouter(context, periods));
+  router.use(createPageRouter(context, periods, frame));
   router.use((request) => {
     throw new Problem(404, `Nothing answers ${request.method} ${quote(request.path)}.`);
   });

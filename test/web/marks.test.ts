@@ -1,6 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { simulateCall } from "../../cli/demo/simulate.js";
+import { judge } from "../../processor/judge.js";
 import { marksOf } from "../../web/timeline/marks.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
+import { meteredEvidenceOf } from "./site.js";
 
 function drawn(call: CallScript, lane: string, turn?: number) {
   return marksOf(call.judge())
@@ -67,6 +70,27 @@ describe("the other marks", () => {
       "Input suppressed while a question waited",
       "Barge-in accepted",
     ]);
+  });
+
+  it("show playback and both waits from the caller's side, apart from the server's", () => {
+    const call = judge(
+      meteredEvidenceOf(simulateCall({ question: "sent", turns: 3, faultShare: 0 })),
+    );
+    const turn = call.turns.find(({ turn, vantage }) => turn === 2 && vantage === "caller");
+    const marks = marksOf(call).filter((mark) => mark.turn === 2);
+    const played = marks.filter(({ lane }) => lane === "playback");
+    expect(
+      played.map(({ fromMs, toMs }) => ({ started_at_ms: fromMs, ended_at_ms: toMs })),
+    ).toEqual(turn?.playback?.stretches);
+    const waits = marks.filter(({ lane }) => lane === "wait");
+    expect(waits.map(({ label }) => label.split(":")[0]).sort()).toEqual([
+      "Answer",
+      "Answer, caller's side",
+      "First audio",
+      "First audio, caller's side",
+    ]);
+    const firstAudio = waits.find(({ label }) => label.startsWith("First audio,"));
+    expect(firstAudio?.toMs).toBeCloseTo(played[0]?.fromMs ?? Number.NaN, 0);
   });
 
   it("show a yes whose own turn was lost", () => {

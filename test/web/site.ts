@@ -3,6 +3,9 @@ import { request as httpRequest } from "node:http";
 import type { AddressInfo } from "node:net";
 import express from "express";
 import { onTestFinished } from "vitest";
+import { encodeReport } from "../../caller/meter/index.js";
+import { meterCall } from "../../cli/demo/client.js";
+import { Random } from "../../cli/demo/random.js";
 import { type SimulatedCall, toOtlpJson } from "../../cli/demo/simulate.js";
 import { readParsedTraces } from "../../collector/otlp/traces.js";
 import { CoverageTally } from "../../processor/coverage.js";
@@ -20,6 +23,14 @@ export const BUILD = "1.2.3+abc1234";
 
 export const evidenceOf = (...calls: SimulatedCall[]) =>
   readParsedTraces(toOtlpJson(calls.flatMap((call) => call.spans)), { questions: [] }).evidence;
+
+/** The call with the reports that the playback meter in its caller's browser would send. */
+export const meteredEvidenceOf = (call: SimulatedCall) => [
+  ...evidenceOf(call),
+  ...meterCall(call, new Random(1, 0)).flatMap(
+    ({ report }) => readParsedTraces(encodeReport(report), { questions: [] }).evidence,
+  ),
+];
 
 const keysOf = (verdicts: Verdicts) =>
   SECTIONS.flatMap((section) => verdicts[section].map((verdict) => keyOf(section, verdict)));

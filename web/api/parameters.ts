@@ -1,4 +1,5 @@
 import type { Request } from "express";
+import { parseIsoTime } from "../../report/index.js";
 import type { PageRequest } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 
@@ -7,8 +8,6 @@ const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 1000;
 
 const UNIT_MS: Record<string, number> = { m: 60e3, h: 3600e3, d: 86_400e3 };
-const ISO_TIME =
-  /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)(Z|[+ -]\d\d:\d\d)?)?$/;
 
 /** A request's query. Each reader refuses a bad value with a 400 that names the parameter. */
 export class Parameters<Name extends string = string> {
@@ -51,10 +50,8 @@ export class Parameters<Name extends string = string> {
     const [fromMs, toMs] = (["from", "to"] as const).map((name) => {
       const value = this.text(name);
       const atMs = value === undefined ? undefined : parseTimeMs(value, nowMs);
-      if (value !== undefined && Number.isNaN(new Date(atMs ?? 0).getTime())) {
-        throw bad(name, value, "a time such as 2026-03-01, 2026-03-01T14:30Z or now-24h");
-      }
-      return atMs;
+      if (atMs !== null) return atMs;
+      throw bad(name, value ?? "", "a time such as 2026-03-01, 2026-03-01T14:30Z or now-24h");
     });
     if (fromMs !== undefined && toMs !== undefined && fromMs >= toMs) {
       throw new Problem(400, "from: it has to be earlier than to.");
@@ -83,13 +80,10 @@ function bad(name: string, value: string, expected: string): Problem {
 }
 
 /** Reads ISO 8601 (UTC unless it says otherwise) and the two forms that Grafana puts in links. */
-function parseTimeMs(text: string, nowMs: number): number {
+function parseTimeMs(text: string, nowMs: number): number | null {
   if (/^\d{12,14}$/.test(text)) return Number(text);
   const relative = /^now(?:-(\d{1,5})([mhd]))?$/.exec(text);
   if (relative) return nowMs - Number(relative[1] ?? 0) * (UNIT_MS[relative[2] ?? ""] ?? 0);
-  const [, day, time = "00:00", zone = "Z"] = ISO_TIME.exec(text) ?? [];
-  // Date.parse would roll 30 February over into March.
-  if (!day || !new Date(day).toJSON()?.startsWith(day)) return Number.NaN;
-  // A "+" that was not escaped arrives as a space.
-  return Date.parse(`${day}T${time}${zone.replace(" ", "+")}`);
+  // An offset's "+" that was not escaped arrives as a space.
+  return parseIsoTime(text.replace(/(?<=:\d\d(?:\.\d+)?) (?=\d)/, "+"));
 }

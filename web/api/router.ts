@@ -1,15 +1,22 @@
 import { pipeline } from "node:stream/promises";
 import { json, Router } from "express";
 import { describeCoverage } from "../../processor/coverage.js";
+import { REPORT_FORMATS, renderReport } from "../../report/index.js";
 import type { WebContext } from "../context.js";
 import { readBundle, readCall } from "./calls.js";
 import { findingsCsv, findingsJson } from "./downloads.js";
 import { addReview, allFindings, FINDING_FILTERS, findingQuery } from "./findings.js";
 import { PAGE_PARAMETERS, Parameters } from "./parameters.js";
+import { PERIOD_FILTERS, type Periods } from "./periods.js";
 
 export const MAX_BODY = "32kb";
 
-export function createApiRouter({ store, now, build }: WebContext): Router {
+const REPORT_EXTENSIONS = { html: "html", markdown: "md", json: "json" };
+
+export function createApiRouter(
+  { store, now, build, publicUrl }: WebContext,
+  periods: Periods,
+): Router {
   const api = Router();
 
   api.get("/findings", async (request, response) => {
@@ -44,6 +51,28 @@ export function createApiRouter({ store, now, build }: WebContext): Router {
       .attachment(`deadair-call-${id.replace(/[^\w-]/g, "_").slice(0, 64)}.json`)
       .send(`${JSON.stringify(bundle, null, 2)}\n`);
   });
+
+  api.get("/latency", async (request, response) => {
+    response.json(await periods.latency(new Parameters(request, PERIOD_FILTERS), response));
+  });
+
+  api.get("/report", async (request, response) => {
+    response.json(await periods.report(new Parameters(request, PERIOD_FILTERS), response));
+  });
+
+  for (const format of REPORT_FORMATS) {
+    const extension = REPORT_EXTENSIONS[format];
+    api.get(`/report.${extension}`, async (request, response) => {
+      const parameters = new Parameters(request, PERIOD_FILTERS);
+      // A saved file's links have to lead back here from wherever it is opened.
+      const report = await periods.report(
+        parameters,
+        response,
+        publicUrl ?? `${request.protocol}://${request.host}`,
+      );
+      response.attachment(`deadair-report.${extension}`).send(renderReport(report, format));
+    });
+  }
 
   api.get("/coverage", async (_request, response) => {
     response.json({ agents: describeCoverage(await store.coverage()) });

@@ -143,9 +143,11 @@ function exchangeMarks(scene: CallScene, confirmation: ConfirmationVerdict): Mar
 
 function excerpt(scene: CallScene, marks: readonly Mark[], turn: number | null): Html {
   const description = marks.map(({ text }) => text).join(". ");
+  const pins = marks.filter(({ look }) => look.startsWith("pin"));
+  const keys = new Set(pins.map(({ sign, text }) => `${sign}\u00a0${text}. `));
   return html`<figure>
     ${scene.plotter.draw(marks, { callStartMs: scene.startMs, description })}
-    <figcaption>${
+    <figcaption><strong>${[...keys]}</strong>${
       turn === null
         ? "The asking turn's span never arrived."
         : html`<a href="#${turnAnchor(turn)}">Turn ${turn} in words</a>. ${SERVER_CAVEAT}`

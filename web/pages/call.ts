@@ -79,7 +79,8 @@ function oneCall(scene: CallScene, call: CallVerdict, nowMs: number): Html {
   return html`${particulars(call, nowMs)}
     ${
       scene.findings.length === 0 &&
-      html`<p>${badge("plain", "No findings")} in the evidence that has arrived.</p>`
+      html`<p>${badge("plain", "No findings")} in the evidence that has arrived.
+        ${scene.confirmations.length === 0 && "It holds no confirmation."}</p>`
     }
     ${callFindings(scene)}
     ${gaps.length > 0 && html`<h2>Missing evidence</h2><div class="card">${problemList(gaps)}</div>`}

@@ -3,6 +3,7 @@ import { describeCoverage } from "../../processor/coverage.js";
 import { readCall } from "../api/calls.js";
 import { addReview, FINDING_FILTERS, findingQuery } from "../api/findings.js";
 import { PAGE_PARAMETERS, Parameters } from "../api/parameters.js";
+import { PERIOD_FILTERS, type Periods } from "../api/periods.js";
 import { MAX_BODY } from "../api/router.js";
 import type { WebContext } from "../context.js";
 import { readCookie } from "../guard/credentials.js";
@@ -13,6 +14,7 @@ import { explain } from "./failure.js";
 import { findingsView } from "./findings.js";
 import { type Frame, sendView } from "./layout.js";
 import { callPath, OPEN_FINDINGS_PATH } from "./links.js";
+import { latencyView, reportView } from "./periods.js";
 import { unsavedReviewView } from "./review.js";
 import { setupView } from "./setup.js";
 
@@ -20,7 +22,7 @@ const REVIEWER_COOKIE = "deadair_reviewer";
 const REVIEWER_COOKIE_MS = 365 * 86_400e3;
 
 /** Each page renders what the matching route of the API returns, from the same function. */
-export function createPageRouter(context: WebContext, frame: Frame): Router {
+export function createPageRouter(context: WebContext, periods: Periods, frame: Frame): Router {
   const { store, now, traceUrl, log } = context;
   const pages = Router();
 
@@ -69,6 +71,17 @@ export function createPageRouter(context: WebContext, frame: Frame): Router {
       const problem = explain(error, log);
       sendView(response.status(problem.status), unsavedReviewView(problem, draft), frame);
     }
+  });
+
+  pages.get("/latency", async (request, response) => {
+    const parameters = new Parameters(request, PERIOD_FILTERS);
+    const latency = await periods.latency(parameters, response);
+    sendView(response, latencyView(latency, parameters, now()), frame);
+  });
+
+  pages.get("/report", async (request, response) => {
+    const parameters = new Parameters(request, PERIOD_FILTERS);
+    sendView(response, reportView(await periods.report(parameters, response), parameters), frame);
   });
 
   pages.get("/setup", async (request, response) => {

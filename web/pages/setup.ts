@@ -98,7 +98,7 @@ export function problemList(problems: readonly CoverageProblem[], nowMs?: number
       <span>${
         problem.kind === "no_source"
           ? badge("bad", "Blind")
-          : badge("warn", `${count(problem.count)}×`)
+          : badge("warn", count(problem.count, "time"))
       }</span>
       <div><strong>${problem.meaning}</strong> ${problem.name && html`<code>${problem.name}</code>`}
         <p>${withCode(problem.advice)}</p>

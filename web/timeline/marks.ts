@@ -47,7 +47,9 @@ export function marksOf(call: Verdicts): Mark[] {
     ...turns.flatMap((turn) => turn.messages.map((message) => messageMark(turn, message))),
     ...call.turns.flatMap(playbackMarks),
     ...call.turns.flatMap(waitMarks),
-    ...moments.map((moment) => momentMark(moment, turnAt(moment.at_ms))),
+    ...moments.map((moment) =>
+      momentMark(moment, turnStartedBy(moment, turns) ?? turnAt(moment.at_ms)),
+    ),
     ...[...replies].flatMap(([confirmation, turn]) => strayMarks(confirmation, !turn, turnAt)),
   ];
   return [...marks, ...silenceMarks(marks)].sort((left, right) => left.fromMs - right.fromMs);
@@ -62,6 +64,13 @@ function replyingTurn(
   const turn = turns.findLast(({ at_ms: atMs }) => askedAtMs < atMs && atMs <= repliedAtMs);
   const inTurn = turn && repliedAtMs <= (turn.ended_at_ms ?? repliedAtMs);
   return inTurn && turn.input_ended_at_ms !== null ? turn : undefined;
+}
+
+/** A silence timeout is drawn with the turn that it starts, as any other input is. */
+function turnStartedBy(moment: Moment, turns: readonly TurnVerdict[]): number | undefined {
+  if (moment.kind !== "silence_timeout") return undefined;
+  const next = turns.find(({ at_ms: atMs }) => atMs >= moment.at_ms);
+  return next?.trigger === "silence" ? next.turn : undefined;
 }
 
 function inputMarks(turn: TurnVerdict, reply: ConfirmationVerdict | undefined): Mark[] {

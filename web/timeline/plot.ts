@@ -1,3 +1,4 @@
+import type { Vantage } from "../../processor/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import { callClock } from "../pages/format.js";
 import { extentOf, type Mark, type Stretch } from "./marks.js";
@@ -8,7 +9,7 @@ const MAX_ROOMY_MARKS = 40;
 /** Short turns share one scale, so that a long wait looks long. */
 const MIN_SPAN_MS = 6000;
 /** A mark shorter than this share of its picture cannot hold its label on any screen. */
-const SLIVER_SHARE = 0.06;
+const SLIVER_SHARE = 0.05;
 /** Room at the right for a mark that is drawn wider than it lasted. */
 const MARGIN_SHARE = 0.06;
 
@@ -41,15 +42,21 @@ export class Plotter {
       html`<div class="lane"><span class="name">${name}</span>${drawn.map(draw)}${
         !crowded && this.#captions(drawn, view)
       }</div>`;
-    const playback = inLane("playback");
+    const waits = (vantage: Vantage): Html[] =>
+      inLane("wait")
+        .filter(({ look }) => look.startsWith(vantage))
+        .map((mark) => this.#wait(mark, view));
+    // An empty Played lane says that nothing played, so it is drawn only where there is a report.
+    const [playback, callerWaits] = [inLane("playback"), waits("caller")];
     return html`<div class="plot ${crowded && "crowded"}" role="img"
       aria-label="${options.description}">
       ${this.#ticks(view, options.callStartMs)}
       ${inLane("silence").map(draw)}
       ${lane("Caller", inLane("caller"))}
-      <div class="waits">${inLane("wait").map((mark) => this.#wait(mark, view))}</div>
+      ${waits("server")}
       ${lane("Agent", inLane("agent"))}
-      ${playback.length > 0 && lane("Played", playback)}
+      ${callerWaits}
+      ${playback.length + callerWaits.length > 0 && lane("Played", playback)}
     </div>`;
   }
 
@@ -80,8 +87,7 @@ export class Plotter {
   }
 
   #wait(mark: Mark, view: Stretch): Html {
-    const side = shareOf(mark.fromMs, view) > 0.4 ? "late" : "";
-    return html`<div class="wait ${mark.look} ${side} ${this.#place(mark, view)}"
+    return html`<div class="wait ${mark.look} ${this.#place(mark, view)}"
       ><span>${mark.label}</span></div>`;
   }
 
