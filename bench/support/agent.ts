@@ -20,10 +20,21 @@ export interface Agent {
   close(): Promise<void>;
 }
 
+export interface AgentOptions {
+  /** A folder that `deadair init` has written the hook into. */
+  readonly project: string;
+  readonly endpoint: string;
+  readonly name: string;
+  readonly env?: Readonly<Record<string, string>>;
+}
+
 /** Runs a project's hooks under the OpenTelemetry Python SDK, with its default batching. */
-export function startAgent(options: { project: string; endpoint: string; name: string }): Agent {
-  const args = ["-B", "agent.py", options.project, options.endpoint, options.name];
-  const child = spawn(programPath("python"), args, { cwd: PYTHON_DIR });
+export function startAgent({ project, endpoint, name, env }: AgentOptions): Agent {
+  const args = ["-B", "agent.py", project, endpoint, name];
+  const child = spawn(programPath("python"), args, {
+    cwd: PYTHON_DIR,
+    env: { ...process.env, ...env },
+  });
   let errors = "";
   child.stderr.on("data", (text) => {
     errors += text;

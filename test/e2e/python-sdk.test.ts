@@ -9,10 +9,15 @@ describeNeeding([python], "the OpenTelemetry Python SDK, over gRPC, with the shi
   it("raises a finding on /metrics while the call is still open", async () => {
     const project = scratchDir();
     expect((await deadair(["init", project])).code).toBe(0);
-    const server = await startServer();
+    const server = await startServer(["--ingest-token", "let-me-in"]);
     onTestFinished(async () => void (await server.stop()));
     const endpoint = new URL(server.otlpGrpcUrl).host;
-    const agent = startAgent({ project, endpoint, name: "teller" });
+    // As docs/rasa.md says to set them.
+    const env = {
+      OTEL_EXPORTER_OTLP_HEADERS: "authorization=Bearer%20let-me-in",
+      OTEL_RESOURCE_ATTRIBUTES: "service.version=7,rasa.version=3.21.0,deadair.voice=amy",
+    };
+    const agent = startAgent({ project, endpoint, name: "teller", env });
     onTestFinished(agent.close);
 
     await agent.call("healthy", "healthy");
@@ -27,7 +32,7 @@ describeNeeding([python], "the OpenTelemetry Python SDK, over gRPC, with the shi
     expect(await metric("deadair_confirmations_total", { delivery: "sent" })).toBe(1);
     const call = await server.json(`/api/calls/${traceId}`);
     expect(call).toMatchObject({
-      calls: [{ ended_at_ms: null }],
+      calls: [{ ended_at_ms: null, service_version: "7", rasa_version: "3.21.0", voice: "amy" }],
       confirmations: [
         {
           conversation_id: "silent",
