@@ -62,10 +62,11 @@ function steps(): Html {
       with <code>--host 0.0.0.0</code>.
       <pre>tracing:
   type: otlp
-  endpoint: "localhost:4317"
+  endpoint: 127.0.0.1:4317
   insecure: true
   service_name: my-agent</pre></li>
-    <li><strong>Restart Rasa, place a call, and reload this page.</strong> A turn shows once its
+    <li><strong>Run <code>rasa train</code></strong>, which packages the hook, and restart the agent.
+      Make a call that uses a tool, and reload this page. A turn shows once its
       <code>--grace</code> has passed, without waiting for the call to end.</li>
   </ol>
   <p class="muted">With no agent at hand, <code>deadair demo</code> serves simulated calls.</p>`;
