@@ -3,6 +3,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { checkTake } from "./call/checks.js";
 import { dial } from "./call/dial.js";
+import { QUIET_WITH_TRACKER_MS, QUIET_WITHOUT_TRACKER_MS } from "./call/floor.js";
 import { FrameLog } from "./call/frame-log.js";
 import { lockServer } from "./call/lock.js";
 import { Reporter } from "./call/reporter.js";
@@ -15,9 +16,6 @@ import { readGolden, saveGolden } from "./golden/golden.js";
 import { loadScenario, type Scenario } from "./scenario.js";
 
 const DEFAULT_PREBUFFER_MS = 800;
-const QUIET_WITH_TRACKER_MS = 1000;
-/** Without a tracker only a long quiet tells an answer from a filler with a slow tool behind it. */
-const QUIET_WITHOUT_TRACKER_MS = 5000;
 
 export interface RunOptions {
   readonly scenarioPath: string;
@@ -41,6 +39,7 @@ export interface Conversation extends CallResult {
   readonly conversation_id: string;
   readonly passed: boolean;
   readonly error: string | null;
+  readonly agent_hung_up: boolean;
   readonly failures: readonly string[];
   readonly unchecked: readonly string[];
   readonly golden?: readonly Comparison[];
@@ -89,6 +88,7 @@ export async function runScenario(options: RunOptions): Promise<Run> {
     conversation_id: conversationId,
     passed: failures.length === 0,
     error: recording.error,
+    agent_hung_up: recording.agentHungUp,
     failures,
     unchecked,
     golden: comparisons,

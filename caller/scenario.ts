@@ -101,10 +101,12 @@ const SCENARIO = fields({
 /** Reads a scenario and all of its audio, so that nothing can turn out bad after dialling. */
 export function loadScenario(path: string): Scenario {
   const lines = new LineCounter();
-  const document = parseDocument(readText(path), { schema: "failsafe", lineCounter: lines });
+  const text = readText(path);
+  const document = parseDocument(text, { schema: "failsafe", lineCounter: lines });
   const fail = (offset: number, message: string): Error =>
     new Error(`${path}, line ${lines.linePos(offset).line}: ${message}`);
   const [syntax] = document.errors;
+  if (text.startsWith("```")) throw fail(0, "remove the Markdown fence around the scenario");
   if (syntax?.code === "MULTIPLE_DOCS") throw fail(syntax.pos[0], "expected one scenario a file");
   if (syntax) throw fail(syntax.pos[0], syntax.message.replace(/ at line \d+[\s\S]*/, ""));
 
@@ -150,7 +152,9 @@ function readText(path: string): string {
   }
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    // Text copied from a web page has no-break spaces, which YAML does not take for spaces.
+    return text.replace(/\r\n?/g, "\n").replaceAll("\u00A0", " ");
   } catch {
     throw new Error(`${path} is not UTF-8 text: save it as UTF-8`);
   }

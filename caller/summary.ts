@@ -8,6 +8,7 @@ export function summaryOf({ conversation, savedGolden }: Run, out: string): stri
   const lines = [
     `${passed ? "PASS" : "FAIL"}  ${id}  (${conversation_id})`,
     ...turns.map(describeTurn),
+    ...(conversation.agent_hung_up ? ["The agent closed the connection."] : []),
     ...(golden?.every(({ differences }) => differences.length === 0)
       ? ["Every turn matches the golden."]
       : []),

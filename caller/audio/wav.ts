@@ -24,8 +24,8 @@ const DECODERS: Record<string, Decode> = {
 };
 
 const CODEC_NAMES: Record<number, string> = {
-  [PCM]: "PCM",
-  [FLOAT]: "floating-point",
+  [PCM]: "PCM of an unusual width",
+  [FLOAT]: "floating-point samples of an unusual width",
   2: "ADPCM",
   17: "IMA ADPCM",
   49: "GSM",
@@ -62,8 +62,7 @@ export function readWav(file: Buffer): Clip {
   const sampleRate = format.readUInt32LE(4);
   const bits = format.readUInt16LE(14);
   const decode = DECODERS[`${tag}/${bits}`];
-  if (!decode)
-    throw new Error(`holds ${bits}-bit ${CODEC_NAMES[tag] ?? `codec ${tag}`}: ${ADVICE}`);
+  if (!decode) throw new Error(`holds ${CODEC_NAMES[tag] ?? `codec ${tag}`}: ${ADVICE}`);
   if (channels === 0) throw new Error("has no channels");
   if (sampleRate < 4000 || sampleRate > 384_000) {
     throw new Error(`has a sample rate of ${sampleRate} Hz: expected 4000 to 384000`);

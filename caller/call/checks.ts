@@ -13,7 +13,8 @@ export interface Checks {
 
 /** A take passes when nothing here fails. */
 export function checkTake(scenario: Scenario, recording: Recording, result: CallResult): Checks {
-  const checks: Checks = { failures: recording.error ? [recording.error] : [], unchecked: [] };
+  const stopped = recording.error ? [recording.error] : [];
+  const checks: Checks = { failures: [...stopped, ...recording.timeouts], unchecked: [] };
   if (recording.sampleRate === null) return checks;
   const observed = [result.greeting as Observations, ...result.turns.map(({ extra }) => extra)];
   for (const [position, observations] of observed.entries()) {

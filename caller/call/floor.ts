@@ -4,6 +4,9 @@ import { asksToConfirm, eventsOf, type TrackerEvent } from "./tracker.js";
 
 /** Added to the quiet window when the last marker may have been in mid-message. */
 const DOUBT_MS = 2000;
+export const QUIET_WITH_TRACKER_MS = 1000;
+/** Without a tracker only a long quiet tells an answer from a filler with a slow tool behind it. */
+export const QUIET_WITHOUT_TRACKER_MS = 5000;
 
 /** What the caller knows when it thinks of speaking. */
 export interface Floor {

@@ -1,7 +1,13 @@
 import type { TurnReport } from "../meter/index.js";
 import { type Frame, FrameReader } from "../protocol.js";
 import type { Scenario, ScriptedTurn } from "../scenario.js";
-import { awaitsConfirmation, lastMessageNeverPlayed, type Wait, waitingFor } from "./floor.js";
+import {
+  awaitsConfirmation,
+  lastMessageNeverPlayed,
+  QUIET_WITHOUT_TRACKER_MS,
+  type Wait,
+  waitingFor,
+} from "./floor.js";
 import { Listener, type Reply } from "./listener.js";
 import { Microphone, type Utterance } from "./microphone.js";
 import type { TrackerEvent } from "./tracker.js";
@@ -47,10 +53,12 @@ export interface Recording {
   readonly agentHungUp: boolean;
   /** Why the take stopped before its end. */
   readonly error: string | null;
+  /** Those that the scenario said to speak through. */
+  readonly timeouts: readonly string[];
   readonly unknownFrames: number;
 }
 
-interface Line {
+interface Connection {
   readonly listener: Listener;
   readonly microphone: Microphone;
   readonly sampleRate: number;
@@ -62,10 +70,11 @@ export class Take {
   readonly #options: TakeOptions;
   readonly #reader = new FrameReader();
   readonly #dialledAtMs: number;
-  #line: Line | null = null;
+  #line: Connection | null = null;
   /** How many of the scenario's turns have been begun. */
   #begun = 0;
   #utterance: (Utterance & { ended: boolean }) | null = null;
+  readonly #timeouts: string[] = [];
   #audioMs = 0;
   #unknownFrames = 0;
   #ending: Pick<Recording, "error" | "agentHungUp"> | null = null;
@@ -88,6 +97,7 @@ export class Take {
       reports: this.#line?.listener.reports ?? [],
       events: readable ? replies.map((_, reply) => this.tracker.eventsOf(reply)) : null,
       trackerProblem: this.#options.tracked && this.#line ? this.tracker.problem : null,
+      timeouts: this.#timeouts,
       unknownFrames: this.#unknownFrames,
       ...(this.#ending ?? { error: null, agentHungUp: false }),
     };
@@ -156,7 +166,7 @@ export class Take {
     return this.#line ? `during ${nameOf(this.#begun)}` : "before the handshake";
   }
 
-  #connect(sampleRate: number): Line {
+  #connect(sampleRate: number): Connection {
     const { now, send } = this.#options;
     const acknowledge = (id: string): void => send({ kind: "marker", id, latency: null });
     return {
@@ -178,7 +188,7 @@ export class Take {
     if (utterance.ended && nowMs >= utterance.endsAtMs) this.#utterance = null;
   }
 
-  #considerSpeaking(line: Line): void {
+  #considerSpeaking(line: Connection): void {
     const { listener } = line;
     const { now, scenario } = this.#options;
     const current = scenario.turns[this.#begun - 1];
@@ -200,13 +210,18 @@ export class Take {
     } else if (sinceLineMs > silenceMs + scenario.timeoutMs + LONGEST_REPLY_MS) {
       this.#end(`${nameOf(this.#begun)}: the reply was still going after 3 minutes`);
     } else if (timedOut && wait !== "playback" && wait !== "quiet") {
-      if (next?.evenIfSilent) this.#speak(line, next);
-      else this.#end(`${nameOf(this.#begun)}: ${TIMED_OUT[wait]} within ${scenario.timeoutMs} ms`);
+      const timeout = `${nameOf(this.#begun)}: ${TIMED_OUT[wait]} within ${scenario.timeoutMs} ms`;
+      if (next?.evenIfSilent) {
+        this.#timeouts.push(timeout);
+        this.#speak(line, next);
+      } else this.#end(timeout);
     }
   }
 
   #waitingFor(listener: Listener): Wait | null {
-    const { now, quietMs } = this.#options;
+    const { now, tracked } = this.#options;
+    const lostTracker = tracked && this.#events() === null;
+    const quietMs = Math.max(this.#options.quietMs, lostTracker ? QUIET_WITHOUT_TRACKER_MS : 0);
     const greeting = this.#begun === 0;
     const floor = {
       owed: listener.reply.sequence !== null,
@@ -226,7 +241,10 @@ export class Take {
     return readable ? this.tracker.eventsOf(this.#begun) : null;
   }
 
-  #speak({ listener, microphone }: Line, { line, bargeInMs, evenIfSilent }: ScriptedTurn): void {
+  #speak(
+    { listener, microphone }: Connection,
+    { line, bargeInMs, evenIfSilent }: ScriptedTurn,
+  ): void {
     const nowMs = this.#options.now();
     if (line.mode !== "silence" && !evenIfSilent && this.#mayOweAYes(listener)) {
       this.#end(

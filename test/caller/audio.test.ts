@@ -46,7 +46,7 @@ describe("a WAV file", () => {
     [Buffer.from("ID3\x04"), "is MP3"],
     [Buffer.from("OggS"), "is Ogg"],
     [Buffer.alloc(0), "is not a WAV file"],
-    [wav("00", { tag: 17, bits: 4 }), "holds 4-bit IMA ADPCM"],
+    [wav("00", { tag: 17, bits: 4 }), "holds IMA ADPCM"],
     [wav("0040", { channels: 0 }), "has no channels"],
     [wav("0040", { rate: 0 }), "sample rate of 0 Hz"],
     [wav("00400040").subarray(0, 46), "is cut short: 2 of 4 bytes"],

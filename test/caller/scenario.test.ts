@@ -20,9 +20,9 @@ describe("a scenario", () => {
     expect({ name, timeoutMs }).toEqual({ name: "example", timeoutMs: 20_000 });
   });
 
-  it("is read from UTF-16 with Windows line ends, and refused in a legacy encoding", () => {
+  it("is read from UTF-16 with Windows line ends and no-break spaces, and refused in a legacy encoding", () => {
     const path = scenarioFile("");
-    writeFileSync(path, Buffer.from("\uFEFFturns:\r\n  - text: Sí\r\n", "utf16le"));
+    writeFileSync(path, Buffer.from("\uFEFFturns:\r\n  - text:\u00A0Sí\r\n", "utf16le"));
     expect(loadScenario(path).turns[0]?.line).toMatchObject({ text: "Sí" });
     writeFileSync(path, Buffer.from("turns:\n  - text: Sí\n", "latin1"));
     expect(() => loadScenario(path)).toThrow("is not UTF-8");
@@ -30,6 +30,7 @@ describe("a scenario", () => {
 
   it.each([
     ["", "line 1: expected keys among name, timeout, turns"],
+    ["```yaml\nturns: []\n```\n", "line 1: remove the Markdown fence"],
     ["name: a\n", 'line 1: "turns": expected a list'],
     ["name: a\nturns: []\n", 'line 2: "turns": expected at least one'],
     ["turns:\n  - text: a\n  - hello\n", "line 3: expected keys among text"],

@@ -231,6 +231,15 @@ describe("an agent that goes wrong", () => {
     expect(agent.inputs).toHaveLength(1);
   });
 
+  it("still fails a timeout that the scenario speaks through", () => {
+    const replies = confirmation({ drop: "everything" }, [FILLER]);
+    const { failures, agent } = simulate(`${ASK_AND_CONFIRM}    even_if_silent: true\n`, {
+      replies,
+    });
+    expect(failures).toEqual([expect.stringContaining("since the agent's last tool event")]);
+    expect(agent.inputs).toHaveLength(2);
+  });
+
   it("fails a silent greeting, and goes on with the call", () => {
     const { failures, turns } = simulate(ONE_LINE, {
       greeting: [{ say: 0 }],
