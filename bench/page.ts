@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { type Chain, startChain } from "./support/chain.js";
+import { percentile } from "./support/figures.js";
 
 const BIN = fileURLToPath(new URL("../cli/main.js", import.meta.url));
 const MUST_PAGE_WITHIN_MS = 45_000;
@@ -16,11 +17,12 @@ export async function run(): Promise<void> {
     // Prometheus takes a few seconds to find its targets, which a running one has behind it.
     await until(async () => (await chain.prometheus.query("up == 1"))[0], "A first scrape");
     const trials = Array.from({ length: TRIALS }, (_, index) => timeOnePage(chain, index));
-    const timesMs = (await Promise.all(trials)).sort((left, right) => left - right);
-    const seconds = (rank: number): string => `${((timesMs.at(rank) ?? 0) / 1000).toFixed(1)} s`;
+    const timesMs = await Promise.all(trials);
+    const seconds = (timeMs: number): string => `${(timeMs / 1000).toFixed(1)} s`;
     console.log(
-      `Yes to page, ${TRIALS} trials: fastest ${seconds(0)}, median ${seconds(TRIALS / 2)}, ` +
-        `slowest ${seconds(-1)} (must be within ${MUST_PAGE_WITHIN_MS / 1000} s)`,
+      `Yes to page, ${TRIALS} trials: fastest ${seconds(Math.min(...timesMs))}, ` +
+        `median ${seconds(percentile(timesMs, 50))}, slowest ${seconds(Math.max(...timesMs))} ` +
+        `(must be within ${MUST_PAGE_WITHIN_MS / 1000} s)`,
     );
     if (Math.max(...timesMs) > MUST_PAGE_WITHIN_MS) throw new Error("A page took too long.");
   } finally {

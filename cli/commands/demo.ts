@@ -71,14 +71,15 @@ async function runDemo(flags: Flags): Promise<void> {
 
   // The SDK is slow to load, and `deadair --help` loads every command.
   const { feed } = await import("../demo/feed.js");
-  const url = `${reachable(server.otlpHttpUrl)}/v1/traces`;
-  try {
-    await feed({ url, token: settings.ingestToken, signal: stopping.signal, now: Date.now });
-  } catch (error) {
-    if (stopping.signal.aborted) return;
-    await server.close();
-    throw new Error(`The simulated calls could not be sent: ${(error as Error).message}`);
-  }
+  await feed({
+    url: `${reachable(server.otlpHttpUrl)}/v1/traces`,
+    token: settings.ingestToken,
+    signal: stopping.signal,
+    now: Date.now,
+    onError({ message }: Error): void {
+      if (!stopping.signal.aborted) console.error(`deadair: lost some simulated calls: ${message}`);
+    },
+  });
 }
 
 function temporaryFolder(): string {

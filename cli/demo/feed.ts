@@ -10,12 +10,14 @@ export interface FeedOptions {
   readonly token: string | undefined;
   readonly signal: AbortSignal;
   now(): number;
+  /** Some calls were lost, as when the machine slept or the server was too busy. */
+  onError(error: Error): void;
 }
 
 const TICK_MS = 1000;
 
-/** Sends simulated calls until the signal is aborted. Rejects if the server will not take them. */
-export async function feed({ url, token, signal, now }: FeedOptions): Promise<void> {
+/** Sends simulated calls until the signal is aborted. */
+export async function feed({ url, token, signal, now, onError }: FeedOptions): Promise<void> {
   const traffic = new DemoTraffic(now());
   const resource = { [RESOURCE.agent]: DEMO_AGENT, [RESOURCE.serviceVersion]: "simulated" };
   const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
@@ -37,13 +39,10 @@ export async function feed({ url, token, signal, now }: FeedOptions): Promise<vo
     if (!response.ok) throw new Error(`status ${response.status}, ${answer}`);
   }
 
-  try {
-    for (let tick = 1; !signal.aborted; tick += 1) {
-      await send(traffic.due(now()));
-      if (tick <= HISTORY_DAYS) await send(traffic.history(tick));
-      else await sleep(TICK_MS, undefined, { signal }).catch(() => undefined);
-    }
-  } finally {
-    await sender.close();
+  for (let tick = 1; !signal.aborted; tick += 1) {
+    await send(traffic.due(now())).catch(onError);
+    if (tick <= HISTORY_DAYS) await send(traffic.history(tick)).catch(onError);
+    else await sleep(TICK_MS, undefined, { signal }).catch(() => undefined);
   }
+  await sender.close().catch(onError);
 }
