@@ -27,3 +27,4 @@ export const MAX_JSON_CONTAINERS = 4_000_000;
 
 export const MAX_NAME_LENGTH = 128;
 export const MAX_ID_LENGTH = 256;
+export const MAX_WARNINGS_PER_FILE = 100;

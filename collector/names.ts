@@ -9,6 +9,8 @@ const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]/gu;
 const IDENTIFIER = /^[\w.:$<>/-]+$/;
 const DIGEST_LENGTH = 16;
 
+export const UNNAMED = "(unnamed)";
+
 /** A printable name of bounded length, or null for anything but a string with something in it. */
 export function toName(value: unknown): string | null {
   if (typeof value !== "string" || value === "") return null;

@@ -86,16 +86,13 @@ export class DocumentSplitter {
   }
 
   *#close(open: OpenDocument): Generator<Found> {
-    const text = open.lines.join("\n");
     let json: unknown;
     try {
-      json = parseJson(text);
+      json = parseJson(open.lines.join("\n"));
     } catch (error) {
       if (!(error instanceof JsonSyntaxError)) throw error;
-      const line = open.firstLine + text.slice(0, error.position ?? 0).split("\n").length - 1;
-      const vague = error.position === null && open.lines.length > 1;
-      const problem = vague ? "the JSON that starts here is not valid" : error.message;
-      return yield* this.#abandon(open, { kind: "broken", line, problem });
+      const line = open.firstLine + error.linesBefore;
+      return yield* this.#abandon(open, { kind: "broken", line, problem: error.message });
     }
     this.#open = null;
     yield { kind: "json", line: open.firstLine, json };

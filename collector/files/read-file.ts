@@ -3,6 +3,7 @@ import { pipeline } from "node:stream";
 import { getSystemErrorMap } from "node:util";
 import { createGunzip } from "node:zlib";
 import { InputError } from "../input-error.js";
+import { MAX_WARNINGS_PER_FILE } from "../limits.js";
 import type { TraceOptions } from "../otlp/traces.js";
 import type { FileItem, Format } from "./item.js";
 import { isProtobufFile, ProtobufFile } from "./protobuf-file.js";
@@ -20,7 +21,6 @@ const CHUNK_BYTES = 256 * 1024;
 const HEAD_BYTES = 8;
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 const ZSTD_MAGIC = Buffer.from([0x28, 0xb5, 0x2f, 0xfd]);
-const MAX_WARNINGS = 100;
 
 /**
  * Reads a file of any format that deadair knows, telling which from its content, and holds one
@@ -34,8 +34,8 @@ export async function* readFile(
   let warnings = 0;
   function* capped(items: Iterable<FileItem>): Generator<FileItem> {
     for (const item of items) {
-      if (item.kind !== "warning" || ++warnings <= MAX_WARNINGS) yield item;
-      else if (warnings === MAX_WARNINGS + 1) {
+      if (item.kind !== "warning" || ++warnings <= MAX_WARNINGS_PER_FILE) yield item;
+      else if (warnings === MAX_WARNINGS_PER_FILE + 1) {
         yield { ...item, message: "more was skipped from here on, and is not listed" };
       }
     }

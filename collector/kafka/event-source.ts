@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Consumer, type Message, type MessagesStream } from "@platformatic/kafka";
+import {
+  Consumer,
+  GenericError,
+  ListOffsetTimestamps,
+  type Message,
+  type MessagesStream,
+  MultipleErrors,
+  type Offsets,
+} from "@platformatic/kafka";
 import type { Logger } from "pino";
 import { Batch } from "../batch.js";
 import { InputError } from "../input-error.js";
@@ -30,6 +38,8 @@ const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 10_000;
 const RECORDS_PER_COMMIT = 1000;
 const CLOSE_WITHIN_MS = 3000;
+const NO_OFFSET = -1n;
+const NO_EPOCH = -1;
 
 const CONSUMER_OPTIONS = {
   autocommit: false,
@@ -37,6 +47,8 @@ const CONSUMER_OPTIONS = {
   retries: 1,
   retryDelay: FIRST_BACKOFF_MS,
   maxWaitTime: 500,
+  // Also how long a broker that has hung goes unnoticed. Joining may take a whole rebalance.
+  requestTimeout: 25_000,
   heartbeatInterval: 1000,
   // How long the partitions of a killed server wait for the one that replaces it.
   sessionTimeout: 10_000,
@@ -109,6 +121,10 @@ class Session {
     return new Promise((end) => {
       this.#closing.addEventListener("abort", end, { signal: this.#ended.signal });
       this.#consumer.on("error", end);
+      // A member with no partition fetches nothing, so only its heartbeat can miss the broker.
+      this.#consumer.on("consumer:heartbeat:error", ({ error }) => {
+        if (!holds(error, "needsRejoin", true)) end(error);
+      });
       this.#consume(onConnected).then(() => end(new Error("the stream of records ended")), end);
     });
   }
@@ -132,6 +148,15 @@ class Session {
     if (this.#ended.signal.aborted) return void records.destroy();
     this.connected = true;
     onConnected();
+    try {
+      await this.#read(records);
+    } catch (error) {
+      if (holds(error, "apiId", "OFFSET_OUT_OF_RANGE")) await this.#rewind();
+      throw error;
+    }
+  }
+
+  async #read(records: Records): Promise<void> {
     let taken: KafkaRecord[] = [];
     for await (const record of records) {
       taken.push(record);
@@ -141,6 +166,30 @@ class Session {
       await Promise.all([...latest.values()].map((each) => each.commit()));
       this.committed = true;
       taken = [];
+    }
+  }
+
+  /**
+   * The topic's retention passed the committed offset, or the topic was made anew. The client would
+   * ask for that offset for ever, so it is moved to the oldest record that there is.
+   */
+  async #rewind(): Promise<void> {
+    const { topic, log } = this.#options;
+    const consumer = this.#consumer;
+    const assigned = consumer.assignments ?? [];
+    const bound = (timestamp: bigint): Promise<Offsets> =>
+      consumer.listOffsets({ topics: [topic], timestamp });
+    const committed = (await consumer.listCommittedOffsets({ topics: assigned })).get(topic);
+    const oldest = (await bound(ListOffsetTimestamps.EARLIEST)).get(topic);
+    const next = (await bound(ListOffsetTimestamps.LATEST)).get(topic);
+    for (const partition of assigned.flatMap(({ partitions }) => partitions)) {
+      const [at = NO_OFFSET, offset = 0n, end = 0n] = [committed, oldest, next].map(
+        (offsets) => offsets?.[partition],
+      );
+      if (at === NO_OFFSET || (at >= offset && at <= end)) continue;
+      await consumer.commit({ offsets: [{ topic, partition, offset, leaderEpoch: NO_EPOCH }] });
+      const place = { topic, partition, committed: String(at), oldest: String(offset) };
+      log.warn(place, "tracker events left Kafka unread; going on from the oldest that remain");
     }
   }
 
@@ -164,6 +213,12 @@ class Session {
       }
     }
   }
+}
+
+/** Whether any of the errors that the client has wrapped has this property. */
+function holds(error: unknown, property: string, value: unknown): boolean {
+  const searchable = error instanceof MultipleErrors || error instanceof GenericError;
+  return searchable && Boolean((error as GenericError).findBy(property, value));
 }
 
 function readRecord(value: Buffer | undefined, batch: Batch): void {

@@ -190,8 +190,11 @@ class Reader {
       else if ((field & 7) !== DELIMITED) this.skip(field, end);
       else {
         const fieldEnd = this.delimited(end);
-        if (field === SPAN_ATTRIBUTE) this.pair(fieldEnd, vocabulary, pairs, 0);
-        else if (field === SPAN_EVENT) this.event(fieldEnd, vocabulary, events);
+        if (field === SPAN_ATTRIBUTE) {
+          if (!vocabulary || !this.plainPair(fieldEnd, vocabulary, pairs)) {
+            this.pair(fieldEnd, vocabulary, pairs, 0);
+          }
+        } else if (field === SPAN_EVENT) this.event(fieldEnd, vocabulary, events);
         else if (field === SPAN_TRACE_ID) traceId = this.traceId(fieldEnd);
         else if (field === SPAN_ID) spanId = this.spanId(fieldEnd);
         else if (field === SPAN_PARENT_ID) parentId = this.spanId(fieldEnd);
@@ -252,6 +255,25 @@ class Reader {
     if (name === null) return;
     this.budget.spend(0);
     events.push({ name, atMs, attributes: pairs ? new Attributes(pairs) : Attributes.NONE });
+  }
+
+  /** The shortcut for how encoders write nearly every attribute: a short key, then a short value. */
+  private plainPair(end: number, vocabulary: Vocabulary, pairs: Value[]): boolean {
+    const { bytes, at } = this;
+    const keyEnd = at + 2 + (bytes[at + 1] as number);
+    const valueStart = keyEnd + 2;
+    if (end - at > 0x7f || valueStart + 2 > end || bytes[at] !== PAIR_KEY) return false;
+    if (bytes[keyEnd] !== PAIR_VALUE || bytes[keyEnd + 1] !== end - valueStart) return false;
+    const key = vocabulary.find(this.view, at + 2, keyEnd);
+    if (key === null) return true;
+    if (bytes[valueStart] === VALUE_STRING && bytes[valueStart + 1] === end - valueStart - 2) {
+      this.budget.spend(0);
+      pairs.push(key, this.strings.get(valueStart + 2, end));
+    } else {
+      this.at = valueStart;
+      pairs.push(key, this.value(end, 0));
+    }
+    return true;
   }
 
   private pair(end: number, vocabulary: Vocabulary | null, pairs: Value[], depth: number): void {

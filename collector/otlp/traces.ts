@@ -14,7 +14,7 @@ import type { Encoding, HandlerFor } from "./span.js";
 export interface TraceOptions {
   /** Wording that marks captured speech as a confirmation question. */
   readonly questions?: readonly string[];
-  /** Reads this scope alone, for a sender that is not trusted with the others. */
+  /** Reads this scope alone, and takes the sender to be untrusted, as a browser is. */
   readonly only?: string;
 }
 

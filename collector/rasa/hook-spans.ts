@@ -1,5 +1,5 @@
 import type { Evidence, Origin, ToolOutcome } from "../../processor/evidence.js";
-import { toId } from "../names.js";
+import { toId, toName, UNNAMED } from "../names.js";
 import type { Span, SpanHandler } from "../otlp/span.js";
 import { Vocabulary } from "../otlp/vocabulary.js";
 import { ATTRIBUTE, HOOK_ATTRIBUTE, HOOK_SPAN } from "./names.js";
@@ -21,7 +21,6 @@ export function hookSpans(origins: Origins, evidence: Evidence[]): SpanHandler {
     read(span: Span): boolean {
       const origin = origins.of(span);
       const piece = toPiece(span, origin);
-      if (piece === null) return false;
       evidence.push(piece);
       if (
         piece.kind !== "heartbeat" &&
@@ -34,7 +33,7 @@ export function hookSpans(origins: Origins, evidence: Evidence[]): SpanHandler {
   };
 }
 
-function toPiece(span: Span, origin: Origin): Evidence | null {
+function toPiece(span: Span, origin: Origin): Evidence {
   const { spanId: id, startMs: atMs, attributes } = span;
   const tool = attributes.name(HOOK_ATTRIBUTE.tool);
   switch (span.name) {
@@ -50,8 +49,10 @@ function toPiece(span: Span, origin: Origin): Evidence | null {
     }
     case HOOK_SPAN.alive:
       return { kind: "heartbeat", id, origin, atMs, source: "hook" };
-    default:
-      return null;
+    default: {
+      const name = toName(span.name) ?? UNNAMED;
+      return { kind: "drift", id, origin, atMs, problem: "unknown_span", name };
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 import type { BargeIn, Drift, Evidence, Failure, Input, Origin } from "../../processor/evidence.js";
 import { heartbeat } from "../heartbeat.js";
-import { toId, toName } from "../names.js";
+import { toId, toName, UNNAMED } from "../names.js";
 import type { Span, SpanEvent, SpanHandler } from "../otlp/span.js";
 import { Vocabulary } from "../otlp/vocabulary.js";
 import { ATTRIBUTE, SPAN, SPAN_EVENT, SUPPRESSED_INPUT_TYPE, TEXT_ATTRIBUTE } from "./names.js";
@@ -92,7 +92,7 @@ export class VoiceSpans implements SpanHandler {
       case SPAN.storeRecording:
         break;
       default:
-        this.#drift(span, origin, "unknown_span", toName(span.name) ?? "(unnamed)");
+        this.#drift(span, origin, "unknown_span", toName(span.name) ?? UNNAMED);
     }
   }
 

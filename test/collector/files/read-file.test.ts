@@ -87,6 +87,12 @@ it("finds the same documents wherever the chunks break", () => {
   }
 });
 
+it("reads the NaN and Infinity that Python writes, and leaves them alone inside strings", async () => {
+  const tool_name = 'say "NaN" \\';
+  const line = JSON.stringify(asked(1, { tool_name, a: "?" })).replace('"?"', "[NaN, -Infinity]");
+  expect(await read(line)).toMatchObject({ evidence: [{ tool: tool_name }], warnings: [] });
+});
+
 it("hands over a tracker with its conversation, and a recorded run", async () => {
   const { items } = await read(
     jsonLines(FORMATS.trackers[1], { conversations: [{ id: "case", turns: [] }] }),
@@ -221,6 +227,10 @@ describe("an error names the file, the place and the cause", () => {
     [jsonLines(batches[0], cut(batches[1], 20), batches[1]), "input, line 2: not valid JSON"],
     [jsonLines(batches[0], `{"a": ${SECRET}}`), "input, line 2: not valid JSON"],
     ['{\n "conversations": [],\n "a": 1\n "b": 2\n}', "input, line 4: not valid JSON"],
+    [
+      `{\n "conversations": [],\n "a": 1,\n "b": ${SECRET},\n "c": 3\n}`,
+      "input, line 4: not valid JSON",
+    ],
     [jsonLines("oops", batches[0]), "input, line 1: not JSON"],
     [jsonLines(batches[0], { resourceSpans: 1 }), 'input, line 2: "resourceSpans" is not an array'],
     ['{"conversations": 1}', "input, line 1: not a valid recorded run"],

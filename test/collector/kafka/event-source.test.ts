@@ -1,4 +1,4 @@
-import { Admin, Producer } from "@platformatic/kafka";
+import { Admin, Connection, deleteRecordsV2, Producer } from "@platformatic/kafka";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { freePort, type Kafka, startKafka } from "../../../bench/support/programs.js";
 import {
@@ -172,6 +172,30 @@ describeNeeding([kafka], "Rasa's event broker", () => {
     await expect.poll(() => committed("backlog"), PATIENT).toBe(5000);
     expect(conversations()).toEqual(ids);
     expect(sink.attempts).toBeLessThan(100);
+  });
+
+  it("goes on, with a warning, when retention has passed its offset", async () => {
+    await createTopic("expired");
+    await publish("expired", [question("a"), question("b")]);
+    const first = start(plain, "expired");
+    await expect.poll(() => committed("expired"), PATIENT).toBe(2);
+    await first.source.close();
+    await publish("expired", ["lost", "c", "d"].map(question));
+    const { host, port } = parseBroker(broker.broker);
+    const connection = new Connection("test");
+    await connection.connect(host, port);
+    const partitions = [{ partitionIndex: 0, offset: 2n }];
+    await deleteRecordsV2.api.async(connection, [{ name: "expired", partitions }], 30_000);
+    await connection.close();
+
+    const { conversations, warnings } = start(plain, "expired");
+    await expect.poll(conversations, PATIENT).toEqual(["c", "d"]);
+    expect(warnings).toContainEqual({
+      topic: "expired",
+      partition: 0,
+      committed: "1",
+      oldest: "2",
+    });
   });
 
   it("waits for a topic that Rasa has not made yet", async () => {

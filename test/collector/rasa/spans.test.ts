@@ -336,6 +336,10 @@ describe("the hook's spans", () => {
     ]);
   });
 
+  it("are drift under a name that is not the hook's, so that a lost question shows", () => {
+    expect(readHook(span("ask"))).toMatchObject([{ problem: "unknown_span", name: "ask" }]);
+  });
+
   it("show that the hook is alive", () => {
     expect(readHook(span("hook alive"))).toMatchObject([{ kind: "heartbeat", source: "hook" }]);
   });
