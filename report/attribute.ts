@@ -1,12 +1,12 @@
 import { isShare, regressions, valueOfMeasure } from "./changes.js";
 import type { Cause, ComparedRow, Figures, Measure, Period, Split } from "./shape.js";
-import { MIN_TURNS } from "./statistics.js";
+import { differenceBounds, type Estimate, MIN_TURNS, tidy } from "./statistics.js";
 
 // Percentiles decide whether things got worse. Means say why, because only they can be taken apart:
 // a change of the mean is exactly the change within each row plus the change in the mix of rows.
 
 /** A row is named only if it moved at least this many times as far as the rest of its split. */
-const STANDS_OUT = 2;
+const STANDS_OUT = 1.5;
 /** A change of mix is named only if it accounts for at least this much of the overall change. */
 const MIX_EXPLAINS = 0.5;
 
@@ -57,8 +57,8 @@ export function attribute(
             dimension,
             value: named.row.value,
             measure,
-            baseline_share: named.baselineShare,
-            current_share: named.currentShare,
+            baseline_share: tidy(named.baselineShare),
+            current_share: tidy(named.currentShare),
           }
         : null,
     };
@@ -98,8 +98,14 @@ function sum(moves: readonly RowMove[], term: (move: RowMove) => number): number
   return moves.reduce((total, move) => total + term(move), 0);
 }
 
+function weighted(moves: readonly RowMove[], term: (move: RowMove) => number): number {
+  return (
+    sum(moves, (move) => move.currentShare * term(move)) / sum(moves, (move) => move.currentShare)
+  );
+}
+
 function meanShift(moves: readonly RowMove[]): number {
-  return sum(moves, (move) => move.currentShare * move.shift) / sum(moves, (m) => m.currentShare);
+  return weighted(moves, (move) => move.shift);
 }
 
 /** How unevenly the rows moved. It is zero for a split that has nothing to do with the change. */
@@ -128,5 +134,23 @@ function worseRow(
     .sort((a, b) => b.shift * Math.sqrt(b.currentShare) - a.shift * Math.sqrt(a.currentShare));
   const rest = moves.filter((move) => move !== worst);
   if (!worst || !worseOverall) return worst;
-  return rest.length > 0 && worst.shift >= STANDS_OUT * meanShift(rest) ? worst : undefined;
+  const standsOut = rest.length > 0 && worst.shift >= STANDS_OUT * meanShift(rest);
+  return standsOut && surelyLeads(worst, rest, measure) ? worst : undefined;
+}
+
+/** When all turns slow down, some row leads by chance. So a lead must be beyond the noise of both sides. */
+function surelyLeads(worst: RowMove, rest: readonly RowMove[], measure: Measure): boolean {
+  const changeOf = ({ row }: RowMove): Estimate => {
+    const { change, interval } = row.changes?.[measure] ?? {};
+    const value = change ?? 0;
+    return { value, low: value, high: value, ...interval };
+  };
+  const value = weighted(rest, (move) => changeOf(move).value);
+  const margins = rest.map(
+    (move) => move.currentShare * (changeOf(move).high - changeOf(move).value),
+  );
+  const margin = Math.hypot(...margins) / sum(rest, (move) => move.currentShare);
+  return (
+    differenceBounds(changeOf(worst), { value, low: value - margin, high: value + margin }).low > 0
+  );
 }

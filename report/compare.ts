@@ -48,9 +48,10 @@ export function compare(
   const [inOneRow] = compared.flatMap(worseRows).flatMap((row) => regressions(row.changes));
   const improved = MEASURES.find((measure) => changes[measure].status === "better");
   const periods = { baseline: period, current };
-  const attributions = [
-    ...(overall ? regressions(changes) : [inOneRow ?? improved ?? "answer_p50"]),
-  ].map((measure) => attribute(compared, periods, measure, overall !== undefined));
+  const suspects = overall ? regressions(changes) : [inOneRow ?? improved ?? "answer_p50"];
+  const attributions = suspects.map((measure) =>
+    attribute(compared, periods, measure, overall !== undefined),
+  );
   const { splits = compared, cause = null } =
     attributions.find((attribution) => attribution.cause) ?? attributions[0] ?? {};
   return {
@@ -97,8 +98,8 @@ function judge(
   splits: readonly Split<ComparedRow>[],
   { baseline, current }: { baseline: Period; current: Period },
 ): Pick<Comparison, "verdict" | "reason"> {
-  const [worse] = regressions(changes);
-  if (worse) return { verdict: "regression", reason: `${describeChange(worse, changes)}.` };
+  const worse = regressions(changes).map((measure) => `${describeChange(measure, changes)}.`);
+  if (worse.length > 0) return { verdict: "regression", reason: worse.join(" ") };
 
   for (const split of splits) {
     const [row] = worseRows(split);

@@ -32,10 +32,11 @@ const figures = z.object({
   }),
 });
 
-const savedReport = figures.extend({
+const savedReport = z.object({
   vantage: z.enum(VANTAGES),
   from: z.iso.datetime().nullable(),
   to: z.iso.datetime().nullable(),
+  ...figures.shape,
   splits: z.array(
     z.object({
       dimension: z.enum([...DIMENSIONS, "vantage"]),

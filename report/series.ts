@@ -27,7 +27,7 @@ export function seriesOf(group: TurnGroup, { fromMs, toMs }: Range): Series {
     // A call that began in the range can outlast it. A turn with no time goes in no step.
     steps[row] = step < 0 ? length : Math.min(step, length - 1);
   }
-  const turnsIn = splitGroup(group, steps);
+  const turnsIn = splitGroup(group, steps, length + 1);
   const points = Array.from({ length }, (_, step) => {
     const turns = turnsIn(step);
     return {

@@ -60,7 +60,8 @@ export async function periodOf(
       ofAllTurns ??= figuresOf(group, z);
       rows.push({ value: values[0].value, ...ofAllTurns });
     } else {
-      const turnsWith = splitGroup(group, dimensions[dimension].codes);
+      const { codes, names } = dimensions[dimension];
+      const turnsWith = splitGroup(group, codes, names.length + 1);
       for (const { value, code } of values) {
         await pause();
         rows.push({ value, ...figuresOf(turnsWith(code), z) });

@@ -15,7 +15,7 @@ export interface TurnGroup {
 /** Lets the event loop run. It rejects if the report is no longer wanted. */
 export type Pause = () => Promise<void>;
 
-const CODE_COUNT = 2 ** 16;
+const WORD_VALUES = 2 ** 16;
 const WORDS_LOWEST_FIRST = endianness() === "LE" ? [0, 1, 2, 3] : [3, 2, 1, 0];
 
 export async function wholeTable(table: TurnTable, pause: Pause): Promise<TurnGroup> {
@@ -28,11 +28,15 @@ export async function wholeTable(table: TurnTable, pause: Pause): Promise<TurnGr
   return { table, byCall, byWait };
 }
 
-/** Sorts the group's rows by their code, and returns a way to get the rows of each code. */
-export function splitGroup(group: TurnGroup, codes: Uint16Array): (code: number) => TurnGroup {
-  const byCall = sortByCode(group.byCall, codes);
-  const firstAudio = sortByCode(group.byWait.first_audio, codes);
-  const answer = sortByCode(group.byWait.answer, codes);
+/** Sorts the group's rows by their code, which is below `codeCount`, and hands out those of each. */
+export function splitGroup(
+  group: TurnGroup,
+  codes: Uint16Array,
+  codeCount: number,
+): (code: number) => TurnGroup {
+  const byCall = sortByCode(group.byCall, codes, codeCount);
+  const firstAudio = sortByCode(group.byWait.first_audio, codes, codeCount);
+  const answer = sortByCode(group.byWait.answer, codes, codeCount);
   return (code) => ({
     table: group.table,
     byCall: byCall.rowsOf(code),
@@ -76,7 +80,7 @@ async function sortedRows(
   const codes = new Uint16Array(length);
   for (const word of WORDS_LOWEST_FIRST) {
     for (let row = 0; row < length; row++) codes[row] = words[row * 4 + word] as number;
-    rows = sortByCode(rows, codes).rows;
+    rows = sortByCode(rows, codes, WORD_VALUES).rows;
     await pause();
   }
   return rows;
@@ -86,12 +90,13 @@ async function sortedRows(
 function sortByCode(
   unsorted: Uint32Array,
   codes: Uint16Array,
+  codeCount: number,
 ): { rows: Uint32Array; rowsOf(code: number): Uint32Array } {
-  const starts = new Uint32Array(CODE_COUNT + 1);
+  const starts = new Uint32Array(codeCount + 1);
   for (let at = 0; at < unsorted.length; at++) {
     (starts[(codes[unsorted[at] as number] as number) + 1] as number)++;
   }
-  for (let code = 0; code < CODE_COUNT; code++) {
+  for (let code = 0; code < codeCount; code++) {
     (starts[code + 1] as number) += starts[code] as number;
   }
   const next = starts.slice();

@@ -76,6 +76,10 @@ export function formatChange(measure: Measure, change: number | null, withUnit =
   return `${sign}${size}${withUnit ? unit : ""}`;
 }
 
+export function nameObjective(wait: Wait, thresholdMs: number): string {
+  return `${WAIT_NAMES[wait]} within ${formatNumber(thresholdMs / 1000, 3)} s`;
+}
+
 /** Such as "Answer p50 rose from 900 ms to 1,400 ms". */
 export function describeChange(measure: Measure, changes: Changes): string {
   const { baseline, current, change } = changes[measure];

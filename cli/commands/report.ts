@@ -19,13 +19,16 @@ import { createProgressBar } from "../audit/progress.js";
 import { parseLinkUrl } from "../init/alert-values.js";
 import { readBaseline } from "../report/baseline.js";
 import { parseObjective, parseTimeMs } from "../report/values.js";
+import { addFlags, resolve } from "../serve/setting.js";
+import { SETTINGS } from "../serve/settings.js";
 import { formatDuration, parseDurationMs, parseText, repeatable } from "../values.js";
 
-const DEFAULT_DATA_DIR = "deadair-data";
+const STORE_SETTINGS = { data: SETTINGS.data, postgres: SETTINGS.postgres };
 
 interface Flags {
   readonly data?: string;
   readonly postgres?: string;
+  readonly postgresFile?: string;
   readonly from?: number;
   readonly to?: number;
   readonly vantage?: Vantage;
@@ -41,17 +44,10 @@ interface Flags {
 }
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command("report")
     .description("Say whether callers wait longer than they did, and why.")
     .argument("[file...]", "files that `audit` reads, instead of a store")
-    .option(
-      "--data <dir>",
-      `a data folder, in use or not (default: ${DEFAULT_DATA_DIR})`,
-      parseText,
-    )
-    // It has no parser, because Commander would quote a bad value with its password.
-    .addOption(new Option("--postgres <url>", "a cluster's database").conflicts("data"))
     .option(
       "--from <time>",
       "calls that began at or after this ISO date or time (default for a store: 7 days before --to)",
@@ -91,6 +87,7 @@ export function register(program: Command): void {
     )
     .addHelpText("after", "\nExits 0, 1 if --fail-on-regression failed, and 2 if it could not run.")
     .action(print);
+  addFlags(command, STORE_SETTINGS);
 }
 
 async function print(paths: readonly string[], flags: Flags): Promise<void> {
@@ -111,7 +108,8 @@ async function print(paths: readonly string[], flags: Flags): Promise<void> {
 }
 
 async function build(paths: readonly string[], flags: Flags): Promise<Report> {
-  if (paths.length > 0 && (flags.data ?? flags.postgres) !== undefined) {
+  const sources = [paths[0], flags.data, flags.postgres ?? flags.postgresFile];
+  if (sources.filter((source) => source !== undefined).length > 1) {
     throw new Error("Give files, --data or --postgres, but only one of them.");
   }
   const options: ReportOptions = {
@@ -153,8 +151,15 @@ async function* judge(paths: readonly string[], flags: Flags): AsyncIterable<Ver
 }
 
 /** Each driver is loaded only when it is needed. */
-async function openStore({ postgres, data = DEFAULT_DATA_DIR }: Flags): Promise<StoreReader> {
-  if (postgres !== undefined) {
+async function openStore({
+  data: folder,
+  postgres: url,
+  postgresFile,
+}: Flags): Promise<StoreReader> {
+  const given = { data: folder, postgres: url, postgresFile };
+  const { data, postgres } = resolve(STORE_SETTINGS, given, process.env);
+  // A folder that is named outright wins over a database in the environment.
+  if (postgres !== undefined && folder === undefined) {
     return (await import("../../store/postgres/index.js")).openPostgresReader(postgres);
   }
   return (await import("../../store/sqlite/index.js")).openEmbeddedReader(data);

@@ -6,7 +6,7 @@ import { counted, formatMs, formatNumber, formatShare, formatTime, WAIT_NAMES } 
 // Across, everything is placed in percent and there is no viewBox, so text keeps its size at any width.
 
 const PLOT_HEIGHT = 120;
-const TOP = 18;
+const TOP = 12;
 const BOTTOM = TOP + PLOT_HEIGHT;
 const HEIGHT = BOTTOM + 22;
 
@@ -115,11 +115,17 @@ function distributionChart(latency: Latency, wait: Wait, thresholdMs: number): H
     ) => html`<line class="grid" x1="0" x2="100%" y1="${heightOf(fraction)}" y2="${heightOf(fraction)}"/>
       <text x="-6" y="${heightOf(fraction)}" dy="4" text-anchor="end">${formatShare(fraction * topShare)}</text>`,
   );
+  // Only a threshold that falls between two bars can be drawn.
+  const barsWithin = distribution.findIndex((bin) => bin.up_to_ms === thresholdMs) + 1;
+  const x = percent(barsWithin * slot);
+  const threshold =
+    barsWithin > 0 &&
+    html`<line class="objective" x1="${x}" x2="${x}" y1="${TOP}" y2="${BOTTOM}"/>`;
   return figure(
-    `${WAIT_NAMES[wait]}, share of turns`,
-    html`<span>by seconds waited</span>`,
+    `${WAIT_NAMES[wait]}, by seconds`,
+    html`${threshold && key("objective", "objective")}`,
     bars.map(({ name, count }) => `${name}: ${formatNumber(count)}`).join("; "),
-    html`${grid}${drawn}${limits}
+    html`${grid}${drawn}${threshold}${limits}
       <text x="${percent(1 - slot / 2)}" y="${HEIGHT - 4}" text-anchor="middle">none</text>`,
   );
 }

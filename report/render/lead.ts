@@ -10,8 +10,8 @@ import {
   formatShare,
   formatTime,
   MEASURE_NAMES,
+  nameObjective,
   UNKNOWN_VALUE,
-  WAIT_NAMES,
 } from "../words.js";
 import { type Lead, present } from "./document.js";
 
@@ -75,8 +75,12 @@ function describeWaits({ first_audio_ms, answer_ms, no_audio, outcomes, turns }:
 }
 
 function describeObjectives({ objectives }: Report): string {
-  const states = { met: "met", missed: "missed", unverified: "unverified", no_turns: "no turns" };
-  const described = WAITS.map((wait) => `${WAIT_NAMES[wait]}: ${states[objectives[wait].status]}.`);
+  const described = WAITS.map((wait) => {
+    const { threshold_ms, status, share_within } = objectives[wait];
+    const result =
+      status === "no_turns" ? "no turns" : `${status}, at ${formatShare(share_within)}`;
+    return `${nameObjective(wait, threshold_ms)}: ${result}.`;
+  });
   return described.join(" ");
 }
 

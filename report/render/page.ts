@@ -43,13 +43,18 @@ export function reportBody(report: Report): Html {
   return html`<article class="report">${lead(leadOf(report))}${sections}</article>`;
 }
 
+/** Keeps a figure and its unit on one line. */
+function keepUnits(text: string): string {
+  return text.replace(/(?<=\d) (?=m?s\b)/g, "\u00a0");
+}
+
 function lead({ subject, tone, headline, findings, scope }: Lead): Html {
   return html`<header>
     <h1>Latency report</h1>
     <p class="subject">${subject}</p>
     <div class="lead ${tone}">
       <h2>${headline}</h2>
-      <dl>${findings.map(({ label, text }) => html`<dt>${label}</dt><dd>${text}</dd>`)}</dl>
+      <dl>${findings.map(({ label, text }) => html`<dt>${label}</dt><dd>${keepUnits(text)}</dd>`)}</dl>
     </div>
     <p>${scope}</p>
   </header>`;
@@ -57,7 +62,7 @@ function lead({ subject, tone, headline, findings, scope }: Lead): Html {
 
 function section({ id, title, blocks }: Section, charts: Html | false): Html {
   const content = blocks.map((block) =>
-    typeof block === "string" ? html`<p>${block}</p>` : table(block, title),
+    typeof block === "string" ? html`<p>${keepUnits(block)}</p>` : table(block, title),
   );
   return html`<section id="${id}"><h2>${title}</h2>${content}${charts}</section>\n`;
 }
@@ -77,7 +82,7 @@ function tableRow([name = "", ...cells]: readonly Cell[]): Html {
 
 function cell(content: Cell): Html {
   const { text, note, tone, url } = richCell(content);
-  const main = url ? html`<a href="${url}">${text}</a>` : text;
+  const main = url ? html`<a href="${url}">${text}</a>` : keepUnits(text);
   const noted = html`${main}${note !== undefined && html` <small>${note}</small>`}`;
   return tone ? html`<span class="${tone}">${noted}</span>` : noted;
 }

@@ -7,6 +7,7 @@ import {
   RATES,
   type RateName,
   type Report,
+  type SlowTurn,
   WAITS,
 } from "../shape.js";
 import {
@@ -19,7 +20,7 @@ import {
   formatTime,
   MEASURE_NAMES,
   NO_FIGURE,
-  UNKNOWN_VALUE,
+  nameObjective,
   WAIT_NAMES,
 } from "../words.js";
 import { type Cell, present, type RichCell, type Section } from "./document.js";
@@ -53,8 +54,8 @@ export function sectionsOf(report: Report): Section[] {
   return present([
     hasTurns && waitsSection(report),
     comparisonSection(report),
-    hasTurns && splitsSection(report),
     hasTurns && objectivesSection(report),
+    hasTurns && splitsSection(report),
     confirmationsSection(report),
     hasTurns && ratesSection(report),
     report.slowest_turns.length > 0 && slowestSection(report),
@@ -128,7 +129,7 @@ function objectivesSection({ objectives }: Report): Section {
     const { threshold_ms, target, status, share_within, missed, unverified, budget_left } =
       objectives[wait];
     return [
-      `${WAIT_NAMES[wait]} within ${formatNumber(threshold_ms / 1000, 3)} s`,
+      nameObjective(wait, threshold_ms),
       OBJECTIVE_STATES[status],
       formatShare(target),
       formatShare(share_within),
@@ -195,20 +196,25 @@ function ratesSection({ rates }: Report): Section {
   };
 }
 
+function describeAnswer({ answer_ms, outcome, waited_ms }: SlowTurn): Cell {
+  if (answer_ms !== null) return formatMs(answer_ms);
+  if (outcome === "answered") return "not timed";
+  return outcome === "abandoned"
+    ? { text: outcome, note: `waited ${formatMs(waited_ms)}` }
+    : outcome;
+}
+
 function slowestSection({ slowest_turns }: Report): Section {
   const rows = slowest_turns.map((turn): Cell[] => [
     { text: turn.conversation_id, url: turn.url, note: `turn ${turn.turn}, ${turn.agent}` },
-    { text: formatMs(turn.waited_ms), note: turn.outcome },
     formatMs(turn.first_audio_ms),
-    formatMs(turn.answer_ms),
-    turn.tts_provider ?? UNKNOWN_VALUE,
+    describeAnswer(turn),
+    turn.tts_provider ?? NO_FIGURE,
     formatTime(turn.at_ms),
   ]);
   return {
     id: "slowest",
     title: "The slowest turns",
-    blocks: [
-      { columns: ["Call", "Waited", "First audio", "Answer", "TTS provider", "Time, UTC"], rows },
-    ],
+    blocks: [{ columns: ["Call", "First audio", "Answer", "TTS provider", "Time, UTC"], rows }],
   };
 }

@@ -35,10 +35,12 @@ export function splitsSection(report: Report): Section {
     id: "splits",
     title: compared ? "Splits, from the one that moved most" : "Splits",
     blocks: present([
-      ...varied.flatMap((split) => splitBlocks(split, report)),
       compared &&
         varied.length > 0 &&
-        "▲ and ▼ mark changes beyond noise. A new value is set against the baseline as a whole.",
+        "▲ and ▼ mark changes beyond noise. Every split holds the same turns, so one cause shows " +
+          "in all of them: look for the split whose rows moved unevenly. A new value is set " +
+          "against the baseline as a whole.",
+      ...varied.flatMap((split) => splitBlocks(split, report)),
       known.length > 0 &&
         `The same in every turn: ${known
           .map(({ name, row }) => `${name} ${row.value}${row.new ? " (new)" : ""}`)
