@@ -33,9 +33,11 @@ export interface Slot {
 export class OpenConversations {
   readonly #slots = new Map<string, Slot>();
   readonly #context: Context;
+  readonly #openedAtMs: number;
 
   constructor(context: Context) {
     this.#context = context;
+    this.#openedAtMs = context.now();
   }
 
   get size(): number {
@@ -44,7 +46,7 @@ export class OpenConversations {
 
   /** Takes over what the partition's last owner left open. Call it before `receive`. */
   adopt(conversationIds: readonly string[]): void {
-    for (const id of conversationIds) this.#touch(id, -1, this.#context.now()).isOpenInStore = true;
+    for (const id of conversationIds) this.#touch(id, -1, this.#openedAtMs).isOpenInStore = true;
   }
 
   /** Returns the conversations that the entry has evidence for. */
@@ -143,7 +145,8 @@ export class OpenConversations {
       inbox: [],
       unattributed: [],
       lastPosition: position,
-      lastArrivedAtMs: arrivedAtMs,
+      // Nothing could arrive while the partition had no reader, so that time was not quiet.
+      lastArrivedAtMs: this.#openedAtMs,
       isOpenInStore: false,
     };
     slot.lastPosition = position;

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { allAlerts } from "../alerts/rules/index.js";
 import { runbooksMarkdown } from "../alerts/runbooks/index.js";
 import { alertSettings, monitoringFiles } from "../cli/init/monitoring.js";
+import { settingsMarkdown } from "../cli/serve/setting.js";
+import { SETTINGS } from "../cli/serve/settings.js";
 import { alertTable, metricTables, panelTables, thresholdTable } from "./doc-tables.js";
 
 /** The addresses inside compose.yaml's network. */
@@ -38,6 +40,7 @@ export function generatedFiles(): Record<string, string> {
       alerts: alertTable(allAlerts(alertSettings())),
       thresholds: thresholdTable(),
     }),
+    filled("docs/settings.md", { flags: settingsMarkdown(SETTINGS) }),
     filled("docs/dashboards.md", { panels: panelTables() }),
   ]);
 }

@@ -1,17 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import type { Verdicts } from "../../processor/verdict.js";
 import type { Load } from "../load.js";
 import { netOf, sumOf } from "./exposition.js";
 import { cpuSeconds, peakMemoryMiB, percentile, round } from "./figures.js";
 import { startCollector } from "./monitoring.js";
 import type { Endpoints } from "./sender.js";
 import { freePort, LOOPBACK, type Service, serviceDir, startService } from "./service.js";
+import { verifyVerdicts } from "./verify.js";
 
 const BIN = fileURLToPath(new URL("../../cli/main.js", import.meta.url));
 const POLL_MS = 1000;
 const PATIENCE_MS = 180_000;
-const CALLS_COMPARED = 200;
 
 /** A program that takes the load. */
 export interface Contender extends Service, Endpoints {
@@ -105,63 +104,8 @@ export async function startDeadair(flags: readonly string[] = []): Promise<Conte
           netOf(text, "deadair_turns_total") >= load.turnsPerCopy * copies &&
           sumOf(text, "deadair_open_conversations") === 0,
       ),
-    async verify(load, copies) {
-      verifyTotals(await scrape(at.url), load, copies);
-      await verifyCalls(at.url, load, copies);
-    },
+    verify: (load, copies) => verifyVerdicts(at.url, load, copies),
   };
-}
-
-function verifyTotals(exposition: string, load: Load, copies: number): void {
-  const expected = new Map<string, number>();
-  const count = (name: string, labels: Record<string, string> = {}): void => {
-    const series = JSON.stringify([name, labels]);
-    expected.set(series, (expected.get(series) ?? 0) + copies);
-  };
-  for (const { expected: call } of load.calls) {
-    for (const { trigger, messages, first_audio_ms, answer_ms } of call.turns) {
-      count("deadair_turns_total", { trigger });
-      if (first_audio_ms !== null) count("deadair_first_audio_seconds_count");
-      if (answer_ms !== null) count("deadair_answer_seconds_count");
-      for (const { role, delivery } of messages)
-        count("deadair_messages_total", { role, delivery });
-    }
-    for (const { delivery, accepted_undelivered } of call.confirmations) {
-      count("deadair_confirmations_total", { delivery });
-      if (accepted_undelivered) count("deadair_accepted_undelivered_total");
-    }
-  }
-  for (const [series, amount] of expected) {
-    const [name, labels] = JSON.parse(series) as [string, Record<string, string>];
-    const actual = name.endsWith("_total")
-      ? netOf(exposition, name, labels)
-      : sumOf(exposition, name, labels);
-    if (actual !== amount) throw new Error(`${series} is ${actual}, and should be ${amount}.`);
-  }
-}
-
-async function verifyCalls(url: string, load: Load, copies: number): Promise<void> {
-  const summary = (turns: Load["calls"][number]["expected"]["turns"] | Verdicts["turns"]): string =>
-    JSON.stringify(
-      turns.map(({ turn, messages }) => [
-        turn,
-        messages.map(({ role, delivery }) => [role, delivery]),
-      ]),
-    );
-  const isNear = (left: number | null, right: number | null = null): boolean =>
-    left === null || right === null ? left === right : Math.abs(left - right) <= 1;
-  for (const [index, call] of load.calls.slice(0, CALLS_COMPARED).entries()) {
-    const id = load.conversationId(call, index % copies);
-    const { turns } = (await (await fetch(`${url}/api/calls/${id}`)).json()) as Verdicts;
-    const isRight =
-      summary(turns) === summary(call.expected.turns) &&
-      call.expected.turns.every(
-        (turn, at) =>
-          isNear(turn.first_audio_ms, turns[at]?.first_audio_ms) &&
-          isNear(turn.answer_ms, turns[at]?.answer_ms),
-      );
-    if (!isRight) throw new Error(`The verdicts of ${id} are wrong.`);
-  }
 }
 
 /** The real Collector, doing nothing but count spans and time them with `span_metrics`. */

@@ -55,9 +55,9 @@ export function createRoutes(options: RouteOptions): {
       .status(reason ? 503 : 200)
       .json(reason ? { status: "not ready", reason } : { status: "ready" });
   });
-  // Static text that alerts link to, so it is readable before signing in.
-  app.get("/runbooks", async (_request, response) => {
+  app.get("/runbooks", createGuard(guard), async (_request, response) => {
     const { runbooksHtml } = await import("../../alerts/runbooks/index.js");
+    response.setHeader("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'");
     response.type("html").send(runbooksHtml());
   });
   app.get("/metrics", createGuard(guard), async (request, response) => {

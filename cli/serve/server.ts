@@ -130,7 +130,10 @@ async function readEventBroker(
   });
 }
 
-function warnIfExposed({ host, token, ingestToken }: ServeSettings, log: Logger): void {
+export function warnIfExposed(
+  { host, token, ingestToken }: ServeSettings,
+  log: Pick<Logger, "error">,
+): void {
   const loopback = new BlockList();
   loopback.addSubnet("127.0.0.0", 8);
   loopback.addAddress("::1", "ipv6");

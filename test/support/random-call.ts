@@ -36,7 +36,7 @@ export function roughCall(seed: number, turns: number, call = new CallScript()) 
     const failed = chance(0.15);
     call.say(at + 800, speechEnd, {
       sent: chance(0.2) ? 0 : 8000,
-      synthesis: failed ? false : { provider: `voice_${turn}` },
+      synthesis: failed ? false : { provider: `voice_${turn % 5}` },
       transmission: chance(0.05) ? false : { errorType: failed ? "TTSError" : null },
     });
     if (chance(0.2)) call.bargeIn(end + between(-1000, 3000));

@@ -1,0 +1,297 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import fc from "fast-check";
+import { describe, expect, it, vi } from "vitest";
+import { GraceQueue } from "../../pipeline/grace-queue.js";
+import { OVERLOAD_LAG_MS } from "../../pipeline/index.js";
+import { IDLE_MS } from "../../pipeline/open-conversations.js";
+import type { Evidence } from "../../processor/evidence.js";
+import { judge } from "../../processor/judge.js";
+import { mergeVerdicts } from "../../processor/verdict.js";
+import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
+import { roughCall } from "../support/random-call.js";
+import { GRACE_MS, startRig } from "./rig.js";
+
+const ACCEPTED = "deadair_accepted_undelivered_total";
+const CONFIRMATIONS = "deadair_confirmations_total";
+const silentCall = () => confirmedCall({ sent: 0 }).root(14_000);
+const isSignal = ({ kind }: Evidence) => kind === "question" || kind === "reply";
+const isSpeech = ({ kind }: Evidence) => kind === "synthesis" || kind === "transmission";
+const not = (test: (piece: Evidence) => boolean) => (piece: Evidence) => !test(piece);
+
+describe("the grace", () => {
+  it("runs from arrival, so a call that is ten minutes late gets the same verdicts", async () => {
+    const rig = await startRig({ clock: { nowMs: EPOCH_MS + 600_000 } });
+    const { evidence } = silentCall();
+    await rig.accept(evidence.filter(not(isSpeech)));
+    await rig.after(GRACE_MS - 1);
+    expect((await rig.verdicts()).turns).toEqual([]);
+    await rig.accept(evidence.filter(isSpeech));
+    await rig.after(1);
+    expect(await rig.verdicts()).toEqual(judge(evidence));
+    expect(await rig.metric(CONFIRMATIONS, { delivery: "unverified" })).toBe(0);
+  });
+
+  it("ends for a turn without waiting for its call", async () => {
+    const rig = await startRig();
+    await rig.accept(confirmedCall({ sent: 0 }).evidence);
+    await rig.after(GRACE_MS);
+    expect(rig.events).toMatchObject([{ event: "found", finding: { accepted_undelivered: true } }]);
+    expect(await rig.metric("deadair_open_conversations")).toBe(1);
+  });
+
+  it("starts afresh after a restart", async () => {
+    const first = await startRig();
+    const { evidence } = silentCall();
+    await first.accept(evidence.filter(not(isSpeech)));
+    const rig = await first.restart(3_600_000);
+    await rig.after(GRACE_MS - 1);
+    await rig.accept(evidence.filter(isSpeech));
+    await rig.after(0);
+    expect([(await rig.verdicts()).turns, (await rig.store.cursor(0)).commits]).toEqual([[], 0]);
+    await rig.after(1);
+    expect(await rig.metric(CONFIRMATIONS)).toBe(1);
+    expect(await rig.metric(ACCEPTED)).toBe(1);
+  });
+
+  it("runs by arrival times while catching up", () => {
+    const clock = { nowMs: 0 };
+    const queue = new GraceQueue(GRACE_MS, () => clock.nowMs);
+    const due = () => queue.due(Infinity).map(({ arrivedAtMs }) => arrivedAtMs);
+    clock.nowMs = 1_000_000;
+    for (const arrivedAtMs of [1000, 5000, 11_000]) queue.push({ arrivedAtMs, size: 1 });
+    expect([due(), queue.lagMs]).toEqual([[1000], 989_000]);
+    queue.setAtHead(true, true);
+    expect(due()).toEqual([1000]);
+    clock.nowMs += 1000;
+    expect([due(), queue.due(2).length]).toEqual([[1000, 5000, 11_000], 2]);
+  });
+
+  it("lets a backlog from before a restart settle by its own arrivals", () => {
+    const queue = new GraceQueue(GRACE_MS, () => 1_000_000);
+    for (const arrivedAtMs of [1000, 5000, 11_000, 1_000_000]) queue.push({ arrivedAtMs, size: 1 });
+    queue.setAtHead(true);
+    expect(queue.due(Infinity)).toEqual([{ arrivedAtMs: 1000, size: 1 }]);
+  });
+});
+
+describe("late evidence", () => {
+  it("raises the finding once when its source comes a minute after the turns were judged", async () => {
+    const rig = await startRig();
+    const call = silentCall();
+    await rig.accept(call.evidence.filter(not(isSignal)));
+    await rig.after(60_000);
+    for (const source of ["events", "logs"] as const) {
+      await rig.accept(
+        new CallScript(call.origin).ask(5990, { source }).reply(11_500, { source }).evidence,
+      );
+      await rig.after(60_000);
+    }
+    expect([
+      await rig.metric(ACCEPTED),
+      await rig.metric(CONFIRMATIONS),
+      await rig.net("deadair_messages_total"),
+    ]).toEqual([1, 1, 3]);
+    expect(rig.events.map(({ event, finding }) => `${event} ${finding.role}`)).toEqual([
+      "found answer",
+      "found confirmation",
+      "retracted answer",
+    ]);
+    expect((await rig.store.coverage()).filter(({ kind }) => kind === "source")).toMatchObject([
+      { agent: "bank", name: "events" },
+      { agent: "bank", name: "logs" },
+    ]);
+  });
+
+  it("binds events that came before their spans", async () => {
+    const rig = await startRig();
+    const call = silentCall();
+    await rig.accept(
+      new CallScript(call.origin)
+        .ask(5990, { source: "events" })
+        .reply(11_500, { source: "events" }).evidence,
+    );
+    await rig.after(60_000);
+    await rig.accept(call.evidence.filter(not(isSignal)));
+    await rig.after(GRACE_MS);
+    expect(await rig.metric(ACCEPTED)).toBe(1);
+    expect(
+      (await rig.store.coverage()).map(({ kind, agent }) => `${agent} ${kind}`).sort(),
+    ).toEqual(["bank source", "bank turns"]);
+  });
+
+  it("retracts a finding, and no counter falls", async () => {
+    const rig = await startRig();
+    const call = confirmedCall({ generated: 9000 }).root(14_000);
+    await rig.accept(call.evidence);
+    await rig.after(GRACE_MS);
+    expect(await rig.metric("deadair_accepted_undelivered_open")).toBe(1);
+    await rig.accept(call.bargeIn(6900).evidence);
+    await rig.after(GRACE_MS);
+    expect([
+      await rig.metric("deadair_accepted_undelivered_open"),
+      await rig.metric(ACCEPTED),
+      await rig.metric(CONFIRMATIONS, { delivery: "partial" }),
+      await rig.net(CONFIRMATIONS, { delivery: "partial" }),
+      await rig.metric("deadair_answer_seconds_count"),
+    ]).toEqual([0, 1, 1, 0, 2]);
+  });
+});
+
+describe("a call that never ends", () => {
+  it("expires, with its orphans, even across a restart", async () => {
+    const first = await startRig();
+    const call = confirmedCall().input(20_000).lostTurn().say(21_000, 22_000);
+    await first.accept(call.evidence);
+    await first.after(GRACE_MS);
+    const rig = await first.restart(1000);
+    await rig.after(IDLE_MS + GRACE_MS - 1);
+    expect((await rig.verdicts()).gaps).toEqual([]);
+    await rig.after(1);
+    expect((await rig.verdicts()).gaps.map(({ kind }) => kind)).toEqual([
+      "orphaned_speech",
+      "missing_root",
+    ]);
+    expect([
+      await rig.store.openConversations(0),
+      await rig.metric("deadair_open_conversations"),
+    ]).toEqual([[], 0]);
+  });
+});
+
+describe("a failure", () => {
+  it("of the store is retried, refuses once it is far behind, and counts nothing twice", async () => {
+    const rig = await startRig();
+    const commit = vi.spyOn(rig.store, "commit").mockRejectedValue(new Error("disk"));
+    await rig.accept(silentCall().evidence);
+    const settled = rig.after(GRACE_MS + OVERLOAD_LAG_MS + 1);
+    await vi.waitFor(() => expect(rig.errors).toHaveLength(1), 30_000);
+    await expect(rig.accept(silentCall().evidence)).rejects.toThrow(/behind/);
+    expect(rig.events).toEqual([]);
+    commit.mockRestore();
+    await settled;
+    expect([await rig.metric(ACCEPTED), rig.events.length, rig.pipeline.overload]).toEqual([
+      1,
+      1,
+      null,
+    ]);
+  });
+
+  it("that hides a commit's success counts nothing twice either", async () => {
+    const rig = await startRig();
+    const { commit } = rig.store;
+    vi.spyOn(rig.store, "commit").mockImplementationOnce(async (change) => {
+      await commit(change);
+      throw new Error("the connection was lost");
+    });
+    await rig.accept(silentCall().evidence);
+    await rig.after(GRACE_MS);
+    await rig.accept(confirmedCall({ sent: 0 }, new CallScript({ conversationId: "c2" })).evidence);
+    await rig.after(GRACE_MS);
+    expect(await rig.metric(ACCEPTED)).toBe(2);
+  });
+
+  it("of the judge keeps that conversation's evidence, and stops no other", async () => {
+    const rig = await startRig();
+    const broken = new CallScript({ conversationId: "broken" }).turn(100, 200, {
+      fillersAtMs: null as any,
+    });
+    await rig.accept([...broken.evidence, ...silentCall().evidence]);
+    await rig.after(GRACE_MS);
+    expect([await rig.metric(ACCEPTED), rig.errors]).toEqual([
+      1,
+      ["could not judge a conversation"],
+    ]);
+    expect((await rig.store.revisions(["broken"])).get("broken")?.[0]?.evidence).toEqual(
+      broken.evidence,
+    );
+  });
+});
+
+it("gives the same verdicts and counters however the input is shuffled, batched and repeated", async () => {
+  const ids = ["a", "b", "c"];
+  const evidence = ids.flatMap((conversationId, seed) => {
+    const { call, endMs } = roughCall(seed, 8, new CallScript({ conversationId }));
+    return call.root(endMs).evidence;
+  });
+  const outcome = async (batches: Evidence[][], spacingMs: number) => {
+    const rig = await startRig();
+    for (const batch of batches) {
+      await rig.accept(batch);
+      await rig.after(spacingMs);
+    }
+    for (let step = 0; step < 5; step++) await rig.after(GRACE_MS / 4);
+    await rig.after(IDLE_MS + GRACE_MS);
+    const verdicts = mergeVerdicts(await Promise.all(ids.map((id) => rig.verdicts(id))));
+    const counters = (await rig.exposition())
+      .split("\n")
+      .filter((line) => line.includes('agent="bank"'))
+      .sort();
+    await rig.close();
+    return { verdicts, counters };
+  };
+  const inOrder = await outcome([evidence], 0);
+  expect(inOrder.verdicts).toEqual(judge(evidence));
+  expect(inOrder.counters.some((line) => /^deadair_confirmations_total.* [1-9]/.test(line))).toBe(
+    true,
+  );
+
+  const jumbled = fc
+    .subarray(evidence)
+    .chain((repeats) =>
+      fc.shuffledSubarray([...evidence, ...repeats], {
+        minLength: evidence.length + repeats.length,
+      }),
+    );
+  const property = fc.asyncProperty(
+    jumbled,
+    fc.integer({ min: 2, max: 12 }),
+    fc.boolean(),
+    async (pieces, count, withinGrace) => {
+      const batches = Array.from({ length: count }, (_, batch) =>
+        pieces.filter((_piece, at) => at % count === batch),
+      );
+      const actual = await outcome(
+        batches,
+        withinGrace ? Math.floor((GRACE_MS - 1) / count) : GRACE_MS,
+      );
+      expect(actual.verdicts).toEqual(inOrder.verdicts);
+      if (withinGrace) expect(actual.counters).toEqual(inOrder.counters);
+    },
+  );
+  await fc.assert(property, { seed: 11, numRuns: 16, endOnFailure: true });
+});
+
+it("keeps series and memory bounded through 100,000 calls with names of their own", async () => {
+  setFlagsFromString("--expose-gc");
+  const collectGarbage = runInNewContext("gc");
+  const heapMiB = () => {
+    collectGarbage();
+    return process.memoryUsage().heapUsed / 2 ** 20;
+  };
+  const rig = await startRig();
+  const play = async (from: number, to: number) => {
+    for (let start = from; start < to; start += 5000) {
+      const calls = Array.from({ length: 5000 }, (_, offset) => {
+        const name = `n${start + offset}`;
+        const call = new CallScript({ conversationId: name, agent: name });
+        return call
+          .turn(100, 1000)
+          .say(200, 900, { synthesis: { provider: name } })
+          .root(2000).evidence;
+      });
+      await rig.accept(calls.flat());
+      await rig.after(GRACE_MS);
+    }
+  };
+  await play(0, 10_000);
+  const base = { heapMiB: heapMiB(), lines: (await rig.exposition()).split("\n").length };
+  await play(10_000, 100_000);
+  expect((await rig.exposition()).split("\n").length).toBe(base.lines);
+  expect([
+    await rig.metric("deadair_messages_total"),
+    await rig.metric("deadair_open_conversations"),
+  ]).toEqual([100_000, 0]);
+  // Holding as little as 100 bytes for each call would show as 8 MiB.
+  expect(heapMiB() - base.heapMiB).toBeLessThan(8);
+}, 300_000);
