@@ -64,7 +64,16 @@ export function createRoutes(options: RouteOptions): {
     const { contentType, body } = await metrics.scrape(request.headers.accept);
     response.setHeader("content-type", contentType).end(body);
   });
-  app.use(createWebRouter({ ...guard, store, build: BUILD, traceUrl: settings.traceUrl, log }));
+  app.use(
+    createWebRouter({
+      ...guard,
+      store,
+      build: BUILD,
+      traceUrl: settings.traceUrl,
+      publicUrl: settings.publicUrl,
+      log,
+    }),
+  );
 
   return {
     web: ingestOr(app),
