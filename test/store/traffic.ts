@@ -35,8 +35,11 @@ export async function countedTurns(...servers: RunningServer[]) {
   return sum;
 }
 
-export const expectTurns = (servers: RunningServer[], calls: SimulatedCall[]) =>
-  expect.poll(() => countedTurns(...servers), PATIENT).toBe(turnsOf(calls));
+export const expectTurns = (
+  servers: RunningServer[],
+  calls: SimulatedCall[],
+  timeout = PATIENT.timeout,
+) => expect.poll(() => countedTurns(...servers), { ...PATIENT, timeout }).toBe(turnsOf(calls));
 
 export async function reviewFirstFinding(server: RunningServer) {
   const [finding] = (await server.json("/api/findings?review=open")).items;

@@ -1,0 +1,324 @@
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { Producer } from "@platformatic/kafka";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { freePort, startPrometheus } from "../../bench/support/programs.js";
+import { simulateCall } from "../../cli/demo/simulate.js";
+import { partitionOf } from "../../store/partition.js";
+import { selfSigned } from "../collector/support/certificate.js";
+import { PATIENT } from "../store/support.js";
+import {
+  acceptedOf,
+  countedTurns,
+  deliver,
+  expectTurns,
+  post,
+  reviewFirstFinding,
+  someCalls,
+  spansOf,
+} from "../store/traffic.js";
+import { deadair, scratchDir } from "../support/cli.js";
+import { describeNeeding } from "../support/needs.js";
+import { kafka, postgres, prometheus } from "../support/programs.js";
+import { type RunningServer, startServer } from "../support/server.js";
+import {
+  expectAudited,
+  expectSharedOut,
+  newCluster,
+  PARTITIONS,
+  PASSWORD,
+  partitionsOf,
+  scatter,
+  summed,
+  traceFile,
+  usePrograms,
+} from "./support.js";
+
+const OPEN = "deadair_accepted_undelivered_open";
+const WEBHOOK_RATE = ["--webhook-per-minute", "60000"];
+
+async function startWebhook() {
+  const accepted: string[] = [];
+  const server = createServer(async (request, response) => {
+    const { event, id } = JSON.parse(await text(request));
+    if (event === "accepted") accepted.push(id);
+    response.end();
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return { accepted, flags: ["--webhook", url, ...WEBHOOK_RATE] };
+}
+
+const readiness = async (node: RunningServer) => (await node.get("/readyz")).status;
+
+describe("starting a cluster", () => {
+  it.each([
+    [["--kafka", "127.0.0.1:1"], "--kafka needs --postgres"],
+    [["--postgres", `postgres://u:${PASSWORD}@127.0.0.1:1/d`], "--postgres needs --kafka"],
+  ])("refuses %j alone", async (flags, reason) => {
+    await expect(startServer(flags)).rejects.toThrow(`exited with 2: deadair: ${reason}`);
+  });
+
+  it.each([
+    [`postgres://u:${PASSWORD}@127.0.0.1:PORT/d`, /PostgreSQL at 127.0.0.1:\d+\/d: .*ECONNREFUSED/],
+    [`postgres://127.0.0.1:PORT/d?password=${PASSWORD}`, /ECONNREFUSED/],
+    [`postgres://u:1/${PASSWORD}@127.0.0.1:PORT/d`, /--postgres must look like/],
+    [`mysql://u:${PASSWORD}@127.0.0.1:PORT/d`, /--postgres must look like/],
+    [`host=127.0.0.1 password=${PASSWORD}`, /--postgres must look like/],
+  ])("says what is wrong with %s, without its password", async (url, reason) => {
+    const port = String(await freePort());
+    const flags = ["--kafka", `127.0.0.1:${port}`, "--postgres", url.replace("PORT", port)];
+    const { message } = await startServer(flags).catch((error) => error);
+    expect(message).toMatch(reason);
+    expect(message).not.toContain(PASSWORD);
+  });
+});
+
+describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
+  const tls = selfSigned();
+  const secure = "listener.name.secure";
+  const programs = usePrograms({
+    secure: "SASL_SSL",
+    properties: {
+      [`${secure}.ssl.keystore.type`]: "PEM",
+      [`${secure}.ssl.keystore.key`]: tls.key,
+      [`${secure}.ssl.keystore.certificate.chain`]: tls.cert,
+      [`${secure}.sasl.enabled.mechanisms`]: "PLAIN",
+      [`${secure}.plain.sasl.jaas.config`]: `org.apache.kafka.common.security.plain.PlainLoginModule required user_deadair="${PASSWORD}";`,
+    },
+  });
+
+  it("starts as three nodes at once, and is one product whichever is asked", async () => {
+    const cluster = await newCluster(programs);
+    const webhook = await startWebhook();
+    const nodes = await cluster.startNodes(3, "--grace", "2s", ...webhook.flags);
+    const calls = someCalls(40, 1);
+    await scatter(nodes, calls);
+    await expectAudited(nodes, calls);
+
+    await expect.poll(() => new Set(webhook.accepted).size, PATIENT).toBe(acceptedOf(calls));
+    const finding = await reviewFirstFinding(nodes[0]);
+    expect((await nodes[1].json(`/api/calls/${finding.trace_id}`)).reviews).toHaveLength(1);
+    expect(await summed(nodes, OPEN)).toBe(acceptedOf(calls) - 1);
+
+    const report = async (source: string[]) => {
+      const { stdout } = await deadair(["report", "--format=json", ...source]);
+      const { turns, first_audio_ms, answer_ms, confirmations } = JSON.parse(stdout);
+      return { turns, first_audio_ms, answer_ms, confirmations };
+    };
+    expect(await report(["--postgres", cluster.url])).toEqual(await report([traceFile(calls)]));
+    expect(webhook.accepted).toHaveLength(acceptedOf(calls));
+  });
+
+  it("judges a killed node's calls elsewhere within 30 s, and keeps its page firing", async () => {
+    const nodes = await (await newCluster(programs)).startNodes(3, "--grace", "10s");
+    const [doomed, ...survivors] = nodes;
+    const targets = nodes.map(({ url }) => new URL(url).host);
+    const rules = new URL("../../generated/prometheus/deadair-rules.yml", import.meta.url);
+    const monitor = await startPrometheus({
+      config: JSON.stringify({
+        global: { scrape_interval: "1s" },
+        rule_files: ["rules.yml"],
+        scrape_configs: [{ job_name: "deadair", static_configs: [{ targets }] }],
+      }),
+      files: { "rules.yml": readFileSync(rules, "utf8") },
+    });
+    onTestFinished(monitor.close);
+    const valuesOf = async (query: string) =>
+      (await monitor.query(query)).map(({ value }) => value);
+
+    const conversationId = Array.from({ length: 99 }, (_, n) => `c${n}`).find((id) =>
+      partitionsOf(doomed).includes(partitionOf(id, PARTITIONS)),
+    );
+    const paging = simulateCall({ conversationId, agent: "paged", question: "silent", turns: 3 });
+    const page = 'ALERTS{alertname="DeadairAcceptedUndelivered", agent="paged"}';
+    const calls = someCalls(30, 2);
+    await deliver(doomed, paging.spans);
+    await scatter(nodes, calls, 0, 0.3);
+    await expect.poll(() => valuesOf(page), PATIENT).toEqual([1]);
+    const pagedAt = await valuesOf(page.replace("ALERTS", "ALERTS_FOR_STATE"));
+
+    await scatter(nodes, calls, 0.3, 0.6);
+    await doomed.stop("SIGKILL");
+    await scatter(survivors, calls, 0.6, 1);
+    const all = [paging, ...calls];
+    await expectTurns(survivors, all, 30_000);
+    await expectAudited(survivors, all);
+    await expect.poll(() => valuesOf(`sum(${OPEN})`), PATIENT).toEqual([acceptedOf(all)]);
+    expect(await valuesOf(page.replace("ALERTS", "ALERTS_FOR_STATE"))).toEqual(pagedAt);
+    expect(await summed(survivors, "deadair_rebalances_total")).toBeGreaterThanOrEqual(4);
+  });
+
+  it("loses and doubles nothing when a node joins in mid-call, or is stopped", async () => {
+    const cluster = await newCluster(programs);
+    const [first, second] = await cluster.startNodes(2, "--grace", "2s");
+    const calls = someCalls(30, 3);
+    await scatter([first, second], calls, 0, 0.3);
+    await expect.poll(() => countedTurns(first, second), PATIENT).toBeGreaterThan(0);
+    const third = await cluster.startNode("--grace", "2s");
+    await scatter([first, second, third], calls, 0.3, 0.6);
+    await expectSharedOut([first, second, third]);
+    await scatter([first, second, third], calls, 0.6, 0.8);
+    expect(await first.stop()).toBe(0);
+    await scatter([second, third], calls, 0.8, 1);
+    await expectAudited([second, third], calls);
+  });
+
+  it("lets a node that froze in mid-commit block nothing, and overwrite nothing on waking", async () => {
+    const cluster = await newCluster(programs);
+    const [frozen, awake] = await cluster.startNodes(2, "--grace", "2s");
+    const [blocker, observer] = [await cluster.connect(), await cluster.connect()];
+    const rowsOf = async (sql: string) => (await observer.query(sql)).rows;
+    const calls = someCalls(40, 4);
+    await blocker.query("BEGIN; LOCK deadair.totals IN EXCLUSIVE MODE");
+    await scatter([awake], calls, 0, 0.5);
+    await expect
+      .poll(() => rowsOf("SELECT 1 FROM pg_locks WHERE NOT granted"), PATIENT)
+      .toHaveLength(PARTITIONS);
+    frozen.child.kill("SIGSTOP");
+    await blocker.query("COMMIT");
+
+    await scatter([awake], calls, 0.5, 1);
+    await expectAudited([awake], calls);
+    const history = () => rowsOf("SELECT id, md5(body) FROM deadair.revisions ORDER BY id");
+    const before = await history();
+    frozen.child.kill("SIGCONT");
+    await expectSharedOut([frozen, awake]);
+    await expectAudited([frozen, awake], calls);
+    expect(await history()).toEqual(before);
+  });
+
+  it("keeps accepting while PostgreSQL is stopped, and catches up", async () => {
+    const nodes = await (await newCluster(programs)).startNodes(2, "--grace", "1s");
+    const calls = someCalls(30, 5);
+    await scatter(nodes, calls, 0, 0.3);
+    await programs.postgres.stop();
+    try {
+      await scatter(nodes, calls, 0.3, 0.6);
+      await expect
+        .poll(() => nodes[0].metric("deadair_journal_lag_seconds"), PATIENT)
+        .toBeGreaterThan(2);
+      await scatter(nodes, calls, 0.6, 1);
+      expect(await readiness(nodes[0])).toBe(200);
+      expect(await nodes[0].metric("deadair_store_readable")).toBe(0);
+    } finally {
+      await programs.postgres.start();
+    }
+    await expectAudited(nodes, calls);
+    await expect.poll(() => summed(nodes, "deadair_journal_lag_seconds"), PATIENT).toBe(0);
+  });
+
+  it("refuses retryably while Kafka is stopped, and recovers alone", async () => {
+    const nodes = await (await newCluster(programs)).startNodes(2, "--grace", "1s");
+    const [busy, idle] = nodes;
+    const calls = someCalls(30, 6);
+    await scatter(nodes, calls, 0, 0.5);
+    await programs.kafka.stop();
+    try {
+      const refusal = await post(busy, spansOf(someCalls(1, 7)));
+      expect([refusal.status, refusal.headers.has("retry-after")]).toEqual([503, true]);
+      await expect.poll(() => readiness(idle), PATIENT).toBe(503);
+      expect((await idle.json("/readyz")).reason).toMatch(/^Kafka: /);
+    } finally {
+      await programs.kafka.start();
+    }
+    for (const node of nodes) await expect.poll(() => readiness(node), PATIENT).toBe(200);
+    await scatter(nodes, calls, 0.5, 1);
+    await expectAudited(nodes, calls);
+  });
+
+  it("counts a record that it cannot read, logs only where and why, and goes on", async () => {
+    const cluster = await newCluster(programs);
+    const [node] = await cluster.startNodes(1);
+    const producer = new Producer({ clientId: "test", bootstrapBrokers: [programs.kafka.broker] });
+    const values = [Buffer.from("my card number"), Buffer.from("\x01my card number"), undefined];
+    await producer.send({
+      messages: values.map((value) => ({ topic: cluster.topic, partition: 2, value })),
+    });
+    await producer.close();
+    const calls = someCalls(40, 8);
+    await deliver(node, spansOf(calls));
+    await expectTurns([node], calls);
+    expect(await node.metric("deadair_journal_unreadable_records_total")).toBe(3);
+    expect(node.logs().filter(({ msg }) => msg.includes("cannot be read"))).toMatchObject(
+      [0, 1, 2].map((position) => ({ partition: 2, position, error: expect.any(String) })),
+    );
+    expect(node.output()).not.toContain("card");
+  });
+
+  it("reaches Kafka over TLS and SASL, and does not start with a wrong password", async () => {
+    const cluster = await newCluster(programs);
+    const ca = join(scratchDir(), "ca.pem");
+    writeFileSync(ca, tls.cert);
+    const flags = ["--kafka", programs.kafka.secureBroker, "--kafka-ca", ca];
+    const as = (password: string) => ["--kafka-username=deadair", `--kafka-password=${password}`];
+    await expect(cluster.startNode(...flags, ...as("wrong"))).rejects.toThrow(
+      /exited with 2: deadair: Kafka: .*authentication/i,
+    );
+    const node = await cluster.startNode(...flags, ...as(PASSWORD));
+    const calls = someCalls(5, 9);
+    await deliver(node, spansOf(calls));
+    await expectTurns([node], calls);
+  });
+
+  it("does not start on another topic than its database's, or on a newer schema", async () => {
+    const cluster = await newCluster(programs);
+    await (await cluster.startNode()).stop();
+    await expect(cluster.startNode("--kafka-topic", "other")).rejects.toThrow(
+      `belongs to the topic ${cluster.topic}`,
+    );
+    await (await cluster.connect()).query("INSERT INTO deadair.schema_versions VALUES (99)");
+    await expect(cluster.startNode()).rejects.toThrow(/exited with 2: .*schema version 99, newer/);
+  });
+
+  it("takes over a migrated store whole, in mid-call", async () => {
+    const cluster = await newCluster(programs);
+    const data = ["--data", scratchDir()];
+    const migrate = () => deadair(["migrate", ...data, "--postgres", cluster.url]);
+    const [ended, live] = [someCalls(30, 10), someCalls(20, 11)];
+    const unreachable = ["--webhook", `http://127.0.0.1:${await freePort()}`];
+    const judging = await startServer([...data, ...unreachable]);
+    onTestFinished(() => void judging.stop("SIGKILL"));
+    await deliver(judging, [...spansOf(ended), ...live.flatMap(({ spans }) => spans.slice(0, 8))]);
+    await expect.poll(() => judging.metric("deadair_calls_total"), PATIENT).toBe(50);
+    const { trace_id } = await reviewFirstFinding(judging);
+    const call = await judging.json(`/api/calls/${trace_id}`);
+    expect((await migrate()).stderr).toContain("in use by another deadair");
+    await judging.stop();
+
+    const holding = await startServer([...data, "--grace", "1h"]);
+    onTestFinished(() => void holding.stop("SIGKILL"));
+    await deliver(
+      holding,
+      live.flatMap(({ spans }) => spans.slice(8, 12)),
+    );
+    await holding.stop("SIGKILL");
+    expect((await migrate()).stdout).toMatch(/calls: 50\n.*\n.*reviews: 1\n.*\n.*to judge: 1\n/);
+    expect((await migrate()).stderr).toContain("already holds a deadair store");
+
+    const webhook = await startWebhook();
+    const flags = ["--grace", "2s", ...webhook.flags];
+    const nodes = [await cluster.startNode(...flags), await cluster.startNode(...flags)] as const;
+    await expectSharedOut([...nodes], 12);
+    const { rows } = await (await cluster.connect()).query(
+      "SELECT name, part FROM deadair.conversations WHERE is_open = 1",
+    );
+    expect(rows.length).toBeGreaterThan(10);
+    expect(rows.map(({ part }) => part)).toEqual(rows.map(({ name }) => partitionOf(name, 12)));
+    expect(await nodes[1].json(`/api/calls/${trace_id}`)).toEqual(call);
+
+    await deliver(
+      nodes[0],
+      live.flatMap(({ spans }) => spans.slice(12)),
+    );
+    const all = [...ended, ...live];
+    await expectAudited([...nodes], all);
+    expect(await summed([...nodes], OPEN)).toBe(acceptedOf(all) - 1);
+    await expect.poll(() => new Set(webhook.accepted).size, PATIENT).toBe(acceptedOf(all));
+  });
+});

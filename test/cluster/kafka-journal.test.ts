@@ -1,0 +1,118 @@
+import { Admin } from "@platformatic/kafka";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { type ClusterOptions, openClusterStore } from "../../store/cluster.js";
+import { partitionOf } from "../../store/partition.js";
+import { commit, healthyCall, PATIENT, record } from "../store/support.js";
+import { describeNeeding } from "../support/needs.js";
+import { kafka, postgres } from "../support/programs.js";
+import { newCluster, usePrograms } from "./support.js";
+
+describe("a conversation's partition", () => {
+  it("is what it was in the first release", () => {
+    const ids = ["", "a", "c1", "8f14e45f-ceea-467f-a8d5-91f4c1c2a3b7", "é😀"];
+    expect(ids.map((id) => partitionOf(id, 1000))).toMatchInlineSnapshot();
+  });
+
+  it("is spread evenly over ids that differ little", () => {
+    const counts = new Array(16).fill(0);
+    for (let n = 0; n < 16_000; n++) counts[partitionOf(`+1555${n * 16}`, 16)] += 1;
+    expect(Math.max(...counts) / Math.min(...counts)).toBeLessThan(1.25);
+  });
+});
+
+describeNeeding([kafka, postgres], "the Kafka journal", () => {
+  const programs = usePrograms();
+  const { evidence } = healthyCall("c1");
+
+  async function prepare() {
+    const { url, topic } = await newCluster(programs);
+    const client = { clientId: "test", bootstrapBrokers: [programs.kafka.broker] };
+    const admin = new Admin(client);
+    onTestFinished(() => admin.close());
+    async function open(options: Partial<ClusterOptions> = {}) {
+      const settings = { kafka: client, postgresUrl: url, topic, partitions: 1, ...options };
+      const { store, journal } = await openClusterStore(settings);
+      const close = () => journal.close().then(store.close);
+      onTestFinished(close);
+      return { store, journal, close };
+    }
+    return { topic, admin, open };
+  }
+
+  const arrivals = (readers: Awaited<ReturnType<typeof record>>) =>
+    readers.at(-1)?.entries.map(({ arrivedAtMs }) => arrivedAtMs);
+
+  it("is set up once by many nodes that start at the same moment", async () => {
+    const { admin, topic, open } = await prepare();
+    await Promise.all(Array.from({ length: 6 }, () => open({ partitions: 3 })));
+    const { topics } = await admin.metadata({ topics: [topic] });
+    expect(topics.get(topic)?.partitionsCount).toBe(3);
+  });
+
+  it("takes a request that is larger than a Kafka record, in order", async () => {
+    const { journal } = await (await prepare()).open();
+    const large = Array.from({ length: 6000 }, (_, n) =>
+      evidence.map((piece, index) => ({ ...piece, id: `span ${n} of ${index}` })),
+    ).flat();
+    const readers = await record(journal);
+    await journal.append(large, Date.now());
+    const ids = () => readers[0]?.entries.flatMap((entry) => entry.evidence.map(({ id }) => id));
+    await expect.poll(() => ids()?.length, PATIENT).toBe(large.length);
+    expect(ids()?.join()).toBe(large.map(({ id }) => id).join());
+    expect(readers[0]?.entries.length).toBeGreaterThan(2);
+  });
+
+  it("reads from the store's cursor, and again from there when asked to", async () => {
+    const { journal, store } = await (await prepare()).open();
+    const times = [3, 2, 1].map((ago) => Date.now() - ago);
+    for (const atMs of times) await journal.append(evidence, atMs);
+    await commit(store, { position: 0 });
+    const readers = await record(journal);
+    await expect.poll(() => arrivals(readers), PATIENT).toEqual(times.slice(1));
+    await commit(store, { position: 1 });
+    readers[0]?.reopen();
+    await expect.poll(() => arrivals(readers), PATIENT).toEqual(times.slice(2));
+    expect(readers).toMatchObject([{ isClosed: true }, { isClosed: false, atHead: true }]);
+  });
+
+  it("says so when Kafka has deleted what it had yet to read, and goes on", async () => {
+    const { admin, topic, open } = await prepare();
+    const onGap = vi.fn();
+    const { journal } = await open({ onGap });
+    const times = [3, 2, 1].map((ago) => Date.now() - ago);
+    for (const atMs of times) await journal.append(evidence, atMs);
+    await admin.deleteRecords({
+      topics: [{ name: topic, partitions: [{ partition: 0, offset: 2n }] }],
+    });
+    const readers = await record(journal);
+    await expect.poll(() => arrivals(readers), PATIENT).toEqual(times.slice(2));
+    expect(onGap.mock.calls).toEqual([[{ partition: 0, expected: 0, resumedAt: 2 }]]);
+  });
+
+  it("skips nothing of a topic that was deleted and made again", async () => {
+    const { admin, topic, open } = await prepare();
+    const first = await open();
+    await commit(first.store, { position: 0 });
+    await first.close();
+    await admin.deleteTopics({ topics: [topic] });
+    await expect.poll(() => admin.listTopics(), PATIENT).not.toContain(topic);
+    const { journal } = await open();
+    const times = [2, 1].map((ago) => Date.now() - ago);
+    for (const atMs of times) await journal.append(evidence, atMs);
+    const readers = await record(journal);
+    await expect.poll(() => arrivals(readers), PATIENT).toEqual(times);
+  });
+
+  it("keeps conversations where they were when partitions are added to the topic", async () => {
+    const { admin, topic, open } = await prepare();
+    await (await open()).close();
+    await admin.createPartitions({ topics: [{ name: topic, count: 5, assignments: null }] });
+    const { journal } = await open({ partitions: 5 });
+    const readers = await record(journal);
+    const many = ["a", "b", "c", "d"].flatMap((id) => healthyCall(id).evidence);
+    await journal.append(many, Date.now());
+    await expect
+      .poll(() => readers.map(({ entries }) => entries[0]?.evidence), PATIENT)
+      .toEqual([many]);
+  });
+});
