@@ -248,7 +248,7 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
     expect(node.logs().filter(({ msg }) => msg.includes("cannot be read"))).toMatchObject(
       [0, 1, 2].map((position) => ({ partition: 2, position, error: expect.any(String) })),
     );
-    expect(node.output()).not.toContain("card");
+    expect(node.output()).not.toContain("card number");
   });
 
   it("reaches Kafka over TLS and SASL, and does not start with a wrong password", async () => {

@@ -10,7 +10,15 @@ import { newCluster, usePrograms } from "./support.js";
 describe("a conversation's partition", () => {
   it("is what it was in the first release", () => {
     const ids = ["", "a", "c1", "8f14e45f-ceea-467f-a8d5-91f4c1c2a3b7", "é😀"];
-    expect(ids.map((id) => partitionOf(id, 1000))).toMatchInlineSnapshot();
+    expect(ids.map((id) => partitionOf(id, 1000))).toMatchInlineSnapshot(`
+      [
+        257,
+        192,
+        864,
+        406,
+        445,
+      ]
+    `);
   });
 
   it("is spread evenly over ids that differ little", () => {
