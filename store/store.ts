@@ -12,6 +12,8 @@ export interface Journal {
   follow(open: OpenReader): Promise<void>;
   /** Why appends are failing, or null while they work. It clears without anyone appending. */
   readonly fault: string | null;
+  /** For a remote journal, how long this process has been unable to read it. No reader sees that. */
+  readonly stalledMs?: number;
   /** Closes every reader, then the journal. */
   close(): Promise<void>;
 }

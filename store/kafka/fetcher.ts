@@ -4,7 +4,7 @@ import { type ClientOptions, discard } from "./client.js";
 import type { Topic } from "./topic.js";
 
 /** Fewer, larger fetches cost less, and this wait is small beside the grace. */
-const MIN_BYTES = 256 * 1024;
+const MIN_BYTES = 128 * 1024;
 const MAX_WAIT_MS = 200;
 const MAX_PARTITION_BYTES = 256 * 1024;
 const REQUEST_TIMEOUT_MS = 10_000;

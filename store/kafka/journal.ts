@@ -38,6 +38,7 @@ export class KafkaJournal implements Journal {
   readonly #writer: TopicWriter;
   readonly #fetcher: Fetcher;
   readonly #followers = new Map<number, Follower>();
+  readonly #stalledSinceMs = new Map<number | "group", number>();
   /** Changes of ownership happen one after another, so a partition never has two readers here. */
   #reassigning = Promise.resolve();
   #membership: { leave(): Promise<void> } | undefined;
@@ -54,14 +55,27 @@ export class KafkaJournal implements Journal {
     return this.#writer.fault;
   }
 
+  get stalledMs(): number {
+    const nowMs = this.#options.now();
+    return nowMs - Math.min(nowMs, ...this.#stalledSinceMs.values());
+  }
+
   append: Journal["append"] = (evidence, arrivedAtMs) => this.#writer.append(evidence, arrivedAtMs);
 
   async follow(open: OpenReader): Promise<void> {
+    const reassign = (partitions: readonly number[]): void => {
+      if (this.#isClosed) return;
+      this.#options.onRebalance?.(partitions);
+      this.#reassigning = this.#reassigning.then(() => this.#own(partitions, open));
+    };
     this.#membership = joinGroup(this.#options.client, this.#options.topic, {
       onAssignment: (partitions) => {
-        if (this.#isClosed) return;
-        this.#options.onRebalance?.(partitions);
-        this.#reassigning = this.#reassigning.then(() => this.#own(partitions, open));
+        this.#stalledSinceMs.delete("group");
+        reassign(partitions);
+      },
+      onLapse: () => {
+        this.#noteStall("group");
+        reassign([]);
       },
       onError: (error) => {
         this.#report(error);
@@ -80,7 +94,10 @@ export class KafkaJournal implements Journal {
 
   async #own(partitions: readonly number[], open: OpenReader): Promise<void> {
     const lost = [...this.#followers].filter(([partition]) => !partitions.includes(partition));
-    for (const [partition] of lost) this.#followers.delete(partition);
+    for (const [partition] of lost) {
+      this.#followers.delete(partition);
+      this.#stalledSinceMs.delete(partition);
+    }
     for (const partition of partitions) {
       if (this.#followers.has(partition)) continue;
       const source = {
@@ -112,6 +129,7 @@ export class KafkaJournal implements Journal {
       } catch (error) {
         if (signal.aborted) return;
         this.#report(kafkaError(error));
+        this.#noteStall(partition);
         // The rest of a turn may be among what cannot be read, so its grace must not run out.
         if (wasAtHead) yield { entries: [], atHead: false };
         wasAtHead = false;
@@ -119,6 +137,7 @@ export class KafkaJournal implements Journal {
         continue;
       }
       if (signal.aborted) return;
+      this.#stalledSinceMs.delete(partition);
       const entries = this.#entriesOf(fetched, offset);
       const last = fetched.records?.at(-1);
       if (last) offset = Number(last.firstOffset) + last.lastOffsetDelta + 1;
@@ -144,6 +163,10 @@ export class KafkaJournal implements Journal {
       }
     }
     return entries;
+  }
+
+  #noteStall(what: number | "group"): void {
+    if (!this.#stalledSinceMs.has(what)) this.#stalledSinceMs.set(what, this.#options.now());
   }
 
   /** An outage fails every partition once a second, which is one piece of news. */

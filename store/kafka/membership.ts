@@ -11,8 +11,9 @@ const HEARTBEAT_MS = 1000;
 const LEASE_MS = SESSION_TIMEOUT_MS + 2 * HEARTBEAT_MS;
 
 export interface MembershipEvents {
-  /** The partitions that this node now owns: none, when it has lost touch with the group. */
   onAssignment(partitions: readonly number[]): void;
+  /** This node has been out of touch for so long that others may have its partitions. */
+  onLapse(): void;
   onError(error: Error): void;
 }
 
@@ -20,23 +21,33 @@ export interface MembershipEvents {
 export function joinGroup(
   client: ClientOptions,
   topic: Topic,
-  { onAssignment, onError }: MembershipEvents,
+  { onAssignment, onLapse, onError }: MembershipEvents,
 ): { leave(): Promise<void> } {
   const leaving = new AbortController();
   const left = once(leaving.signal, "abort");
-  const lease = setTimeout(() => onAssignment([]), LEASE_MS);
+  let hasLapsed = false;
+  const lease = setTimeout(() => {
+    hasLapsed = true;
+    onLapse();
+  }, LEASE_MS);
+
+  function announce({ assignments }: Consumer): void {
+    hasLapsed = false;
+    lease.refresh();
+    const assigned = assignments?.flatMap(({ partitions }) => partitions) ?? [];
+    onAssignment(assigned.filter((partition) => partition < topic.partitions));
+  }
 
   /** Rejects when the membership fails, and otherwise never settles. */
   function takePart(consumer: Consumer): Promise<never> {
     return new Promise((_resolve, reject) => {
       consumer.on("error", reject);
       consumer.on("consumer:heartbeat:error", ({ error }) => reject(error));
-      consumer.on("consumer:heartbeat:end", () => lease.refresh());
-      consumer.on("consumer:group:join", () => {
-        lease.refresh();
-        const assigned = consumer.assignments?.flatMap(({ partitions }) => partitions) ?? [];
-        onAssignment(assigned.filter((partition) => partition < topic.partitions));
-      });
+      // A broker that was itself stalled may have kept this node's place for it.
+      consumer.on("consumer:heartbeat:end", () =>
+        hasLapsed ? announce(consumer) : lease.refresh(),
+      );
+      consumer.on("consumer:group:join", () => announce(consumer));
       consumer.topics.track(topic.name);
       consumer.joinGroup({}).catch(reject);
     });

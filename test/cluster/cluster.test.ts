@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Producer } from "@platformatic/kafka";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { freePort, startPrometheus } from "../../bench/support/programs.js";
 import { simulateCall } from "../../cli/demo/simulate.js";
 import { partitionOf } from "../../store/partition.js";
@@ -37,6 +37,9 @@ import {
   traceFile,
   usePrograms,
 } from "./support.js";
+
+// Only to end a test that hangs: several of these start three servers, and restart a broker.
+vi.setConfig({ testTimeout: 300_000 });
 
 const OPEN = "deadair_accepted_undelivered_open";
 const WEBHOOK_RATE = ["--webhook-per-minute", "60000"];

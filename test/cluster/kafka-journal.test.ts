@@ -83,6 +83,26 @@ describeNeeding([kafka, postgres], "the Kafka journal", () => {
     expect(readers).toMatchObject([{ isClosed: true }, { isClosed: false, atHead: true }]);
   });
 
+  it("gives up its partitions while the broker is frozen, and takes them back", async () => {
+    const { journal } = await (await prepare()).open();
+    const readers = await record(journal);
+    await expect.poll(() => readers[0]?.atHead, PATIENT).toBe(true);
+    expect(journal.stalledMs).toBe(0);
+    process.kill(programs.kafka.pid(), "SIGSTOP");
+    try {
+      await expect(journal.append(evidence, Date.now())).rejects.toThrow(/^Kafka: /);
+      await expect.poll(() => readers[0]?.isClosed, PATIENT).toBe(true);
+      await expect.poll(() => journal.stalledMs, PATIENT).toBeGreaterThan(0);
+    } finally {
+      process.kill(programs.kafka.pid(), "SIGCONT");
+    }
+    await expect.poll(() => journal.fault, PATIENT).toBeNull();
+    const atMs = Date.now();
+    await journal.append(evidence, atMs);
+    await expect.poll(() => arrivals(readers), PATIENT).toContain(atMs);
+    expect(journal.stalledMs).toBe(0);
+  });
+
   it("says so when Kafka has deleted what it had yet to read, and goes on", async () => {
     const { admin, topic, open } = await prepare();
     const onGap = vi.fn();
