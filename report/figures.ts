@@ -21,12 +21,13 @@ export function zForGroups(groupCount: number): number {
 }
 
 export function figuresOf(group: TurnGroup, z: number): Figures {
-  const firstAudio = describeWait(group, "first_audio", z);
-  const answer = describeWait(group, "answer", z);
-  const { unanswered, abandoned, unverified } = countOutcomes(group);
+  const callEnds = callEndsOf(group);
+  const firstAudio = describeWait(group, callEnds, "first_audio", z);
+  const answer = describeWait(group, callEnds, "answer", z);
+  const { unanswered, abandoned, unverified } = countOutcomes(group, callEnds);
   const turns = group.byCall.length;
   return {
-    calls: unanswered.calls,
+    calls: callEnds.length,
     turns,
     first_audio_ms: firstAudio.figures,
     answer_ms: answer.figures,
@@ -55,22 +56,25 @@ export function figuresOf(group: TurnGroup, z: number): Figures {
   };
 }
 
-/** Hands over each call's stretch of `group.byCall`. */
-function forEachCall(group: TurnGroup, visit: (start: number, end: number) => void): void {
-  const { byCall } = group;
-  const { callNumbers } = group.table;
-  for (let start = 0, end = 0; start < byCall.length; start = end) {
-    const call = callNumbers[byCall[start] as number];
-    while (end < byCall.length && callNumbers[byCall[end] as number] === call) end++;
-    visit(start, end);
+/** Where each call's stretch of `group.byCall` ends. */
+function callEndsOf({ byCall, table: { callNumbers } }: TurnGroup): Uint32Array {
+  const ends = new Uint32Array(byCall.length);
+  let calls = 0;
+  let latestCall = -1;
+  for (let at = 0; at < byCall.length; at++) {
+    const call = callNumbers[byCall[at] as number] as number;
+    if (call !== latestCall) calls += 1;
+    latestCall = call;
+    ends[calls - 1] = at + 1;
   }
+  return ends.subarray(0, calls);
 }
 
-function describeWait(
+function countSlowTurns(
   group: TurnGroup,
+  callEnds: Uint32Array,
   wait: Wait,
-  z: number,
-): { figures: Figures["answer_ms"]; p50: Interval | null; p95: Interval | null } {
+): { aboveP50: ClusteredShare; aboveP95: ClusteredShare; totalMs: number } {
   const { byCall } = group;
   const waitsMs = group.table.waitsMs[wait];
   const p50Ms = percentile(group, wait, 50) ?? 0;
@@ -78,20 +82,31 @@ function describeWait(
   const aboveP50 = new ClusteredShare();
   const aboveP95 = new ClusteredShare();
   let totalMs = 0;
-  forEachCall(group, (start, end) => {
-    let [timed, slow, slowest, callMs] = [0, 0, 0, 0];
-    for (let at = start; at < end; at++) {
+  for (let call = 0, at = 0; call < callEnds.length; call++) {
+    let timed = 0;
+    let slow = 0;
+    let slowest = 0;
+    for (const end = callEnds[call] as number; at < end; at++) {
       const waitMs = waitsMs[byCall[at] as number] as number;
       if (Number.isNaN(waitMs)) continue;
       timed += 1;
-      callMs += waitMs;
+      totalMs += waitMs;
       slow += Number(waitMs > p50Ms);
       slowest += Number(waitMs > p95Ms);
     }
-    totalMs += callMs;
     aboveP50.addCall(timed, slow);
     aboveP95.addCall(timed, slowest);
-  });
+  }
+  return { aboveP50, aboveP95, totalMs };
+}
+
+function describeWait(
+  group: TurnGroup,
+  callEnds: Uint32Array,
+  wait: Wait,
+  z: number,
+): { figures: Figures["answer_ms"]; p50: Interval | null; p95: Interval | null } {
+  const { aboveP50, aboveP95, totalMs } = countSlowTurns(group, callEnds, wait);
   const n = aboveP50.turns;
 
   const interval = (quantile: number, above: ClusteredShare): Interval | null => {
@@ -115,6 +130,7 @@ const UNVERIFIED = OUTCOMES.indexOf("unverified");
 
 function countOutcomes(
   group: TurnGroup,
+  callEnds: Uint32Array,
 ): Record<"unanswered" | "abandoned" | "unverified", ClusteredShare> {
   const { byCall } = group;
   const { outcomes } = group.table;
@@ -123,8 +139,12 @@ function countOutcomes(
     abandoned: new ClusteredShare(),
     unverified: new ClusteredShare(),
   };
-  forEachCall(group, (start, end) => {
-    let [unanswered, abandoned, unverified] = [0, 0, 0];
+  for (let call = 0; call < callEnds.length; call++) {
+    const start = call === 0 ? 0 : (callEnds[call - 1] as number);
+    const end = callEnds[call] as number;
+    let unanswered = 0;
+    let abandoned = 0;
+    let unverified = 0;
     for (let at = start; at < end; at++) {
       const outcome = outcomes[byCall[at] as number];
       if (outcome === UNANSWERED) unanswered += 1;
@@ -134,6 +154,6 @@ function countOutcomes(
     shares.unanswered.addCall(end - start, unanswered);
     shares.abandoned.addCall(end - start, abandoned);
     shares.unverified.addCall(end - start, unverified);
-  });
+  }
   return shares;
 }

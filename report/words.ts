@@ -41,9 +41,15 @@ export const DIMENSION_NAMES: Readonly<Record<Split["dimension"], string>> = {
 export const UNKNOWN_VALUE = "(not reported)";
 export const NO_FIGURE = "–";
 
+/** Making a format costs far more than using one. */
+const numberFormats = new Map<string, Intl.NumberFormat>();
+
 export function formatNumber(value: number, mostDecimals = 0, fewestDecimals = 0): string {
+  const key = `${fewestDecimals}-${mostDecimals}`;
   const digits = { maximumFractionDigits: mostDecimals, minimumFractionDigits: fewestDecimals };
-  return value.toLocaleString("en-US", digits).replace("-", "−");
+  const format = numberFormats.get(key) ?? new Intl.NumberFormat("en-US", digits);
+  numberFormats.set(key, format);
+  return format.format(value).replace("-", "−");
 }
 
 export function counted(count: number, noun: string): string {
