@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { simulateCalls } from "../../cli/demo/simulate.js";
 import { judge } from "../../processor/judge.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
@@ -263,6 +263,15 @@ describe("coverage", () => {
 });
 
 describe("a store that is down", () => {
+  it("cuts off a download that it interrupts, so that it cannot pass for whole", async () => {
+    const site = await siteWithFindings();
+    vi.spyOn(site.store, "findings")
+      .mockResolvedValueOnce({ items: [site.accepted], next: "more" })
+      .mockRejectedValueOnce(new Error("disk I/O error"));
+    await expect(site.send("/api/findings.csv")).rejects.toThrow();
+    await expect.poll(() => site.logged, { timeout: 30_000 }).toHaveLength(1);
+  });
+
   it("gives a 503 everywhere, never an empty list, and logs the cause", async () => {
     const site = await siteWithFindings();
     await site.closeStore();

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { simulateCalls } from "../../cli/demo/simulate.js";
 import { traceLink } from "../../web/pages/links.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
+import { roughCall } from "../support/random-call.js";
 import { BUILD, evidenceOf, startSite } from "./site.js";
 
 const wordsOf = (page: { text: string }) =>
@@ -43,6 +44,15 @@ describe("the findings page", () => {
 });
 
 describe("a call's page", () => {
+  it("heads a sent question's finding with the conflict that raised it", async () => {
+    const site = await startSite();
+    const call = confirmedCall().reply(11_510, { source: "events", confirmed: false });
+    await site.record(call.evidence);
+    for (const path of ["/findings", "/calls/c1"]) {
+      expect(wordsOf(await site.page(path))).toContain("The sources disagree about a confirmation");
+    }
+  });
+
   it("gives a confirmation's reason, claims and evidence, apart from the tool's outcome", async () => {
     const site = await startSite({ traceUrl: "https://traces.test/t/{trace_id}?ui" });
     const call = confirmedCall({ sent: 0 }).reply(11_500, { toolOutcome: "succeeded" });
@@ -68,6 +78,26 @@ describe("a call's page", () => {
     const page = await site.page("/calls/c1");
     expect(page.text).toContain(`href="/calls/${earlier.origin.traceId}"`);
     expect(wordsOf(page)).toMatch(/names 2 calls.*0 findings.*1 finding.*No findings in/);
+  });
+
+  it("draws disorderly calls with every mark inside its picture and every link in place", async () => {
+    const site = await startSite();
+    for (let seed = 1; seed <= 15; seed += 1) {
+      const conversationId = `rough-${seed}`;
+      const { call } = roughCall(seed, 25, new CallScript({ conversationId }));
+      await site.record(call.evidence);
+      const page = await site.page(`/calls/${conversationId}`);
+      const all = (pattern: RegExp) => [...page.text.matchAll(pattern)].map(([, found]) => found);
+      const ids = all(/ id="([^"]+)"/g);
+      const { findings } = (await site.send(`/api/calls/${conversationId}`)).json;
+      expect(wordsOf(page)).not.toMatch(/NaN|undefined|Infinity|\bnull\b/);
+      expect(new Set(ids).size).toBe(ids.length);
+      expect(ids).toEqual(expect.arrayContaining(all(/href="#([^"]+)"/g)));
+      expect(ids).toEqual(expect.arrayContaining(findings.map(({ id }: any) => id)));
+      const places = all(/--[xwe]:([^%]+)%/g).map(Number);
+      expect(places.length).toBeGreaterThan(50);
+      expect(places.filter((percent) => !(percent >= 0 && percent <= 100))).toEqual([]);
+    }
   });
 
   it("explains a conversation that has events and no spans", async () => {

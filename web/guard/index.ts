@@ -21,7 +21,6 @@ export function createGuard({ token, allowedHosts = [], now }: GuardOptions): Ro
     response.set({
       "Cache-Control": "no-store",
       "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",
-      "Cross-Origin-Opener-Policy": "same-origin",
       "Cross-Origin-Resource-Policy": "same-origin",
       // With no-referrer, a browser would send our own forms with "Origin: null".
       "Referrer-Policy": "same-origin",

@@ -11,6 +11,7 @@ import { reviewForm, reviewList, reviewState } from "./review.js";
 import {
   badge,
   deliveryBadge,
+  findingHeadline,
   headline,
   REPLY_WORDS,
   SERVER_CAVEAT,
@@ -68,7 +69,7 @@ function findingCard(
     ? confirmationBody(scene, confirmation)
     : html`<p>${finding.reason}</p> ${excerpt(scene, marksInTurn(scene, turn), turn)}`;
   return html`<details class="card finding ${accepted && "urgent"}" ${(accepted || isFirst) && "open"}>
-    <summary><h2>${headline(finding)} ${turn !== null && html`<small>turn ${turn}</small>`}</h2>
+    <summary><h2>${findingHeadline(finding)} ${turn !== null && html`<small>turn ${turn}</small>`}</h2>
       <span class="status">
         ${accepted ? badge("bad", "Accepted undelivered") : deliveryBadge(finding.delivery)}
         ${reviewState(finding)}</span></summary>

@@ -10,9 +10,18 @@ export interface CallScene extends CallView {
   readonly reviewer?: string;
   readonly startMs: number;
   readonly marks: readonly Mark[];
+  readonly marksByTurn: ReadonlyMap<number | null, readonly Mark[]>;
   readonly plotter: Plotter;
 }
 
-export function marksInTurn({ marks }: CallScene, turn: number | null): Mark[] {
-  return turn === null ? [] : marks.filter((mark) => mark.turn === turn);
+export function marksInTurn({ marksByTurn }: CallScene, turn: number | null): readonly Mark[] {
+  return (turn !== null && marksByTurn.get(turn)) || [];
+}
+
+export function byTurn<Item extends { turn: number | null }>(
+  items: readonly Item[],
+): Map<Item["turn"], Item[]> {
+  const groups = new Map<Item["turn"], Item[]>();
+  for (const item of items) groups.set(item.turn, [...(groups.get(item.turn) ?? []), item]);
+  return groups;
 }

@@ -2,7 +2,7 @@ import { isFault, type TurnVerdict } from "../../processor/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import { type Mark, waitWords } from "../timeline/marks.js";
 import { legend } from "../timeline/plot.js";
-import { type CallScene, marksInTurn } from "./call-scene.js";
+import { byTurn, type CallScene, marksInTurn } from "./call-scene.js";
 import { callClock, capitalised, count, seconds } from "./format.js";
 import { turnAnchor } from "./links.js";
 import { badge, DELIVERY_WORDS, deliveryBadge, ROLE_NOUNS, SERVER_CAVEAT } from "./words.js";
@@ -20,11 +20,7 @@ const SPEAKERS: Record<Mark["lane"], string> = {
 
 /** The whole call as a map, then each turn as a picture and in words. */
 export function callTurns(scene: CallScene): Html {
-  const byNumber = new Map<number, TurnVerdict[]>();
-  for (const turn of scene.turns) {
-    byNumber.set(turn.turn, [...(byNumber.get(turn.turn) ?? []), turn]);
-  }
-  const turns = [...byNumber].sort(([left], [right]) => left - right);
+  const turns = [...byTurn(scene.turns)].sort(([left], [right]) => left - right);
   const map = scene.plotter.draw(
     scene.marks.filter(({ lane }) => lane !== "wait"),
     {

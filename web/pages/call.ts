@@ -6,7 +6,7 @@ import type { CallView } from "../api/calls.js";
 import { extentOf, marksOf } from "../timeline/marks.js";
 import { Plotter } from "../timeline/plot.js";
 import { callFindings } from "./call-findings.js";
-import type { CallScene } from "./call-scene.js";
+import { byTurn, type CallScene } from "./call-scene.js";
 import { callTurns } from "./call-turns.js";
 import { table } from "./controls.js";
 import { ago, callClock, count, utc, when } from "./format.js";
@@ -68,6 +68,7 @@ function sceneOf(
     reviewer: options.reviewer,
     startMs: Math.min(call.at_ms, extentOf(marks).fromMs),
     marks,
+    marksByTurn: byTurn(marks),
     plotter,
   };
 }

@@ -8,7 +8,7 @@ import { filterForm, rangeFields, select, tabs } from "./controls.js";
 import { ago, when } from "./format.js";
 import { styleSheet, type View } from "./layout.js";
 import { callPath, narrowestId } from "./links.js";
-import { badge, deliveryBadge, headline, TOOL_WORDS } from "./words.js";
+import { badge, deliveryBadge, findingHeadline, TOOL_WORDS } from "./words.js";
 
 const STYLES = [styleSheet("findings")];
 
@@ -144,7 +144,7 @@ function row(finding: StoredFinding, nowMs: number): Html {
   return html`<li class="${accepted && !finding.reviewed && "urgent"}">
     <span class="delivery">${deliveryBadge(finding.delivery)}</span>
     <div class="what">
-      <a href="${callPath(narrowestId(finding), anchor)}">${headline(finding)}</a>
+      <a href="${callPath(narrowestId(finding), anchor)}">${findingHeadline(finding)}</a>
       <p>${finding.reason}</p>
       <p class="facts">${facts.map((fact) => fact && html`<span>${fact}</span> `)}</p>
     </div>

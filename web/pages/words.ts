@@ -57,6 +57,12 @@ export function headline(subject: Pick<Finding, "role" | "delivery" | "resolutio
   return `${subject.role === "answer" ? "An" : "A"} ${ROLE_NOUNS[subject.role]} ${phrase}`;
 }
 
+/** A question that was delivered is a finding only by its conflicts. */
+export function findingHeadline(finding: Finding): string {
+  const delivered = DELIVERY_WORDS[finding.delivery].tone === "good";
+  return delivered ? "The sources disagree about a confirmation" : headline(finding);
+}
+
 export function describeMoment({ kind, detail, provider, error_type }: Moment): string {
   switch (kind) {
     case "barge_in":

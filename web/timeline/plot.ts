@@ -18,10 +18,13 @@ const MARGIN_SHARE = 0.06;
  * The page's policy forbids style attributes, so positions become classes, which `css` defines.
  */
 export class Plotter {
-  readonly #rules = new Set<string>();
+  /** In thousandths of a picture's width: each start, width and end that a class stands for. */
+  readonly #used = { x: new Set<number>(), w: new Set<number>(), e: new Set<number>() };
 
   get css(): string {
-    return [...this.#rules].join("");
+    return Object.entries(this.#used)
+      .flatMap(([name, used]) => [...used].map((at) => `.${name}${at}{--${name}:${at / 10}%}`))
+      .join("");
   }
 
   /** `linkTo` makes each mark a link, for a map of the whole call. */
@@ -111,7 +114,7 @@ export class Plotter {
 
   #percent(variable: "x" | "w" | "e", share: number): string {
     const thousandths = Math.round(share * 1000);
-    this.#rules.add(`.${variable}${thousandths}{--${variable}:${thousandths / 10}%}`);
+    this.#used[variable].add(thousandths);
     return `${variable}${thousandths}`;
   }
 }
