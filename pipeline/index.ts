@@ -54,6 +54,12 @@ export class Pipeline {
 
   /** Starts judging the journal, and returns the way into it. Closing the journal stops it. */
   async follow(journal: Journal): Promise<Sink> {
+    // A node that cannot read the journal has no readers, and so no lag of its own to show.
+    this.metrics.set(
+      METRICS.journalLag,
+      {},
+      () => Math.max(this.lagMs, journal.stalledMs ?? 0) / 1000,
+    );
     const followedAtMs = this.#context.now();
     await journal.follow((cursor, reopen) => {
       const judge = new PartitionJudge(this.#context, cursor, reopen);
@@ -105,7 +111,6 @@ export class Pipeline {
 
   #exposeGauges(): void {
     const { metrics, store, settings } = this.#context;
-    metrics.set(METRICS.journalLag, {}, () => this.lagMs / 1000);
     metrics.set(METRICS.openConversations, {}, () =>
       [...this.#judges.values()].reduce((sum, judge) => sum + judge.openConversations, 0),
     );

@@ -35,12 +35,21 @@ export function ruleOn(speech: Speech, circumstances: Circumstances): Ruling {
     };
   }
   const sentBytes = speech.transmission?.bytes ?? null;
-  if (sentBytes === null) {
-    return { delivery: "unverified", reason: "No span says how much of its audio was sent." };
-  }
+  if (sentBytes === null) return ruleOnUncounted(speech, circumstances);
   return sentBytes === 0
     ? ruleOnSilence(speech, circumstances)
     : ruleOnAudio(speech, sentBytes, circumstances);
+}
+
+/** A span that fails may never get its count, and the failure is evidence enough of a fault. */
+function ruleOnUncounted({ transmission }: Speech, { cutIn }: Circumstances): Ruling {
+  if (!transmission?.errorType || cutIn) {
+    return { delivery: "unverified", reason: "No span says how much of its audio was sent." };
+  }
+  const failed = `It failed (${transmission.errorType})`;
+  return transmission.firstSentAtMs === null
+    ? { delivery: "no_first_audio", reason: `${failed} before its first chunk.` }
+    : { delivery: "partial", reason: `${failed} after its first chunk.` };
 }
 
 function ruleOnSilence(speech: Speech, { cutIn, toleranceMs }: Circumstances): Ruling {

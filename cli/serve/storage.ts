@@ -29,7 +29,10 @@ export async function openStorage(
 ): Promise<{ store: Store; journal: Journal }> {
   const events: KafkaJournalEvents = {
     onRetry: (error) => log.warn({ error: error.message }, "the journal failed; retrying"),
-    onGap: (gap) => log.error(gap, "Kafka no longer has records that were never judged"),
+    onGap(gap) {
+      metrics()?.add(METRICS.unreadableRecords, {}, Math.max(1, gap.resumedAt - gap.expected));
+      log.error(gap, "Kafka no longer has records that were never judged");
+    },
     onUnreadable(record) {
       metrics()?.add(METRICS.unreadableRecords, {});
       log.error(record, "skipped a journal record that cannot be read");

@@ -59,6 +59,28 @@ export const CONTROLS: Control[] = [
     false,
   ),
   control(
+    "Sending failed with no count",
+    "With and without an error",
+    (holds) => question({ sent: null, transmission: holds ? ERROR : {} }),
+    ["no_first_audio", "unverified"],
+    false,
+  ),
+  control(
+    "That failure came after a first chunk",
+    "With and without one",
+    (holds) => question({ sent: null, firstSent: holds ? 6200 : null, transmission: ERROR }),
+    ["partial", "no_first_audio"],
+    false,
+  ),
+  control(
+    "The caller cut in on that failure",
+    "With and without a barge-in",
+    (holds) =>
+      delivery(confirmedCall({ sent: null, transmission: ERROR }).bargeIn(holds ? 6500 : 5500)),
+    ["unverified", "no_first_audio"],
+    false,
+  ),
+  control(
     "The sending span is missing",
     "An empty synthesis, alone and in its pair",
     (holds) => question({ sent: 0, transmission: holds ? false : {} }),

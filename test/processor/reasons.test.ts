@@ -53,6 +53,14 @@ describe("a verdict gives its reason", () => {
       "All of it was sent, and the caller barged in while its audio was still active.",
     ],
     [slow(0, 64).root(17_000, { disconnect: 5500 }), "The caller hung up before it began."],
+    [
+      confirmedCall({ sent: null, transmission: ERROR }),
+      "It failed (TTSError) before its first chunk.",
+    ],
+    [
+      confirmedCall({ sent: null, firstSent: 6200, transmission: ERROR }),
+      "It failed (TTSError) after its first chunk.",
+    ],
     [confirmedCall({ transmission: false }), "No span says how much of its audio was sent."],
     [
       confirmedCall({ sent: 0, synthesis: false }),
