@@ -59,7 +59,7 @@ function steps(): Html {
       <pre>deadair init path/to/your-agent</pre></li>
     <li><strong>Send Rasa's traces here</strong>, in <code>integrations.yml</code>. The endpoint is
       this server's <code>--otlp-grpc-port</code>; if Rasa runs on another machine, start deadair
-      with <code>--host 0.0.0.0</code>.
+      with <code>--host 0.0.0.0</code> and a <code>--token</code>.
       <pre>tracing:
   type: otlp
   endpoint: 127.0.0.1:4317
