@@ -3,6 +3,8 @@ import type { CallerReport, Segment } from "./report.js";
 
 /** Lengths are exact but for the rounding of each segment. */
 const FIT_MS = 1;
+/** More silent segments than any message begins with. It bounds the search in a made-up report. */
+const MAX_SILENT_LEAD = 8;
 
 export interface Received extends Segment {
   readonly report: CallerReport;
@@ -93,7 +95,7 @@ function findRun(
 ): { start: number; end: number } | undefined {
   const firstSound = segments.findIndex(({ audible }, position) => position >= from && audible);
   // Silence before the first sound is pacing, unless the message is too short without it.
-  for (let start = firstSound; start >= from; start -= 1) {
+  for (let start = firstSound; start >= Math.max(from, firstSound - MAX_SILENT_LEAD); start -= 1) {
     let totalMs = 0;
     let end = start;
     for (; end < segments.length && totalMs < lengthMs - FIT_MS; end += 1) {

@@ -11,6 +11,8 @@ const RECOGNITION_MS = 5000;
 const TRANSIT_MS = 1000;
 /** How many pairs are tried as the anchor. A client is often busiest just as its greeting comes. */
 const ANCHORS = 4;
+/** More inputs than any caller makes during one response. It bounds the work for made-up ones. */
+const MAX_GROUP = 32;
 
 type Reports = readonly [CallerReport, ...CallerReport[]];
 
@@ -68,7 +70,7 @@ function pairAt(
     const start = starts[position];
     if (start === undefined) return [];
     const group: [CallerReport, ...CallerReport[]] = [reports[start] as CallerReport];
-    for (let at = start + 1; !taken.has(at); at += 1) {
+    for (let at = start + 1; !taken.has(at) && group.length < MAX_GROUP; at += 1) {
       const next = reports[at];
       if (next?.sequence !== group[0].sequence + group.length) break;
       if (exchange.voiced.every((one) => arrivedBy(one, next.inputEndedMs + offsetMs))) break;

@@ -142,6 +142,13 @@ describe("pairing reports with turns", () => {
     expect(joined).toEqual(["t1", "t2"]);
   });
 
+  it("reads at most 32 reports as one turn", () => {
+    const crowd = Array.from({ length: 33 }, (_, n) =>
+      report(n + 2, [5000 + n, 15_000], [played(9600, 1)]),
+    );
+    expect(join([OPENING, ...crowd], [GREETING, ASKING]).unbound).toEqual(["r34"]);
+  });
+
   it("does not time a turn from the start of the call", () => {
     const early = [
       { ...GREETING, trigger: "speech" as const, input_ended_at_ms: AGENT_MS },

@@ -47,6 +47,16 @@ describe("finding messages in the audio", () => {
     expect(second(segments, alone)).toMatchObject({ deliveries: ["played"], waits: [4600, 4600] });
   });
 
+  it.each([
+    [8, "played"],
+    [9, HELD],
+  ])("looks through %i silent segments for the ends of a message: %s", (count, delivery) => {
+    const lead = Array.from({ length: count }, () => zeros(9600, 10));
+    expect(second([...lead, played(9700, 1500 - count * 20), ...lead], alone).deliveries).toEqual([
+      delivery,
+    ]);
+  });
+
   it("does not take silence of the right length for the message", () => {
     expect(second([zeros(8000, 1500), unplayed(1600)], alone).deliveries).toEqual([
       "zero_playback",
