@@ -34,8 +34,8 @@ const figures = z.object({
 
 const savedReport = z.object({
   vantage: z.enum(VANTAGES),
-  from: z.iso.datetime().nullable(),
-  to: z.iso.datetime().nullable(),
+  from: z.iso.datetime({ offset: true }).nullable(),
+  to: z.iso.datetime({ offset: true }).nullable(),
   ...figures.shape,
   splits: z.array(
     z.object({
