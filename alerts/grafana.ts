@@ -34,17 +34,22 @@ function queries(alert: Alert, datasourceUid: string): Query[] {
   ];
 }
 
+/** A title has at most 190 characters. Grafana expands variables in it, and `$$` is a dollar sign. */
+function titled(variant: string, suffix: string): string {
+  const short = variant.length > 120 ? `${variant.slice(0, 120)} ${suffix}` : variant;
+  return short.split("$").join("$$");
+}
+
 function fileRule(alert: Alert, settings: AlertSettings, datasourceUid: string): FileRule {
   const { name, variant } = alert;
-  const suffix = variant && createHash("sha256").update(variant).digest("hex").slice(0, 8);
+  const suffix = variant ? createHash("sha256").update(variant).digest("hex").slice(0, 8) : "";
   const annotations = Object.entries(annotationsOf(alert, settings)).map(([key, template]) => [
     key,
     template.replaceAll(" .Value }}", " .Values.B.Value }}"),
   ]);
   return {
     uid: suffix ? `${name}-${suffix}` : name,
-    // Grafana expands environment variables in a title, and `$$` is a dollar sign.
-    title: variant ? `${name} (${variant.split("$").join("$$")})` : name,
+    title: variant ? `${name} (${titled(variant, suffix)})` : name,
     condition: "C",
     data: queries(alert, datasourceUid),
     // A healthy agent gives no series.

@@ -1,15 +1,14 @@
 import type { Playback } from "../processor/caller/report.js";
 import type { Moment, TurnVerdict, Verdict, Verdicts } from "../processor/verdict.js";
 import { METRICS } from "./catalogue.js";
-import { BUCKETS_SECONDS, UNKNOWN, type Wait } from "./labels.js";
+import { UNKNOWN, type Wait } from "./labels.js";
+import { bucketOf } from "./series-key.js";
 import type { AgentSeries, SeriesNode } from "./series-tree.js";
 
 // What verdicts add to the revisable counters. It depends on the verdicts alone, so running it
 // over the ones that a revision removed gives exactly what to take back.
 
 export type Count = (series: SeriesNode, amount: number, exemplar?: Verdict) => void;
-
-const THRESHOLDS = BUCKETS_SECONDS.map((bound) => ({ ms: bound * 1000, label: String(bound) }));
 
 export function countVerdicts(
   verdicts: Verdicts,
@@ -61,12 +60,13 @@ function countObjective(
   const waitedMs = waitMs ?? unendedWaitMs(turn, wait);
   if (waitedMs === null) return;
   const results = series.of(METRICS.objectiveTurns).at(turn.vantage).at(wait);
-  const met = results.at("met");
-  const missed = results.at("missed");
-  for (const { ms, label } of THRESHOLDS) {
-    if (waitedMs > ms) count(missed.at(label), 1);
-    else if (waitMs !== null) count(met.at(label), 1);
-  }
+  // The thresholds are the bucket bounds, so those below the wait's bucket are the ones missed.
+  const firstMet = bucketOf(waitedMs / 1000);
+  const missed = results.at("missed").everyChild;
+  for (let at = 0; at < firstMet; at++) count(missed[at] as SeriesNode, 1);
+  if (waitMs === null) return;
+  const met = results.at("met").everyChild;
+  for (let at = firstMet; at < met.length; at++) count(met[at] as SeriesNode, 1);
 }
 
 /** How long a caller is known to have waited for audio that never came. */

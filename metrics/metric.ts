@@ -37,7 +37,7 @@ export interface Sample {
   exemplars?: (Exemplar | undefined)[];
 }
 
-/** A metric with its present values, ready for either output. */
+/** A metric with its present values, ready for either output. The next scrape renews its samples. */
 export interface Family {
   readonly metric: Metric;
   readonly samples: readonly Sample[];

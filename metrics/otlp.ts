@@ -57,7 +57,7 @@ function metricData({ metric, samples }: Family, startTime: HrTime, endTime: HrT
     }));
   if (type === "histogram") {
     const dataPoints = points(({ value, buckets = [] }) => ({
-      buckets: { boundaries: [...BUCKETS_SECONDS], counts: buckets },
+      buckets: { boundaries: [...BUCKETS_SECONDS], counts: [...buckets] },
       count: buckets.reduce((total, count) => total + count, 0),
       sum: value,
     }));

@@ -10,12 +10,14 @@ export interface Exposition {
 /** One line, in the shape that prom-client's registry takes from a metric. */
 interface Line {
   readonly metricName?: string;
-  readonly labels: Labels;
+  readonly labels?: Labels;
+  /** The registry formats each of these objects once, and remembers the text. */
+  readonly sharedLabels: Labels;
   readonly value: number;
   readonly exemplar?: { labelSet: Labels; value: number; timestamp: number };
 }
 
-const BOUNDS = [...BUCKETS_SECONDS.map(String), "+Inf"];
+const BOUNDS = [...BUCKETS_SECONDS.map(String), "+Inf"].map((le) => ({ le }));
 
 function exemplarOf(exemplar: Exemplar | undefined): Line["exemplar"] {
   if (!exemplar) return undefined;
@@ -23,22 +25,24 @@ function exemplarOf(exemplar: Exemplar | undefined): Line["exemplar"] {
   return { labelSet: { trace_id: traceId }, value, timestamp: atMs / 1000 };
 }
 
-function linesOf(name: string, { labels, value, buckets, exemplars }: Sample): Line[] {
-  if (!buckets) return [{ labels, value, exemplar: exemplarOf(exemplars?.[0]) }];
+function linesOf(name: string, sample: Sample): Line[] {
+  const { labels: sharedLabels, value, buckets, exemplars } = sample;
+  if (!buckets) return [{ sharedLabels, value, exemplar: exemplarOf(exemplars?.[0]) }];
   let count = 0;
-  const lines = BOUNDS.map((le, position): Line => {
+  const lines = BOUNDS.map((labels, position): Line => {
     count += buckets[position] ?? 0;
     return {
       metricName: `${name}_bucket`,
-      labels: { ...labels, le },
+      labels,
+      sharedLabels,
       value: count,
       exemplar: exemplarOf(exemplars?.[position]),
     };
   });
   return [
     ...lines,
-    { metricName: `${name}_sum`, labels, value },
-    { metricName: `${name}_count`, labels, value: count },
+    { metricName: `${name}_sum`, sharedLabels, value },
+    { metricName: `${name}_count`, sharedLabels, value: count },
   ];
 }
 

@@ -1,7 +1,10 @@
 import type { CallVerdict } from "../processor/verdict.js";
+import { CALL_LABELS } from "./labels.js";
 import type { Labels, Metric } from "./metric.js";
 import { Names } from "./names.js";
 import { type HistogramPart, seriesKey } from "./series-key.js";
+
+const CALL_LABEL_COUNT = Object.keys(CALL_LABELS).length;
 
 /**
  * A step on the way to a series: one for each label, in the catalogue's order, and for a histogram
@@ -11,6 +14,7 @@ export class SeriesNode {
   /** What the change being tallied adds to it so far. Zero between changes. */
   net = 0;
   #children: Map<HistogramPart | string, SeriesNode> | undefined;
+  #everyChild: SeriesNode[] | undefined;
   #key: string | undefined;
 
   constructor(
@@ -29,6 +33,14 @@ export class SeriesNode {
       this.#children.set(step, child);
     }
     return child;
+  }
+
+  /** One child for each value of the next label, in the catalogue's order. */
+  get everyChild(): readonly SeriesNode[] {
+    this.#everyChild ??= (
+      Object.values(this.metric.labels)[CALL_LABEL_COUNT + this.path.length]?.values ?? []
+    ).map((value) => this.at(value));
+    return this.#everyChild;
   }
 
   /** The same labels in another metric. */

@@ -1,15 +1,9 @@
 import type { CoverageCount } from "../processor/coverage.js";
 import { ALL_METRICS, METRICS } from "./catalogue.js";
-import { BUCKETS_SECONDS, type Label, MAX_AGENTS, UNKNOWN } from "./labels.js";
-import {
-  type Exemplar,
-  type Family,
-  type Labels,
-  labelSets,
-  type Metric,
-  type Sample,
-} from "./metric.js";
+import { type Label, MAX_AGENTS, UNKNOWN } from "./labels.js";
+import { type Exemplar, type Family, type Labels, labelSets } from "./metric.js";
 import type { Names } from "./names.js";
+import { SampleSet } from "./sample-set.js";
 import { type ParsedKey, parseSeriesKey, type Total } from "./series-key.js";
 import type { Tally } from "./tally.js";
 
@@ -33,29 +27,20 @@ export interface StoredNumbers {
 }
 
 const TRACE_ID = /^[0-9a-f]{32}$/;
-const ZEROED = ALL_METRICS.filter(
-  ({ scope, type }) => scope === "partition" && type !== "histogram",
-);
+const PARTITIONED = ALL_METRICS.filter(({ scope }) => scope === "partition");
+const ZEROED = PARTITIONED.filter(({ type }) => type !== "histogram");
 
-/** One partition's samples. Stored series that now have the same labels add up. */
-class Samples {
-  readonly byMetric = new Map<Metric, Map<string, Sample>>();
-  readonly agents = new Set<string>();
+interface Partition {
+  readonly samples: SampleSet;
+  readonly exemplars: Map<string, Exemplar>;
+  /** For each agent, the `version` of its seen values that has been given zeros. */
+  readonly zeroed: Map<string, number>;
+}
 
-  at(metric: Metric, labels: Labels): Sample {
-    const samples = this.byMetric.get(metric) ?? new Map<string, Sample>();
-    this.byMetric.set(metric, samples);
-    const id = JSON.stringify(Object.values(labels));
-    let sample = samples.get(id);
-    if (!sample) {
-      sample =
-        metric.type === "histogram"
-          ? { labels, value: 0, buckets: new Array(BUCKETS_SECONDS.length + 1).fill(0) }
-          : { labels, value: 0 };
-      samples.set(id, sample);
-    }
-    return sample;
-  }
+/** The label values that one agent has had so far. */
+interface Seen {
+  readonly values: Map<string, Set<string>>;
+  version: number;
 }
 
 /** Turns what the store holds into metric families. */
@@ -63,9 +48,8 @@ export class StoredMetrics {
   readonly #names: Names;
   readonly #partitioned: boolean;
   readonly #parsed = new Map<string, ParsedKey | null>();
-  readonly #exemplars = new Map<number, Map<string, Exemplar>>();
-  /** For each agent and label, the values seen so far. They stay exposed, if only at 0. */
-  readonly #seen = new Map<string, Map<string, Set<string>>>();
+  readonly #partitions = new Map<number, Partition>();
+  readonly #seen = new Map<string, Seen>();
 
   constructor(names: Names, partitioned: boolean) {
     this.#names = names;
@@ -77,8 +61,7 @@ export class StoredMetrics {
   }
 
   keepExemplars(tally: Tally, partition: number, atMs: number): void {
-    const exemplars = this.#exemplars.get(partition) ?? new Map<string, Exemplar>();
-    this.#exemplars.set(partition, exemplars);
+    const { exemplars } = this.#partition(partition);
     for (const { series, traceId, exemplarValue } of tally.entries) {
       if (traceId === null || !TRACE_ID.test(traceId)) continue;
       exemplars.set(series.key, { traceId, value: exemplarValue, atMs });
@@ -87,29 +70,36 @@ export class StoredMetrics {
 
   families({ partitions, openFindings, coverage }: StoredNumbers): Family[] {
     const owned = new Map(
-      partitions.map(({ partition, totals }) => [partition, this.#totals(partition, totals)]),
+      partitions.map(({ partition, totals }) => [partition, this.#renew(partition, totals)]),
     );
+    for (const partition of this.#partitions.keys()) {
+      if (!owned.has(partition)) this.#partitions.delete(partition);
+    }
     for (const row of openFindings) {
-      const samples = owned.get(row.partition);
-      if (samples) this.#addOpenFindings(samples, row);
+      const partition = owned.get(row.partition);
+      if (partition) this.#addOpenFindings(partition.samples, row);
     }
     const sources = this.#sources(coverage);
     // An agent's next call may land on any partition, so each is readied for every known agent.
     const known = [...this.#seen.keys()].slice(0, MAX_AGENTS);
-    for (const samples of owned.values()) {
-      for (const agent of new Set([...samples.agents, ...known])) this.#addZeros(samples, agent);
+    for (const partition of owned.values()) {
+      for (const agent of [...partition.samples.agents, ...known]) this.#addZeros(partition, agent);
     }
-    const partitioned = ALL_METRICS.filter(({ scope }) => scope === "partition").map((metric) => ({
+    const families = PARTITIONED.map((metric) => ({
       metric,
-      samples: [...owned].flatMap(([partition, { byMetric }]) =>
-        [...(byMetric.get(metric)?.values() ?? [])].map((sample) =>
-          this.#partitioned
-            ? { ...sample, labels: { ...sample.labels, partition: String(partition) } }
-            : sample,
-        ),
-      ),
+      samples: [...owned.values()].flatMap(({ samples }) => samples.of(metric)),
     }));
-    return [...partitioned, sources];
+    return [...families, sources];
+  }
+
+  #partition(number: number): Partition {
+    const partition = this.#partitions.get(number) ?? {
+      samples: new SampleSet(this.#partitioned ? { partition: String(number) } : {}),
+      exemplars: new Map(),
+      zeroed: new Map(),
+    };
+    this.#partitions.set(number, partition);
+    return partition;
   }
 
   #parse(key: string): ParsedKey | null {
@@ -125,28 +115,17 @@ export class StoredMetrics {
     return parsed;
   }
 
-  #totals(partition: number, totals: readonly Total[]): Samples {
-    const samples = new Samples();
-    const exemplars = this.#exemplars.get(partition);
+  #renew(number: number, totals: readonly Total[]): Partition {
+    const partition = this.#partition(number);
+    partition.samples.clearNumbers();
     for (const { series, amount } of totals) {
-      const parsed = this.#parse(series);
-      if (!parsed) continue;
-      const { metric, labels, bucket } = parsed;
-      const sample = samples.at(metric, labels);
-      samples.agents.add(labels.agent ?? UNKNOWN);
-      if (!sample.buckets) sample.value += amount;
-      else if (bucket === null) sample.value += amount / 1e6;
-      else sample.buckets[bucket] = (sample.buckets[bucket] ?? 0) + amount;
-      const exemplar = exemplars?.get(series);
-      if (exemplar) {
-        sample.exemplars ??= [];
-        sample.exemplars[bucket ?? 0] = exemplar;
-      }
+      const key = this.#parse(series);
+      if (key) partition.samples.addStored(key, amount, partition.exemplars.get(series));
     }
-    return samples;
+    return partition;
   }
 
-  #addOpenFindings(samples: Samples, row: OpenFindings): void {
+  #addOpenFindings(samples: SampleSet, row: OpenFindings): void {
     const agent = this.#names.agent(row.agent);
     const labels = {
       agent,
@@ -154,7 +133,6 @@ export class StoredMetrics {
       tts_provider: this.#names.provider(agent, "tts_provider", row.ttsProvider),
     };
     this.#see(labels);
-    samples.agents.add(agent);
     const { delivery, resolution, count } = row;
     samples.at(METRICS.findingsOpen, { ...labels, delivery, resolution }).value += count;
     if (row.acceptedUndelivered) samples.at(METRICS.acceptedUndeliveredOpen, labels).value += count;
@@ -162,7 +140,7 @@ export class StoredMetrics {
 
   #sources(coverage: readonly CoverageCount[]): Family {
     const metric = METRICS.sourceLastSeen;
-    const samples = new Samples();
+    const samples = new SampleSet();
     for (const { agent: name, kind, name: source, count, lastSeenAtMs } of coverage) {
       if (count <= 0) continue;
       const agent = this.#names.agent(name);
@@ -171,11 +149,11 @@ export class StoredMetrics {
       const sample = samples.at(metric, { agent, source });
       sample.value = Math.max(sample.value, lastSeenAtMs / 1000);
     }
-    return { metric, samples: [...(samples.byMetric.get(metric)?.values() ?? [])] };
+    return { metric, samples: samples.of(metric) };
   }
 
   #see({ agent = UNKNOWN, synthetic, vantage, tts_provider, provider }: Labels): void {
-    const seen = this.#seen.get(agent) ?? new Map<string, Set<string>>();
+    const seen = this.#seen.get(agent) ?? { values: new Map<string, Set<string>>(), version: 0 };
     this.#seen.set(agent, seen);
     const values: [string, string | undefined][] = [
       ["synthetic", synthetic],
@@ -186,17 +164,22 @@ export class StoredMetrics {
       ["provider", tts_provider],
     ];
     for (const [label, value] of values) {
-      if (value !== undefined) seen.set(label, (seen.get(label) ?? new Set<string>()).add(value));
+      const known = seen.values.get(label) ?? new Set<string>();
+      if (value === undefined || known.has(value)) continue;
+      seen.values.set(label, known.add(value));
+      seen.version += 1;
     }
   }
 
   /** `increase()` cannot see the step that creates a series, so series are created early, at 0. */
-  #addZeros(samples: Samples, agent: string): void {
+  #addZeros({ samples, zeroed }: Partition, agent: string): void {
     const seen = this.#seen.get(agent);
+    if (!seen || zeroed.get(agent) === seen.version) return;
+    zeroed.set(agent, seen.version);
     const valuesOf = (name: string, { values = [], initial }: Label): readonly string[] => {
       if (name === "agent") return [agent];
       if (!initial) return values;
-      const known = [...new Set([...initial, ...(seen?.get(name) ?? [])])];
+      const known = [...new Set([...initial, ...(seen.values.get(name) ?? [])])];
       return known.length > 0 ? known : [UNKNOWN];
     };
     for (const metric of ZEROED) {

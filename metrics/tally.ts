@@ -1,5 +1,10 @@
 import type { Change } from "../processor/revision.js";
-import type { CallVerdict, TurnVerdict, Verdict } from "../processor/verdict.js";
+import {
+  type CallVerdict,
+  SECTIONS,
+  type TurnVerdict,
+  type Verdict,
+} from "../processor/verdict.js";
 import { METRICS } from "./catalogue.js";
 import { type Count, countVerdicts } from "./counts.js";
 import { BUCKETS_SECONDS } from "./labels.js";
@@ -36,9 +41,13 @@ export class Tally {
       this.#tree.forCall(
         removed.calls.find((call) => call.trace_id === verdict.trace_id) ?? change.callOf(verdict),
       );
-    countVerdicts(added, seriesNow, this.#countIn);
-    countVerdicts(removed, seriesThen, this.#countOut);
-    this.#settleNets();
+    if (SECTIONS.every((section) => section === "calls" || removed[section].length === 0)) {
+      countVerdicts(added, seriesNow, this.#count);
+    } else {
+      countVerdicts(added, seriesNow, this.#netIn);
+      countVerdicts(removed, seriesThen, this.#netOut);
+      this.#settleNets();
+    }
 
     for (const turn of added.turns) this.#time(turn, change);
     for (const call of added.calls) this.#countCall(call, change.earlier("calls", call));
@@ -58,13 +67,19 @@ export class Tally {
     return this.entries.map(({ series, amount }) => ({ series: series.key, amount }));
   }
 
-  readonly #countIn: Count = (series, amount, exemplar) => {
+  readonly #count: Count = (series, amount, exemplar) => {
+    const entry = this.#entry(series);
+    entry.amount += amount;
+    if (exemplar) entry.traceId = exemplar.trace_id;
+  };
+
+  readonly #netIn: Count = (series, amount, exemplar) => {
     if (series.net === 0) this.#netted.push(series);
     series.net += amount;
     if (exemplar) this.#entry(series).traceId = exemplar.trace_id;
   };
 
-  readonly #countOut: Count = (series, amount) => this.#countIn(series, -amount);
+  readonly #netOut: Count = (series, amount) => this.#netIn(series, -amount);
 
   /** A revised verdict is both added and removed, and cancels out wherever its labels are the same. */
   #settleNets(): void {

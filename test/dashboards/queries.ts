@@ -1,0 +1,26 @@
+import { monitoringFiles } from "../../cli/init/monitoring.js";
+
+export const DASHBOARDS: any[] = Object.entries(monitoringFiles())
+  .filter(([path]) => path.startsWith("grafana/dashboards/"))
+  .map(([, text]) => JSON.parse(text));
+
+export const panelsOf = (dashboard: any): any[] =>
+  dashboard.panels.filter(({ type }: any) => type !== "row");
+
+/** Every panel's queries, with the variables filled in as Grafana would when it opens. */
+export const PANEL_QUERIES = DASHBOARDS.flatMap((dashboard) => {
+  const values: Record<string, string> = { __rate_interval: "5m" };
+  for (const { name, current, allValue } of dashboard.templating.list) {
+    values[name] = current.value === "$__all" ? allValue : current.value;
+  }
+  return panelsOf(dashboard).flatMap((panel) =>
+    panel.targets.map(({ expr, legendFormat }: any) => ({
+      title: `${dashboard.title}: ${panel.title}: ${legendFormat}`,
+      legend: legendFormat as string,
+      expr: expr.replace(
+        /\$(\w+)/g,
+        (whole: string, name: string) => values[name] ?? whole,
+      ) as string,
+    })),
+  );
+});

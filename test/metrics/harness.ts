@@ -1,0 +1,70 @@
+import { createMetrics, type MetricsOptions } from "../../metrics/index.js";
+import type { OpenFindings } from "../../metrics/stored.js";
+import type { CoverageCount } from "../../processor/coverage.js";
+import { Ledger } from "../../processor/ledger.js";
+import type { Change } from "../../processor/revision.js";
+import type { Verdicts } from "../../processor/verdict.js";
+import { EPOCH_MS } from "../support/call.js";
+import { sumOf } from "../support/server.js";
+
+export const OPENMETRICS = "application/openmetrics-text;version=1.0.0,text/plain;q=0.5";
+
+/** What the store would hold. Two processes can be given the same one. */
+export class Shelf {
+  readonly totals = new Map<number, Map<string, number>>();
+  openFindings: OpenFindings[] = [];
+  coverage: CoverageCount[] = [];
+
+  add(partition: number, series: string, amount: number) {
+    const totals = this.totals.get(partition) ?? new Map<string, number>();
+    this.totals.set(partition, totals.set(series, (totals.get(series) ?? 0) + amount));
+  }
+
+  of(partition: number) {
+    return [...(this.totals.get(partition) ?? [])].map(([series, amount]) => ({ series, amount }));
+  }
+}
+
+export const posted = (verdicts: Verdicts, ledger = new Ledger([])) =>
+  ledger.post(verdicts, -Infinity, () => true);
+
+/** One process's metrics, fed through the real ledger. */
+export function startMetrics(
+  options: Partial<MetricsOptions> = {},
+  shelf = new Shelf(),
+  owned = [0],
+) {
+  const metrics = createMetrics({
+    read: async () => ({
+      partitions: owned.map((partition) => ({ partition, totals: shelf.of(partition) })),
+      openFindings: shelf.openFindings,
+      coverage: shelf.coverage,
+    }),
+    now: () => EPOCH_MS,
+    env: {},
+    build: "1.2.3+abc",
+    ...options,
+  });
+  for (const partition of owned) metrics.resume(shelf.of(partition));
+  const text = async (accept?: string) => (await metrics.scrape(accept)).body;
+
+  function commit(changes: Iterable<Change>, partition = owned[0]) {
+    const tally = metrics.newTally();
+    for (const change of changes) tally.add(change);
+    for (const { series, amount } of tally.totals) shelf.add(partition, series, amount);
+    metrics.committed(tally, partition);
+  }
+
+  return {
+    commit,
+    metrics,
+    shelf,
+    text,
+    value: async (name: string, labels = {}) => sumOf(await text(), `deadair_${name}`, labels),
+    /** Commits each judgement of one conversation in turn. */
+    judge(revisions: Verdicts[], partition = owned[0]) {
+      const ledger = new Ledger([]);
+      for (const verdicts of revisions) commit([posted(verdicts, ledger)], partition);
+    },
+  };
+}
