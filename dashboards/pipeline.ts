@@ -5,6 +5,7 @@ import { type Board, type Panel, PICKED, perMinute, STEP, share } from "./panel.
 const STAT = { kind: "stat", unit: "short", width: 6 } as const;
 const LINES = { kind: "lines", unit: "short", width: 8 } as const;
 const NODE = "{{instance}}";
+const WAITING = aggregate("max", ["channel"], select(METRICS.outboxDepth));
 const STORE = select(METRICS.storeReadable);
 
 const status: Panel[] = [
@@ -124,11 +125,8 @@ const flow: Panel[] = [
     description: "Webhook messages and verdict spans that are waiting, and attempts a minute.",
     queries: [
       {
-        expr: aggregate("max", ["channel"], select(METRICS.outboxDepth)),
-        legend: "{{channel}}: waiting",
-      },
-      {
-        expr: perMinute(METRICS.outboxMessages, {}, ["channel", "result"]),
+        // Only a channel that is configured has a depth.
+        expr: `label_replace(${WAITING}, "result", "waiting", "", "") or ${perMinute(METRICS.outboxMessages, {}, ["channel", "result"])}`,
         legend: "{{channel}}: {{result}}",
       },
     ],
