@@ -9,7 +9,7 @@ export const BOARDS: readonly Board[] = [ON_CALL, LATENCY, PIPELINE];
 export const FOLDER = "deadair";
 
 /** Where Grafana looks for the dashboards' JSON. */
-export const DASHBOARDS_PATH = "/var/lib/grafana/dashboards/deadair";
+const DASHBOARDS_PATH = "/var/lib/grafana/dashboards/deadair";
 
 export interface DatasourceSettings {
   readonly prometheusUrl: string;
