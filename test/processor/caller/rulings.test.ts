@@ -51,8 +51,8 @@ describe("finding messages in the audio", () => {
     [8, "played"],
     [9, HELD],
   ])("looks through %i silent segments for the ends of a message: %s", (count, delivery) => {
-    const lead = Array.from({ length: count }, () => zeros(9600, 10));
-    expect(second([...lead, played(9700, 1500 - count * 20), ...lead], alone).deliveries).toEqual([
+    const lead = Array.from({ length: count }, () => zeros(9600, 5));
+    expect(second([...lead, played(9700, 1500 - count * 10), ...lead], alone).deliveries).toEqual([
       delivery,
     ]);
   });
