@@ -5,7 +5,11 @@ import { LOG_EVENT } from "../rasa/names.js";
 // wrong type is an error: reading it as absent could turn a finding into a pass.
 
 const text = z.string().nullish();
-const number = z.number().nullish();
+// Python writes these for a figure that it could not work out, and they reach here as text.
+const NOT_FIGURES: readonly unknown[] = ["NaN", "Infinity", "-Infinity"];
+const number = z
+  .preprocess((value) => (NOT_FIGURES.includes(value) ? undefined : value), z.number().nullish())
+  .optional();
 const flag = z.boolean().nullish();
 
 const endMarker = z.object({

@@ -49,6 +49,16 @@ it("reads what is absent as not recorded, never as zero", () => {
   ]);
 });
 
+it.each(["NaN", "Infinity", "-Infinity"])("reads %s as not recorded", (value) => {
+  const turns = [turn([], { eos_to_first_audible_ms: value, bot_audio_s: value })];
+  expect(readCall({ turns }).turns).toMatchObject([{ firstSound: null, audioSeconds: null }]);
+});
+
+it("counts a scripted barge-in as an interruption, even if the agent sent none", () => {
+  const turns = [0, 2].map((interrupts) => turn([], { barged_in: true, interrupts }));
+  expect(readCall({ turns }).turns.map(({ interruptions }) => interruptions)).toEqual([1, 2]);
+});
+
 it("names a case by its conversation id when it has no id of its own", () => {
   expect(readCall({ id: undefined }).name).toBe("c1");
 });
