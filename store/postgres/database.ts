@@ -100,14 +100,15 @@ function placeOf(url: string): string {
 
 async function execute(client: pg.PoolClient, statement: Statement): Promise<Row[]> {
   if ("sql" in statement) return send(client, statement.sql, statement.parameters);
-  const { into, rows, onConflict } = statement;
+  const { into, rows, ending } = statement;
   const places = `(${rows[0]?.map(() => "?").join()})`;
+  const returned: Row[] = [];
   for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
     const some = rows.slice(start, start + ROWS_PER_INSERT);
-    const sql = `INSERT INTO ${into} VALUES ${some.map(() => places).join()} ${onConflict}`;
-    await send(client, sql, some.flat());
+    const sql = `INSERT INTO ${into} VALUES ${some.map(() => places).join()} ${ending}`;
+    returned.push(...(await send(client, sql, some.flat())));
   }
-  return [];
+  return returned;
 }
 
 async function send(

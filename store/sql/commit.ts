@@ -8,11 +8,16 @@ import {
   type Total,
 } from "../store.js";
 import { addCoverage } from "./coverage.js";
-import { insert, query, type Row, type Work } from "./database.js";
+import { type Database, insert, query, type Row, type Work } from "./database.js";
 import { retractFindings, saveFindings } from "./findings.js";
 
 /** An update, with the id of its conversation's row. */
 export type NumberedUpdate = readonly [conversation: number, update: ConversationUpdate];
+
+interface Circumstances {
+  readonly nowMs: number;
+  readonly engine: Database["engine"];
+}
 
 export function* readCursor(partition: number): Work<Cursor> {
   const [[position, commits] = [-1, 0]] = yield* query<[number, number]>(
@@ -22,10 +27,11 @@ export function* readCursor(partition: number): Work<Cursor> {
   return { partition, position, commits };
 }
 
-export function* applyCommit(commit: Commit, nowMs: number): Work<Cursor> {
+export function* applyCommit(commit: Commit, circumstances: Circumstances): Work<Cursor> {
+  const { nowMs } = circumstances;
   const { partition } = commit.from;
   const cursor = yield* swapCursor(commit.from, commit.position);
-  const updates = yield* saveConversations(commit.conversations, partition, nowMs);
+  const updates = yield* saveConversations(commit.conversations, partition, circumstances);
   yield* withdraw(updates);
   yield* saveRevisions(updates);
   yield* retractFindings(commit.conversations.flatMap((update) => update.retractedFindingIds));
@@ -58,29 +64,40 @@ function* swapCursor({ partition, commits }: Cursor, position: number): Work<Cur
   return { partition, position, commits: commits + 1 };
 }
 
+/** Most revisions find their conversation's row as it should be, and write nothing to it. */
 function* saveConversations(
   updates: readonly ConversationUpdate[],
   partition: number,
-  nowMs: number,
+  { nowMs, engine }: Circumstances,
 ): Work<NumberedUpdate[]> {
   if (updates.length === 0) return [];
-  const rows = new Map<string, Row>();
-  for (const { conversationId, open, revision } of updates) {
-    const sinceMs = revision?.judgedAtMs ?? nowMs;
-    rows.set(conversationId, [conversationId, partition, Number(open), sinceMs]);
+  const unknown = new Map(updates.map((update) => [update.conversationId, update]));
+  const sinceMs = (update?: ConversationUpdate): number => update?.revision?.judgedAtMs ?? nowMs;
+  // The lock keeps out retention, which may be running on another node.
+  const known = yield* query<[string, number, number, number | null]>(
+    `SELECT name, id, is_open, plain_since_ms FROM conversations WHERE name IN ?
+     ${engine === "postgres" ? "FOR UPDATE" : ""}`,
+    [...unknown.keys()],
+  );
+  const ids = new Map<string, number>();
+  const toggled: number[] = [];
+  for (const [name, id, isOpen, plainSinceMs] of known) {
+    const update = unknown.get(name);
+    unknown.delete(name);
+    ids.set(name, id);
+    if (Number(update?.open) !== isOpen) toggled.push(id);
+    if (plainSinceMs !== null) continue;
+    yield* query("UPDATE conversations SET plain_since_ms = ? WHERE id = ?", sinceMs(update), id);
   }
-  yield* insert(
+  if (toggled.length > 0) {
+    yield* query("UPDATE conversations SET is_open = 1 - is_open WHERE id IN ?", toggled);
+  }
+  const added = yield* insert<[string, number]>(
     "conversations (name, part, is_open, plain_since_ms)",
-    [...rows.values()],
-    `ON CONFLICT (name) DO UPDATE SET is_open = excluded.is_open,
-       plain_since_ms = coalesce(conversations.plain_since_ms, excluded.plain_since_ms)
-     WHERE conversations.is_open <> excluded.is_open OR conversations.plain_since_ms IS NULL`,
+    [...unknown].map(([name, update]) => [name, partition, Number(update.open), sinceMs(update)]),
+    "RETURNING name, id",
   );
-  const ids = new Map(
-    yield* query<[string, number]>("SELECT name, id FROM conversations WHERE name IN ?", [
-      ...rows.keys(),
-    ]),
-  );
+  for (const [name, id] of added) ids.set(name, id);
   return updates.map((update) => [ids.get(update.conversationId) as number, update]);
 }
 

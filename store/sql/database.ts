@@ -8,7 +8,7 @@ export type Parameter = Value | readonly string[] | readonly number[];
 
 export type Statement =
   | { readonly sql: string; readonly parameters: readonly Parameter[] }
-  | { readonly into: string; readonly rows: readonly Row[]; readonly onConflict: string };
+  | { readonly into: string; readonly rows: readonly Row[]; readonly ending: string };
 
 export type Work<Result> = Generator<Statement, Result, Row[]>;
 
@@ -28,9 +28,16 @@ export function* query<Columns extends Row>(
   return (yield { sql, parameters }) as Columns[];
 }
 
-/** Inserts any number of rows `into` a `table (columns)`. No two of them may share a key. */
-export function* insert(into: string, rows: readonly Row[], onConflict = ""): Work<void> {
-  if (rows.length > 0) yield { into, rows, onConflict };
+/**
+ * Inserts any number of rows `into` a `table (columns)`. No two of them may share a key. `ending`
+ * takes ON CONFLICT or RETURNING.
+ */
+export function* insert<Columns extends Row>(
+  into: string,
+  rows: readonly Row[],
+  ending = "",
+): Work<Columns[]> {
+  return rows.length > 0 ? ((yield { into, rows, ending }) as Columns[]) : [];
 }
 
 // PostgreSQL refuses a NUL in text, and both engines alter half a surrogate pair. One such id would

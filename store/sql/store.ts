@@ -16,7 +16,8 @@ export function createStore(database: Database, now: () => number): Store {
 
   return {
     cursor: (partition) => database.read(readCursor(partition)),
-    commit: (commit) => database.write(applyCommit(commit, now())),
+    commit: (commit) =>
+      database.write(applyCommit(commit, { nowMs: now(), engine: database.engine })),
     expire: (retention) => database.write(expireStep(retention, database.engine)),
     close: () => database.close(),
 

@@ -10,6 +10,9 @@ import {
   type Work,
 } from "../sql/database.js";
 
+/** Rows cost less together, and each size is one more prepared statement. */
+const ROWS_PER_INSERT = [32, 4, 1];
+
 export function sqliteDatabase(connection: Sqlite.Database, afterClose?: () => void): Database {
   // The store has a fixed set of statements, so this stays small.
   const prepared = new Map<string, Sqlite.Statement<unknown[], Value[]>>();
@@ -23,19 +26,32 @@ export function sqliteDatabase(connection: Sqlite.Database, afterClose?: () => v
     return statement;
   }
 
-  function execute(statement: Statement): Row[] {
-    if ("rows" in statement) {
-      const { into, rows, onConflict } = statement;
-      const places = rows[0]?.map(() => "?").join(", ");
-      const insert = prepare(`INSERT INTO ${into} VALUES (${places}) ${onConflict}`);
-      for (const row of rows) insert.run(...row.map(toStored));
-      return [];
-    }
-    const query = prepare(statement.sql);
-    const values = statement.parameters.map(bind);
-    if (query.reader) return fromStored(query.all(...values));
-    query.run(...values);
+  function send(sql: string, values: unknown[]): Row[] {
+    const statement = prepare(sql);
+    if (statement.reader) return fromStored(statement.all(...values));
+    statement.run(...values);
     return [];
+  }
+
+  function execute(statement: Statement): Row[] {
+    if ("sql" in statement) return send(statement.sql, statement.parameters.map(bind));
+    const { into, rows, ending } = statement;
+    const places = `(${rows[0]?.map(() => "?").join()})`;
+    const returned: Row[] = [];
+    let next = 0;
+    for (const count of ROWS_PER_INSERT) {
+      // OR FAIL spares SQLite a copy of each page to undo the statement with. Any failure undoes
+      // the whole transaction anyway.
+      const sql = `INSERT OR FAIL INTO ${into} VALUES ${new Array(count).fill(places).join()} ${ending}`;
+      for (; rows.length - next >= count; next += count) {
+        const values: unknown[] = [];
+        for (const row of rows.slice(next, next + count)) {
+          for (const value of row) values.push(toStored(value));
+        }
+        returned.push(...send(sql, values));
+      }
+    }
+    return returned;
   }
 
   function run<Result>(work: Work<Result>): Result {
