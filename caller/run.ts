@@ -129,10 +129,15 @@ async function record(
   conversationId: string,
   options: RunOptions,
 ): Promise<{ recording: Recording; startedAt: Date; problem: string | null }> {
+  for (const { url } of [options.tracker, options.reportTo].filter((one) => one !== null)) {
+    const { username, password } = new URL(url);
+    if (username || password)
+      throw new Error("--tracker and --report-to take a token, not a password in the URL");
+  }
+  const reporter = options.reportTo && new Reporter(options.reportTo.url, options.reportTo.token);
   const unlock = await lockServer(options.url, options);
   try {
     const log = openLog(options.out);
-    const reporter = options.reportTo && new Reporter(options.reportTo.url, options.reportTo.token);
     const startedAt = new Date();
     // Epoch time that cannot step in mid-call.
     const epochOffsetMs = startedAt.getTime() - performance.now();

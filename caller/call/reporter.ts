@@ -14,7 +14,8 @@ export class Reporter {
   constructor(url: string, token: string | undefined) {
     const address = new URL(url);
     if (address.pathname === "/") address.pathname = "/v1/traces";
-    this.#url = address.href;
+    // Making a request loads Node's HTTP client now, and not while the first wait is being timed.
+    this.#url = new Request(address).url;
     this.#token = token;
   }
 
