@@ -236,13 +236,11 @@ it("gives the same verdicts and counters however the input is shuffled, batched 
     true,
   );
 
-  const jumbled = fc
-    .subarray(evidence)
-    .chain((repeats) =>
-      fc.shuffledSubarray([...evidence, ...repeats], {
-        minLength: evidence.length + repeats.length,
-      }),
-    );
+  const jumbled = fc.subarray(evidence).chain((repeats) =>
+    fc.shuffledSubarray([...evidence, ...repeats], {
+      minLength: evidence.length + repeats.length,
+    }),
+  );
   const property = fc.asyncProperty(
     jumbled,
     fc.integer({ min: 2, max: 12 }),
