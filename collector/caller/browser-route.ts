@@ -9,6 +9,7 @@ import { CALLER_SCOPE } from "./spans.js";
 export const BROWSER_PATH = "/v1/caller";
 const MAX_BODY_BYTES = 64 * 1024;
 const MAX_REPORTS = 16;
+const MAX_UPLOAD_MS = 5000;
 /** A call sends one report a turn. This leaves room for many callers behind one proxy. */
 const ADDRESS_RATE = { perSecond: 20, burst: 100 };
 const TOTAL_RATE = { perSecond: 200, burst: 400 };
@@ -74,7 +75,7 @@ export function createBrowserHandler({ sink, origins, now }: BrowserRouteOptions
 
   return (request, response, next) => {
     if (request.url?.split("?")[0] !== BROWSER_PATH) return next();
-    // Only a sender that went away in mid-request gets here, and there is nobody to answer.
+    // Only a sender that stalled or went away in mid-request gets here.
     handle(request, response).catch(() => response.destroy());
   };
 }
@@ -113,11 +114,13 @@ function answer(
   response.end(JSON.stringify(body));
 }
 
-/** Null as soon as the body is too large. */
+/** Null as soon as it is too large. It shares no budget with the agents, so it cannot starve them. */
 function readBody(request: IncomingMessage): Promise<Buffer | null> {
   return new Promise((resolve, reject) => {
     const parts: Buffer[] = [];
     let bytes = 0;
+    const timer = setTimeout(() => reject(new Error("too slow")), MAX_UPLOAD_MS);
+    request.on("close", () => clearTimeout(timer));
     request.on("data", (part: Buffer) => {
       bytes += part.length;
       if (bytes > MAX_BODY_BYTES) resolve(null);

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { request as post } from "node:http";
 import { describe, expect, it } from "vitest";
 import { createBrowserHandler, parseOrigin } from "../../../collector/caller/browser-route.js";
 import { createRateLimit } from "../../../collector/caller/rate-limit.js";
@@ -26,7 +28,7 @@ async function route(origins = [`${PAGE}/`]) {
       headers: { origin: PAGE, ...headers },
       body: typeof body === "object" ? JSON.stringify(body) : (body as string),
     });
-  return { state, send };
+  return { state, send, httpUrl };
 }
 
 describe("the browser route", () => {
@@ -93,6 +95,13 @@ describe("the browser route", () => {
     state.clock += 50;
     expect((await send(request())).status).toBe(200);
     expect(state.kept).toHaveLength(101);
+  });
+
+  it("closes a request whose body stops coming", async () => {
+    const { httpUrl } = await route();
+    const stalled = post(`${httpUrl}/v1/caller`, { method: "POST", headers: { origin: PAGE } });
+    stalled.write("{");
+    expect(await once(stalled, "error")).toMatchObject([{ code: "ECONNRESET" }]);
   });
 
   it("asks for a report again when it could not be kept", async () => {

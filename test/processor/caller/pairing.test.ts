@@ -85,6 +85,16 @@ describe("pairing reports with turns", () => {
       expect(views.get(ASKING)?.verdict.answer_ms).toBe(4600);
     });
 
+    it("reads on through a second backchannel", () => {
+      const reports = [
+        OPENING,
+        before,
+        report(3, [8000, 9000], []),
+        { ...after, sequence: 4, inputEndedMs: 9000 },
+      ];
+      expect(join(reports, [GREETING, ASKING]).deliveries.question).toBe("played");
+    });
+
     it("holds the question while the second report is missing", () => {
       const lost = join([OPENING, before, { ...after, sequence: 4 }], [GREETING, ASKING]);
       expect(lost.deliveries).toEqual({ hello: "played", filler: "played" });
@@ -184,6 +194,14 @@ describe("silence timeouts", () => {
     );
     expect(deliveries).toMatchObject({ question: "zero_playback", prompt: "played" });
     expect(views.get(asking)?.gotAudio).toBe(false);
+  });
+
+  it("finds a prompt straight after the greeting", () => {
+    const opening = report(1, [0, 45_000], [played(200, 900), played(40_000, 600)]);
+    expect(join([opening], [GREETING, { ...prompt, turn: 2 }]).deliveries).toEqual({
+      hello: "played",
+      prompt: "played",
+    });
   });
 
   it("holds a prompt that follows a lost turn", () => {

@@ -119,7 +119,7 @@ describe("finding messages in the audio", () => {
     expect(second([filler, zeros(6500, 800), played(9600, 600), zeros(10_200, 50)])).toMatchObject({
       deliveries: ["played", "partial"],
       waits: [800, 4600],
-      question: { reason: expect.stringContaining("0.9 s never played") },
+      question: { reason: expect.stringContaining("and 0.9 s never played") },
     });
     expect(second([played(5800, 300), question]).deliveries).toEqual(["partial", "played"]);
   });
@@ -213,6 +213,11 @@ describe("what played", () => {
     expect(second([{ ...question, playedMs }], alone).deliveries).toEqual([delivery]);
   });
 
+  it("does not miss a message's own silence, if all of its speech played", () => {
+    const segments = [played(9600, 1000), unplayed(500, { audible: false, cut: true })];
+    expect(second(segments, alone).deliveries).toEqual(["played"]);
+  });
+
   it("times a message from its first sound that played", () => {
     expect(second([unplayed(1000), played(10_600, 500)], alone)).toMatchObject({
       waits: [5600, 5600],
@@ -298,8 +303,13 @@ describe("what the spans had already found", () => {
     expect(second([filler], { messages, spans: { outcome: "unanswered" } })).toMatchObject({
       deliveries: ["played", HELD],
       waits: [800, null],
-      verdict: { outcome: "unanswered", reason: "by the spans" },
+      verdict: { invalid_waits: 0, outcome: "unanswered", reason: "by the spans" },
     });
+  });
+
+  it("leaves a message that the caller cut before any speech as it was", () => {
+    const messages = [{ ...QUESTION, delivery: "interrupted" as const, sent_bytes: 0 }];
+    expect(second([], { messages }).deliveries).toEqual([HELD]);
   });
 
   it("credits a turn that sent no speech with none of another's", () => {
