@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -6,7 +7,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Producer } from "@platformatic/kafka";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { freePort, startPrometheus } from "../../bench/support/programs.js";
+import { freePort, programPath, startPrometheus } from "../../bench/support/programs.js";
 import { simulateCall } from "../../cli/demo/simulate.js";
 import { partitionOf } from "../../store/partition.js";
 import { selfSigned } from "../collector/support/certificate.js";
@@ -277,6 +278,22 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
     );
     await (await cluster.connect()).query("INSERT INTO deadair.schema_versions VALUES (99)");
     await expect(cluster.startNode()).rejects.toThrow(/exited with 2: .*schema version 99, newer/);
+  });
+
+  it("judges again from Kafka what a restored database lacks", async () => {
+    const [lost, restored] = [await newCluster(programs), await newCluster(programs)];
+    const tool = (name: string, args: string[], input?: Buffer) =>
+      execFileSync(join(programPath("postgres"), name), args, { input });
+    const calls = someCalls(20, 12);
+    const before = await lost.startNode();
+    await scatter([before], calls, 0, 0.5);
+    await expect.poll(() => countedTurns(before), PATIENT).toBeGreaterThan(0);
+    const dump = tool("pg_dump", ["--schema", "deadair", lost.url]);
+    await scatter([before], calls, 0.5, 1);
+    await expectTurns([before], calls);
+    await before.stop();
+    tool("psql", ["--set=ON_ERROR_STOP=1", restored.url], dump);
+    await expectAudited([await restored.startNode("--kafka-topic", lost.topic)], calls);
   });
 
   it("takes over a migrated store whole, in mid-call", async () => {
