@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { Consumer } from "@platformatic/kafka";
+import { Consumer, type GroupPartitionsAssigner } from "@platformatic/kafka";
 import { pause, RETRY_MS } from "../follow.js";
 import { type ClientOptions, discard, kafkaError, QUICK_RETRIES } from "./client.js";
+import { shareOut } from "./share-out.js";
 import type { Topic } from "./topic.js";
 
 /** A dead node's calls are judged elsewhere after this and one grace period. */
@@ -25,6 +26,8 @@ export function joinGroup(
 ): { leave(): Promise<void> } {
   const leaving = new AbortController();
   const left = once(leaving.signal, "abort");
+  // Each member tells the group's leader what it had, as numbers between commas.
+  const protocol = { name: "deadair-sticky", version: 0, metadata: "" };
   let hasLapsed = false;
   const lease = setTimeout(() => {
     hasLapsed = true;
@@ -35,6 +38,8 @@ export function joinGroup(
     hasLapsed = false;
     lease.refresh();
     const assigned = assignments?.flatMap(({ partitions }) => partitions) ?? [];
+    protocol.metadata = assigned.join();
+    // A lone member is given the whole topic, with any partitions that were added to it later.
     onAssignment(assigned.filter((partition) => partition < topic.partitions));
   }
 
@@ -63,6 +68,8 @@ export function joinGroup(
         rebalanceTimeout: SESSION_TIMEOUT_MS,
         requestTimeout: 2 * SESSION_TIMEOUT_MS,
         heartbeatInterval: HEARTBEAT_MS,
+        protocols: [protocol],
+        partitionAssigner: assignerOf(topic),
       });
       await Promise.race([takePart(consumer), left]).catch((error) => onError(kafkaError(error)));
       consumer.removeAllListeners("consumer:group:join");
@@ -79,5 +86,17 @@ export function joinGroup(
       await finished;
       clearTimeout(lease);
     },
+  };
+}
+
+function assignerOf({ name, partitions: count }: Topic): GroupPartitionsAssigner {
+  return (_leader, members) => {
+    const had = [...members].map(([memberId, { metadata }]) => {
+      return [memberId, String(metadata).match(/\d+/g)?.map(Number) ?? []] as const;
+    });
+    return [...shareOut(count, new Map(had))].map(([memberId, partitions]) => ({
+      memberId,
+      assignments: new Map([[name, { topic: name, partitions }]]),
+    }));
   };
 }

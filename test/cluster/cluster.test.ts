@@ -148,11 +148,13 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
     const pagedAt = await valuesOf(page.replace("ALERTS", "ALERTS_FOR_STATE"));
 
     await scatter(nodes, calls, 0.3, 0.6);
+    const shares = survivors.map(partitionsOf);
     await doomed.stop("SIGKILL");
     await scatter(survivors, calls, 0.6, 1);
     const all = [paging, ...calls];
     await expectTurns(survivors, all, 30_000);
     await expectAudited(survivors, all);
+    expect(survivors.map(partitionsOf)).toEqual(shares.map((had) => expect.arrayContaining(had)));
     await expect.poll(() => valuesOf(`sum(${OPEN})`), PATIENT).toEqual([acceptedOf(all)]);
     expect(await valuesOf(page.replace("ALERTS", "ALERTS_FOR_STATE"))).toEqual(pagedAt);
     expect(await summed(survivors, "deadair_rebalances_total")).toBeGreaterThanOrEqual(4);

@@ -1,6 +1,8 @@
 import { Admin } from "@platformatic/kafka";
+import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { type ClusterOptions, openClusterStore } from "../../store/cluster.js";
+import { shareOut } from "../../store/kafka/share-out.js";
 import { partitionOf } from "../../store/partition.js";
 import { commit, healthyCall, PATIENT, record } from "../store/support.js";
 import { describeNeeding } from "../support/needs.js";
@@ -25,6 +27,28 @@ describe("a conversation's partition", () => {
     const counts = new Array(16).fill(0);
     for (let n = 0; n < 16_000; n++) counts[partitionOf(`+1555${n * 16}`, 16)] += 1;
     expect(Math.max(...counts) / Math.min(...counts)).toBeLessThan(1.25);
+  });
+});
+
+describe("sharing out partitions", () => {
+  it("gives each to one member, evenly, whatever the members claim to have had", () => {
+    const claims = fc.array(fc.array(fc.nat(40)), { minLength: 1 });
+    fc.assert(
+      fc.property(fc.integer({ min: 1, max: 30 }), claims, (count, had) => {
+        const shares = [...shareOut(count, new Map(had.map((each, n) => [`${n}`, each]))).values()];
+        expect(shares.flat().sort((a, b) => a - b)).toEqual([...Array(count).keys()]);
+        const sizes = shares.map(({ length }) => length);
+        expect(Math.max(...sizes) - Math.min(...sizes)).toBeLessThanOrEqual(1);
+      }),
+      { seed: 9 },
+    );
+  });
+
+  it.each([
+    ["leaves", { a: [0, 3], b: [2, 5] }, { a: [0, 3, 1], b: [2, 5, 4] }],
+    ["joins", { c: [], a: [0, 2, 4], b: [1, 3, 5] }, { a: [0, 2], b: [1, 3], c: [4, 5] }],
+  ])("moves only what it must when a member %s", (_change, before, after) => {
+    expect(Object.fromEntries(shareOut(6, new Map(Object.entries(before))))).toEqual(after);
   });
 });
 
