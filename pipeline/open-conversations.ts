@@ -1,6 +1,12 @@
 import { METRICS } from "../metrics/catalogue.js";
 import { Conversation } from "../processor/conversation.js";
-import type { Evidence } from "../processor/evidence.js";
+import {
+  type Evidence,
+  type Heartbeat,
+  hasSource,
+  type Question,
+  type Reply,
+} from "../processor/evidence.js";
 import { byConversation } from "../processor/judge.js";
 import type { JournalEntry } from "../store/store.js";
 import type { Context } from "./context.js";
@@ -23,7 +29,7 @@ export interface Slot {
   /** What has arrived since it was last judged. */
   inbox: { readonly position: number; readonly evidence: readonly Evidence[] }[];
   /** Signals that show a source to be live, waiting for a span to name their agent. */
-  unattributed: Evidence[];
+  unattributed: (Question | Reply | Heartbeat)[];
   lastPosition: number;
   lastArrivedAtMs: number;
   isOpenInStore: boolean;
@@ -114,7 +120,7 @@ export class OpenConversations {
 
   #add(slot: Slot, state: Conversation, evidence: readonly Evidence[], position: number): void {
     for (const piece of evidence) {
-      if ("source" in piece) slot.unattributed.push(piece);
+      if (hasSource(piece)) slot.unattributed.push(piece);
       if (piece.kind !== "heartbeat" && !state.add(piece, position)) {
         this.#context.metrics.add(METRICS.evidenceDropped, {});
       }
@@ -131,9 +137,7 @@ export class OpenConversations {
       slot.unattributed = [];
     } else {
       // The latest from each source says as much as all of them.
-      const latest = new Map(
-        slot.unattributed.map((piece) => ["source" in piece && piece.source, piece]),
-      );
+      const latest = new Map(slot.unattributed.map((piece) => [piece.source, piece]));
       slot.unattributed = [...latest.values()];
     }
   }

@@ -15,8 +15,8 @@ import { Round } from "./round.js";
 const TICK_MS = 200;
 const RETRY_MS = 1000;
 
-/** Rounds are kept short, because acknowledgements wait while one runs. */
-const MAX_EVIDENCE_PER_ROUND = 4000;
+/** A larger round shares its commit among more calls, and splits fewer of them over two. */
+const MAX_EVIDENCE_PER_ROUND = Number(process.env.R ?? 4000);
 const MAX_IDLE_PER_ROUND = 200;
 
 /** Further behind than this, the journal keeps the backlog so that memory does not have to. */

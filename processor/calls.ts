@@ -125,3 +125,13 @@ function callAround(clue: Clue, calls: readonly Call[]): Call | undefined {
   const reachMs = call.root ? CLOCK_SLACK_MS : ROOTLESS_REACH_MS;
   return clue.atMs <= call.lastMs + reachMs ? call : undefined;
 }
+
+/** A tracker records one request twice in a row, and a reader wants it listed once. */
+export function withoutEchoes(clues: readonly Clue[]): Clue[] {
+  return clues.filter((clue, position) => {
+    const before = clues[position - 1];
+    if (clue.kind !== "question" || before?.kind !== "question") return true;
+    const isSameRecord = before.source === clue.source && before.tool === clue.tool;
+    return !isSameRecord || before.atMs === null || (clue.atMs ?? 0) - before.atMs > CLOCK_SLACK_MS;
+  });
+}

@@ -73,7 +73,7 @@ const TO_CHANGE_DELIVERY: Record<Delivery, string> = {
   sent: `${REPORT}, showing the question played to its end before the reply began.`,
   played: "A report from the caller's side of when the reply began.",
   turn_had_audio: `${REPORT} for this message, since the turn's audio may have been another's.`,
-  unverified: "The question's own speech spans, and agreement between the sources.",
+  unverified: "A record of the question's own audio, on which the sources agree.",
 };
 
 const TO_CHANGE_AUDIO: Record<Claim, string> = {

@@ -1,4 +1,4 @@
-import { type Evidence, SOURCES, type Source } from "./evidence.js";
+import { type Evidence, hasSource, SOURCES, type Source } from "./evidence.js";
 import { UNKNOWN_AGENT } from "./finding.js";
 import type { Change } from "./revision.js";
 import { GAP_KINDS, type GapKind, type Verdict, type Verdicts } from "./verdict.js";
@@ -69,59 +69,66 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
   },
 };
 
+type RunningCount = { -readonly [Field in keyof CoverageCount]: CoverageCount[Field] };
+
 /** Adds up coverage, from whole verdicts or from one change at a time. */
 export class CoverageTally {
-  readonly #counts = new Map<string, CoverageCount>();
+  readonly #byAgent = new Map<string, RunningCount[]>();
 
   /** Counts `verdicts` in, or with a `sign` of -1 takes them out again. */
   addVerdicts(verdicts: Verdicts, callOf: Change["callOf"], sign: 1 | -1 = 1): void {
-    const add = (verdict: Verdict, kind: CoverageCount["kind"], name: string, count: number) => {
-      this.add({
-        agent: callOf(verdict)?.agent ?? UNKNOWN_AGENT,
-        kind,
-        name,
-        count: count * sign,
-        lastSeenAtMs: verdict.at_ms,
-        conversationId: verdict.conversation_id,
-      });
+    const add = (verdict: Verdict, kind: CoverageCount["kind"], name: string): void => {
+      const agent = callOf(verdict)?.agent ?? UNKNOWN_AGENT;
+      this.#add(agent, kind, name, sign, verdict.at_ms, verdict.conversation_id);
     };
-    const turns = verdicts.turns.filter((turn) => turn.vantage === "server");
-    // Neighbouring turns nearly always share a call, so each run of them is counted at once.
-    let run = 0;
-    for (const [position, turn] of turns.entries()) {
-      run += 1;
-      if (turns[position + 1]?.trace_id === turn.trace_id) continue;
-      add(turn, "turns", "", run);
-      run = 0;
-    }
-    for (const gap of verdicts.gaps) add(gap, gap.kind, gap.name ?? "", 1);
-    for (const event of verdicts.unbound_events) add(event, "unbound", event.source, 1);
+    for (const turn of verdicts.turns) if (turn.vantage === "server") add(turn, "turns", "");
+    for (const gap of verdicts.gaps) add(gap, gap.kind, gap.name ?? "");
+    for (const event of verdicts.unbound_events) add(event, "unbound", event.source);
   }
 
   /** Notes the confirmation sources in one conversation's evidence. Events name no agent. */
   addSources(evidence: readonly Evidence[], agent: string, undatedAtMs: number): void {
     for (const piece of evidence) {
-      if (!("source" in piece)) continue;
-      this.add({
+      if (!hasSource(piece)) continue;
+      this.#add(
         agent,
-        kind: "source",
-        name: piece.source,
-        count: 1,
-        lastSeenAtMs: piece.atMs ?? undatedAtMs,
-        conversationId: piece.origin.conversationId,
-      });
+        "source",
+        piece.source,
+        1,
+        piece.atMs ?? undatedAtMs,
+        piece.origin.conversationId,
+      );
     }
   }
 
-  add(next: CoverageCount): void {
-    const key = `${next.kind}\0${next.name}\0${next.agent}`;
-    const known = this.#counts.get(key);
-    const latest = known && known.lastSeenAtMs > next.lastSeenAtMs ? known : next;
-    this.#counts.set(key, known ? { ...latest, count: known.count + next.count } : next);
+  add({ agent, kind, name, count, lastSeenAtMs, conversationId }: CoverageCount): void {
+    this.#add(agent, kind, name, count, lastSeenAtMs, conversationId);
   }
 
   get counts(): CoverageCount[] {
-    return [...this.#counts.values()];
+    return [...this.#byAgent.values()].flat();
+  }
+
+  #add(
+    agent: string,
+    kind: CoverageCount["kind"],
+    name: string,
+    count: number,
+    atMs: number,
+    conversationId: string,
+  ): void {
+    // An agent has few counts, so a scan is quicker than building a key for each turn.
+    const counts = this.#byAgent.get(agent) ?? [];
+    const known = counts.find((other) => other.kind === kind && other.name === name);
+    if (!known) {
+      counts.push({ agent, kind, name, count, lastSeenAtMs: atMs, conversationId });
+      this.#byAgent.set(agent, counts);
+      return;
+    }
+    known.count += count;
+    if (atMs < known.lastSeenAtMs) return;
+    known.lastSeenAtMs = atMs;
+    known.conversationId = conversationId;
   }
 }
 

@@ -146,3 +146,8 @@ export type MissingAudio = Piece<"missing-audio", number | null>;
 export interface Heartbeat extends Piece<"heartbeat", number | null> {
   readonly source: Source;
 }
+
+export function hasSource(piece: Evidence): piece is Question | Reply | Heartbeat {
+  const { kind } = piece;
+  return kind === "question" || kind === "reply" || kind === "heartbeat";
+}

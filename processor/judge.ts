@@ -1,7 +1,7 @@
 import { draftCall, finishCall, unboundEvent } from "./call-verdicts.js";
 import { joinCallerReports } from "./caller/join.js";
 import type { CallerJoin } from "./caller/view.js";
-import { splitIntoCalls } from "./calls.js";
+import { splitIntoCalls, withoutEchoes } from "./calls.js";
 import type { Evidence } from "./evidence.js";
 import { compareEvidence, compareText } from "./order.js";
 import { byTime } from "./revision.js";
@@ -54,7 +54,7 @@ export function judgeConversation(evidence: readonly Evidence[], toleranceMs: nu
   const caller = reports.length > 0 ? joinCallerReports(reports, drafts) : NO_REPORTS;
 
   const parts = drafts.map((draft) => finishCall(draft, caller.views));
-  const unbound = strays.map((clue) =>
+  const unbound = withoutEchoes(strays).map((clue) =>
     unboundEvent(clue, null, "It matches no one call of its conversation."),
   );
   for (const { report, reason } of caller.unbound) unbound.push(unboundEvent(report, null, reason));

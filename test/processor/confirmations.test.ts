@@ -354,6 +354,21 @@ describe("evidence that binds to nothing", () => {
     });
   });
 
+  it("lists a tracker's two records of one request once", () => {
+    const listed = (at: number | null, second = {}, first: number | null = 5000) =>
+      unbound(new CallScript().ask(first, EVENTS).ask(at, { ...EVENTS, ...second })).length;
+    expect([
+      listed(6000),
+      listed(6001),
+      listed(5001, LOGS),
+      listed(5001, { tool: "block_card" }),
+    ]).toEqual([1, 2, 2, 2]);
+    expect(listed(null, {}, null)).toBe(2);
+    expect(unbound(new CallScript().reply(1, EVENTS).ask(2, EVENTS).reply(3, EVENTS))).toHaveLength(
+      3,
+    );
+  });
+
   it("does not include a source's heartbeat", () => {
     const call = new CallScript();
     expect(call.add({ ...call.piece("heartbeat", 0), source: "hook" }).judge()).toEqual(judge([]));
