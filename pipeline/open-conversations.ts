@@ -4,12 +4,14 @@ import {
   type Evidence,
   type Heartbeat,
   hasSource,
+  type Origin,
   type Question,
   type Reply,
 } from "../processor/evidence.js";
 import { byConversation } from "../processor/judge.js";
 import type { JournalEntry } from "../store/store.js";
 import type { Context } from "./context.js";
+import { shareOrigins } from "./origins.js";
 import type { Round } from "./round.js";
 
 /**
@@ -30,9 +32,19 @@ export interface Slot {
   inbox: { readonly position: number; readonly evidence: readonly Evidence[] }[];
   /** Signals that show a source to be live, waiting for a span to name their agent. */
   unattributed: (Question | Reply | Heartbeat)[];
+  readonly origins: Origin[];
   lastPosition: number;
   lastArrivedAtMs: number;
   isOpenInStore: boolean;
+}
+
+/**
+ * Judging takes in all that has arrived, young evidence too. So when that evidence's own grace ends
+ * there is often nothing left to do, unless it was a turn or the last that the conversation sent.
+ */
+export function isDue({ state, inbox, lastPosition }: Slot, ripeThrough: number): boolean {
+  const hasRipeEvidence = (inbox[0]?.position ?? lastPosition) <= ripeThrough;
+  return hasRipeEvidence || (state?.ripensBy(ripeThrough) ?? false);
 }
 
 /** The conversations of one partition that are in progress, least recently active first. */
@@ -60,6 +72,7 @@ export class OpenConversations {
     const touched: Slot[] = [];
     for (const [id, evidence] of byConversation(all)) {
       const slot = this.#touch(id, position, arrivedAtMs);
+      shareOrigins(evidence, slot.origins);
       slot.inbox.push({ position, evidence });
       touched.push(slot);
     }
@@ -148,6 +161,7 @@ export class OpenConversations {
       state: null,
       inbox: [],
       unattributed: [],
+      origins: [],
       lastPosition: position,
       // Nothing could arrive while the partition had no reader, so that time was not quiet.
       lastArrivedAtMs: this.#openedAtMs,

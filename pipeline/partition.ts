@@ -8,15 +8,17 @@ import {
 } from "../store/store.js";
 import type { Context } from "./context.js";
 import { type Arrival, GraceQueue } from "./grace-queue.js";
-import { OpenConversations, type Slot } from "./open-conversations.js";
+import { isDue, OpenConversations, type Slot } from "./open-conversations.js";
 import { rest } from "./rest.js";
 import { Round } from "./round.js";
 
-const TICK_MS = 200;
+const TICK_MS = 100;
 const RETRY_MS = 1000;
 
 /** A larger round shares its commit among more calls, and splits fewer of them over two. */
-const MAX_EVIDENCE_PER_ROUND = Number(process.env.R ?? 4000);
+const MAX_EVIDENCE_PER_ROUND = 8000;
+/** Acknowledgements get their turn after this many conversations. */
+const CONVERSATIONS_PER_SLICE = 200;
 const MAX_IDLE_PER_ROUND = 200;
 
 /** Further behind than this, the journal keeps the backlog so that memory does not have to. */
@@ -108,13 +110,18 @@ export class PartitionJudge implements PartitionReader {
     const idle =
       due.length > 0 ? [] : this.#conversations.idle(this.#queue.clockMs, MAX_IDLE_PER_ROUND);
     if (due.length === 0 && idle.length === 0) return false;
-    const slots = new Set([...idle, ...due.flatMap((entry) => entry.slots)]);
+    const position = due.at(-1)?.position ?? this.#cursor.position;
+    const slots = new Set(idle);
+    for (const entry of due) {
+      for (const slot of entry.slots) if (isDue(slot, position)) slots.add(slot);
+    }
     await this.#persist(() => this.#conversations.load(slots));
     if (this.#closing.signal.aborted) return false;
 
     const round = new Round(this.#context);
-    const position = due.at(-1)?.position ?? this.#cursor.position;
+    let judged = 0;
     for (const slot of slots) {
+      if (++judged % CONVERSATIONS_PER_SLICE === 0) await nextTurn();
       const isIdle = idle.length > 0 && slot.lastPosition <= position;
       this.#conversations.settle(slot, position, isIdle, round);
     }

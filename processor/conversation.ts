@@ -61,6 +61,11 @@ export class Conversation {
     return this.isWaiting || this.#ledger.heldFromMs !== Infinity;
   }
 
+  /** Whether some turn's grace, or the root's, ends with that of this arrival. */
+  ripensBy(ripeThrough: number): boolean {
+    return this.#young.some(({ arrival }) => arrival <= ripeThrough);
+  }
+
   /** False if the piece was dropped because its call is full. A duplicate changes no verdict. */
   add(piece: Evidence, arrival: number): boolean {
     const size = this.#sizes.get(piece.origin.traceId) ?? 0;

@@ -64,13 +64,13 @@ export class Ledger {
     for (const section of SECTIONS) {
       const standing = this.#standing[section];
       const sinceMs = section === "calls" ? -Infinity : fromMs;
-      const tail = standing.splice(countLeading(standing, ({ at_ms }) => at_ms < sinceMs));
-      const before =
-        tail.length > 0 ? new Map(tail.map((old) => [keyOf(section, old), old])) : null;
+      const tail = standing
+        .splice(countLeading(standing, ({ at_ms }) => at_ms < sinceMs))
+        .reverse();
       for (const verdict of next[section]) {
         if (verdict.at_ms < sinceMs) continue;
-        const old = before && take(before, keyOf(section, verdict));
-        if (old && isEqual(old, verdict) && !relabelled.includes(verdict.trace_id)) {
+        const old = takeVersionOf(verdict, tail);
+        if (old && isEqual(verdict, old) && !relabelled.includes(verdict.trace_id)) {
           standing.push(old);
         } else if (old || isReady(verdict, section)) {
           standing.push(verdict);
@@ -78,8 +78,8 @@ export class Ledger {
           if (old) removed[section].push(old);
         } else this.#held[section].push(verdict);
       }
-      for (const [key, old] of before ?? []) {
-        withdrawn.push(key);
+      for (const old of tail) {
+        withdrawn.push(keyOf(section, old));
         removed[section].push(old);
       }
       for (const old of removed[section]) this.#retire(section, old);
@@ -129,10 +129,11 @@ function emptyLists(): Lists {
   return { calls: [], turns: [], confirmations: [], moments: [], gaps: [], unbound_events: [] };
 }
 
-function take<Value>(map: Map<string, Value>, key: string): Value | undefined {
-  const value = map.get(key);
-  map.delete(key);
-  return value;
+/** `reversed` has its earliest last, which is nearly always the one that is wanted next. */
+function takeVersionOf({ id, trace_id }: Verdict, reversed: Verdict[]): Verdict | undefined {
+  const position = reversed.findLastIndex((old) => old.id === id && old.trace_id === trace_id);
+  if (position < 0) return undefined;
+  return position === reversed.length - 1 ? reversed.pop() : reversed.splice(position, 1)[0];
 }
 
 /** Calls whose verdicts are now counted under other labels, and so must all be posted again. */
@@ -150,14 +151,15 @@ function relabelledTraces(
     .map(({ trace_id }) => trace_id);
 }
 
-/** Deep equality for plain data. */
+/** Whether `right` has all that `left` has, at every depth. */
 function isEqual(left: unknown, right: unknown): boolean {
   if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right)) {
+    return left.length === right.length && left.every((item, at) => isEqual(item, right[at]));
+  }
   if (!isRecord(left) || !isRecord(right)) return false;
-  const keys = Object.keys(left);
-  return (
-    keys.length === Object.keys(right).length && keys.every((key) => isEqual(left[key], right[key]))
-  );
+  for (const key in left) if (!isEqual(left[key], right[key])) return false;
+  return true;
 }
 
 function isRecord(value: unknown): value is Record<string, unknown> {

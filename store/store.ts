@@ -148,7 +148,7 @@ export interface Retention {
 export interface StoreReader {
   /** Each known conversation's revisions, oldest first. */
   revisions(conversationIds: readonly string[]): Promise<Map<string, Revision[]>>;
-  /** The conversations that have this conversation, trace or call id. */
+  /** The conversation with this id; failing that, those that have it as a trace or call id. */
   findConversations(id: string): Promise<string[]>;
   /**
    * The standing verdicts of the calls that began in the range, a batch of whole calls at a time,

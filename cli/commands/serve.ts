@@ -1,7 +1,11 @@
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { closeOnSignal, startServer } from "../serve/server.js";
 import { addFlags, type Flags } from "../serve/setting.js";
 import { SETTINGS, serveSettings } from "../serve/settings.js";
+
+/** Left alone, V8 lets garbage reach three times the live heap on a machine with memory to spare. */
+const HEAP_GROWTH_PERCENT = 40;
 
 export function register(program: Command): void {
   const command = program
@@ -14,6 +18,7 @@ export function register(program: Command): void {
       "\nEvery flag can also be set as DEADAIR_<FLAG>. Durations read 500ms, 10s or 35d.",
     )
     .action(async (flags: Flags) => {
+      setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
       const starting = startServer(serveSettings(flags, process.env));
       closeOnSignal(async () => (await starting).close());
       await starting;

@@ -8,6 +8,9 @@ import type { ServeSettings } from "./settings.js";
 /** How long requests that have begun get to finish at shutdown. */
 const DRAIN_MS = 3000;
 
+/** Longer than the Collector's 90 s, so that it never sends on a connection as we close it. */
+const KEEP_ALIVE_MS = 120_000;
+
 export type PortSetting = "port" | "otlpGrpcPort" | "otlpHttpPort";
 
 export interface Listener {
@@ -29,6 +32,7 @@ export async function listenHttp(
 ): Promise<Listener> {
   const tls = tlsOf(settings);
   const server = tls ? createTlsServer(tls, handler) : createServer(handler);
+  server.keepAliveTimeout = KEEP_ALIVE_MS;
   server.listen(settings[name], settings.host);
   await once(server, "listening").catch(explainListenError(settings, name));
   return {

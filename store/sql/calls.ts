@@ -6,7 +6,7 @@ import { type Database, query, type Work } from "./database.js";
 
 /** Each is a few milliseconds of work, which is how long ingestion may have to wait. */
 const CALLS_PER_BATCH = 100;
-const CONVERSATIONS_PER_SEARCH_STEP = 50_000;
+const CONVERSATIONS_PER_SEARCH_STEP = 20_000;
 
 /** Groups `[key, value]` rows by key, in order. */
 export function group<Key, Stored, Item>(
@@ -40,6 +40,7 @@ export async function findConversations(database: Database, id: string): Promise
       id,
     ),
   );
+  if (names.length > 0) return [id];
   const [[first, last] = [0, 0]] = await database.read(
     query<[number, number]>(
       `SELECT coalesce((SELECT min(id) FROM conversations), 0),
@@ -48,16 +49,21 @@ export async function findConversations(database: Database, id: string): Promise
   );
   // Only PostgreSQL has these ids indexed.
   const step = database.engine === "sqlite" ? CONVERSATIONS_PER_SEARCH_STEP : last + 1;
-  for (let from = first; from <= last && id !== ""; from += step) {
-    const search = query<[string]>(
-      `SELECT name FROM conversations WHERE id IN (SELECT conversation FROM calls
-         WHERE conversation >= ? AND conversation < ? AND (trace_id = ? OR call_id = ?)) ORDER BY id`,
-      from,
-      from + step,
-      id,
-      id,
+  // Newest first, since an alert links to a recent trace, and a trace has only one conversation.
+  for (let to = last; to >= first && id !== ""; to -= step) {
+    const found = await database.read(
+      query<[string, string]>(
+        `SELECT name, trace_id FROM calls JOIN conversations ON conversations.id = conversation
+         WHERE conversation > ? AND conversation <= ? AND (trace_id = ? OR call_id = ?)
+         ORDER BY conversation DESC`,
+        to - step,
+        to,
+        id,
+        id,
+      ),
     );
-    for (const name of await database.read(search)) names.push(name);
+    for (const [name] of found) names.push([name]);
+    if (found.some(([, traceId]) => traceId === id)) break;
     await nextTurn();
   }
   return [...new Set(names.flat())];

@@ -71,6 +71,7 @@ describe("settling", () => {
       true,
     ]);
     expect(kept.settle(2)).toBeNull();
+    expect([2, 3].map((arrival) => kept.conversation.ripensBy(arrival))).toEqual([false, true]);
     kept.settle(3);
     expect([numbers(kept.verdicts), kept.conversation.isWaiting, kept.conversation.isOpen]).toEqual(
       [[1, 2, 3], false, true],
