@@ -1,4 +1,4 @@
-# NOT RUN: this file was written without a Docker engine, and has never been built.
+# NOT RUN: this file has never been built.
 
 # The full image has the compiler that better-sqlite3 falls back on.
 FROM node:22-bookworm AS build

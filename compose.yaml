@@ -1,9 +1,9 @@
-# NOT RUN: this file was written without a Docker engine, and has never been started.
+# NOT RUN: this file has never been started.
 #
 #   docker compose up --build
 #
 # Point Rasa at 127.0.0.1:4317. Every port is published on loopback only, and nothing here has a
-# token: read docs/operations.md before you widen that. Nobody is paged until Alertmanager's file
+# token: read docs/settings.md before you widen that. Nobody is paged until Alertmanager's file
 # has a receiver.
 name: deadair
 

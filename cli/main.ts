@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
+import { printable } from "./audit/output.js";
 import { BUILD } from "./build.js";
 
 const COMMANDS = [
@@ -43,6 +44,6 @@ main().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exit(error.exitCode === 0 ? 0 : EXIT_COULD_NOT_RUN);
   }
-  console.error(`deadair: ${error instanceof Error ? error.message : String(error)}`);
+  console.error(`deadair: ${printable(error instanceof Error ? error.message : String(error))}`);
   process.exit(EXIT_COULD_NOT_RUN);
 });

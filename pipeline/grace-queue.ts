@@ -2,7 +2,7 @@
 const RESUME_MS = 1000;
 
 export interface Arrival {
-  readonly arrivedAtMs: number;
+  arrivedAtMs: number;
   /** How much evidence it brought. */
   readonly size: number;
 }
@@ -16,7 +16,7 @@ export class GraceQueue<Entry extends Arrival> {
   readonly #entries: Entry[] = [];
   readonly #graceMs: number;
   readonly #now: () => number;
-  readonly #openedAtMs: number;
+  #openedAtMs: number;
   #lastArrivalMs = -Infinity;
   #lastArrivalBeforeOpeningMs = -Infinity;
   #liveFromMs = Infinity;
@@ -61,6 +61,7 @@ export class GraceQueue<Entry extends Arrival> {
 
   /** The oldest entries whose grace has ended, until they hold `maxSize` pieces of evidence. */
   due(maxSize: number, ignoreGrace = false): Entry[] {
+    this.#followClockBack();
     const { clockMs } = this;
     let size = 0;
     let count = 0;
@@ -74,6 +75,15 @@ export class GraceQueue<Entry extends Arrival> {
       count += 1;
     }
     return this.#entries.slice(0, count);
+  }
+
+  /** After our clock steps back, or from a node whose clock is ahead, an entry would block the rest. */
+  #followClockBack(): void {
+    const nowMs = this.#now();
+    this.#openedAtMs = Math.min(this.#openedAtMs, nowMs);
+    if (this.#lastArrivalMs <= nowMs) return;
+    this.#lastArrivalMs = nowMs;
+    for (const entry of this.#entries) entry.arrivedAtMs = Math.min(entry.arrivedAtMs, nowMs);
   }
 
   /** Forgets the oldest entries, once they are safely in the store. */

@@ -47,6 +47,10 @@ export function isDue({ state, inbox, lastPosition }: Slot, ripeThrough: number)
   return hasRipeEvidence || (state?.ripensBy(ripeThrough) ?? false);
 }
 
+function isReply({ kind }: Evidence): boolean {
+  return kind === "reply";
+}
+
 /** The conversations of one partition that are in progress, least recently active first. */
 export class OpenConversations {
   readonly #slots = new Map<string, Slot>();
@@ -107,7 +111,17 @@ export class OpenConversations {
     if (!state) throw new Error("A conversation was settled before it was loaded.");
     slot.inbox = [];
     try {
-      for (const { position, evidence } of inbox) this.#add(slot, state, evidence, position);
+      for (const { position, evidence } of inbox) {
+        // A yes waits out its own grace, in case it answers a second asking that is still on its way.
+        const replies = position > ripeThrough && state.awaitsReply ? evidence.filter(isReply) : [];
+        if (replies.length > 0) slot.inbox.push({ position, evidence: replies });
+        this.#add(
+          slot,
+          state,
+          replies.length > 0 ? evidence.filter((piece) => !isReply(piece)) : evidence,
+          position,
+        );
+      }
       const settlement = state.settle(ripeThrough, isIdle);
       round.add(slot.id, settlement, state.isOpen, slot.isOpenInStore);
       slot.isOpenInStore = state.isOpen;

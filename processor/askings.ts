@@ -104,13 +104,17 @@ export function toolOf({ questions }: Asking): string | null {
 }
 
 function addReply(askings: readonly Asking[], reply: Dated<Reply>): boolean {
-  // A source's own clock orders its reply and its next question better than another's does.
-  const asking = askings.findLast(
-    ({ questions, atMs }) =>
-      (questions.find(({ source }) => source === reply.source)?.atMs ?? atMs) < reply.atMs,
-  );
+  const isSameReply = ({ atMs }: Reply) => reply.atMs - (atMs ?? 0) <= CLOCK_SLACK_MS;
+  // A yes can run a tool that asks again at once, before a slower source has reported that yes.
+  // Failing that, a source's own clock orders its reply and its questions better than another's.
+  const asking =
+    askings.findLast(({ replies }) => replies.some(isSameReply)) ??
+    askings.findLast(
+      ({ questions, atMs }) =>
+        (questions.find(({ source }) => source === reply.source)?.atMs ?? atMs) < reply.atMs,
+    );
   const earlier = asking?.replies.find(({ source }) => source === reply.source);
-  if (!asking || reply.atMs - (earlier?.atMs ?? reply.atMs) > CLOCK_SLACK_MS) return false;
+  if (!asking || (earlier && !isSameReply(earlier))) return false;
   asking.replies.push(reply);
   return true;
 }

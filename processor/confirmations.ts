@@ -22,9 +22,10 @@ export function findQuestion(
 ): Speech | undefined {
   const untilMs =
     resolvedAtMs(asking) ?? (next?.turn === asking.turn ? next?.atMs : null) ?? Infinity;
+  // A hook reports late, perhaps after a short question has ended, so the earliest source counts.
+  const fromMs = Math.min(asking.atMs, ...asking.questions.map(({ atMs }) => atMs ?? Infinity));
   const candidates = turn.speech.filter(
-    (speech) =>
-      !turn.fillers.includes(speech) && speech.endMs > asking.atMs && speech.atMs < untilMs,
+    (speech) => !turn.fillers.includes(speech) && speech.endMs > fromMs && speech.atMs < untilMs,
   );
   const hasWording = ({ atMs, endMs }: Speech) =>
     asking.questions.some(

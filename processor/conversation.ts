@@ -61,6 +61,11 @@ export class Conversation {
     return this.isWaiting || this.#ledger.heldFromMs !== Infinity;
   }
 
+  /** A published question has no reply yet, so the next yes could page. */
+  get awaitsReply(): boolean {
+    return this.#ledger.lastConfirmation?.resolution === "none";
+  }
+
   /** Whether some turn's grace, or the root's, ends with that of this arrival. */
   ripensBy(ripeThrough: number): boolean {
     return this.#young.some(({ arrival }) => arrival <= ripeThrough);

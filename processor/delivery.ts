@@ -23,7 +23,8 @@ export function seconds(durationMs: number): string {
 
 /** Whether any real speech left the agent; null where the spans do not say. */
 export function sentSpeech({ sent_bytes, delivery }: MessageVerdict): boolean | null {
-  return sent_bytes === null ? null : sent_bytes > 0 && delivery !== "no_first_audio";
+  if (delivery === "no_first_audio") return false;
+  return sent_bytes === null ? null : sent_bytes > 0;
 }
 
 /** Rules on one message, from the agent's spans alone. */

@@ -2,6 +2,7 @@ import { countLeading } from "./order.js";
 import { byTime, type Change, currentVerdicts, keyOf, type Revision } from "./revision.js";
 import {
   type CallVerdict,
+  type ConfirmationVerdict,
   SECTIONS,
   type Section,
   type Verdict,
@@ -40,6 +41,10 @@ export class Ledger {
 
   get calls(): readonly CallVerdict[] {
     return this.#standing.calls as CallVerdict[];
+  }
+
+  get lastConfirmation(): ConfirmationVerdict | undefined {
+    return this.#standing.confirmations.at(-1) as ConfirmationVerdict | undefined;
   }
 
   /** The time of the earliest verdict that is held back; infinity if none is. */

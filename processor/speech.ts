@@ -69,7 +69,9 @@ function addMessagesIn(
 
   const transmission = attempts.at(-1);
   const sender = transmission ?? synthesis;
-  const ownError = attempts.length > 1 ? null : synthesis.errorType;
+  const isErrorEarlier =
+    atMs > synthesis.atMs || (attempts.length > 1 && transmission?.bytes !== 0);
+  const ownError = isErrorEarlier ? null : synthesis.errorType;
   speech.push({
     id: sender.id,
     turn: turnOwning(call, sender.atMs, sender.parentId),
@@ -92,10 +94,10 @@ function isRetried(call: Call, attempt: Transmission, next: Transmission): boole
   );
 }
 
-/** A reused span's count may or may not include the earlier messages, so allow for both. */
+/** A reused span's count may include an earlier message, so it cannot show this one to be short. */
 function ownBytes(counted: number | null, earlierBytes: number, sentBytes: number): number | null {
   if (counted === null || earlierBytes === 0) return counted;
-  return Math.max(counted - earlierBytes, sentBytes);
+  return sentBytes > 0 ? null : Math.max(counted - earlierBytes, 0);
 }
 
 function withoutSynthesis(call: Call, transmission: Transmission, atMs: number): Speech {

@@ -90,7 +90,7 @@ export const SETTINGS = {
     separator: ",",
   },
 
-  publicUrl: url("where people reach the web view, for links in webhooks"),
+  publicUrl: url("where people reach the web view, for links; its host is allowed too"),
   traceUrl: url("a trace's page in your own back end, with {trace_id} for its id"),
   webhook: { ...url("where to post each confirmation finding"), secret: true },
   webhookPerMinute: {

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { OutboxChannel, QueuedMessage, Store } from "../../store/store.js";
+import { rest } from "../rest.js";
 import { postJson } from "./post.js";
 
 export interface Destination {
@@ -32,10 +32,6 @@ const REFUSALS_BEFORE_DROPPING = 3;
 /** This bounds the outbox behind a destination that never comes back. */
 const GIVE_UP_AFTER_MS = 24 * 3600e3;
 
-function waitUnlessAborted(durationMs: number, signal: AbortSignal): Promise<void> {
-  return sleep(durationMs, undefined, { signal }).catch(() => undefined);
-}
-
 /** Sends one channel's messages until `closing` is aborted. It never rejects. */
 export async function drain(
   destination: Destination,
@@ -43,7 +39,7 @@ export async function drain(
   closing: AbortSignal,
 ): Promise<void> {
   const { channel, url, batchSize, spacingMs } = destination;
-  const { store, log, now, count, wait = waitUnlessAborted } = context;
+  const { store, log, now, count, wait = rest } = context;
   let failures = 0;
   let refusals = 0;
   let storeFailing = false;

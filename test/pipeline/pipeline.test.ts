@@ -54,6 +54,40 @@ describe("the grace", () => {
     expect(await rig.metric(ACCEPTED)).toBe(1);
   });
 
+  it("is not stretched by a clock that steps back", async () => {
+    const rig = await startRig();
+    await rig.accept(silentCall().evidence);
+    await rig.after(-3_600_000);
+    await rig.after(GRACE_MS);
+    expect(await rig.metric(ACCEPTED)).toBe(1);
+  });
+
+  it("covers a yes that overtakes the second asking which it answers", async () => {
+    const rig = await startRig();
+    const call = new CallScript()
+      .greeting()
+      .input(5000)
+      .turn(5020, 7010)
+      .ask(5990)
+      .say(6000, 7000, { sent: 0 });
+    const steps = [
+      () => call,
+      () => call.input(9000).turn(9020, 11_010).say(10_000, 11_000),
+      () => call.reply(15_000),
+      () => call.ask(9990),
+    ];
+    for (const [step, waitMs] of [GRACE_MS, GRACE_MS - 1, 1, GRACE_MS].entries()) {
+      const before = step === 0 ? 0 : call.evidence.length;
+      await rig.accept(steps[step]().evidence.slice(before));
+      await rig.after(waitMs);
+    }
+    expect((await rig.verdicts()).confirmations.map(({ resolution }) => resolution)).toEqual([
+      "none",
+      "confirmed",
+    ]);
+    expect(await rig.metric(ACCEPTED)).toBe(0);
+  });
+
   it("runs by arrival times while catching up", () => {
     const clock = { nowMs: 0 };
     const queue = new GraceQueue(GRACE_MS, () => clock.nowMs);

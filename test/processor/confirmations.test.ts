@@ -274,6 +274,25 @@ describe("several sources", () => {
     ]);
   });
 
+  it("take a slow report of a yes for that yes, though the tool has asked again since", () => {
+    const call = spans()
+      .ask(5990)
+      .ask(5990, EVENTS)
+      .reply(11_500, EVENTS)
+      .ask(11_501, { ...EVENTS, tool: "block_card" })
+      .reply(11_510);
+    expect(rows(call)).toEqual([
+      "2 file_dispute no_first_audio confirmed",
+      "3 block_card sent none",
+    ]);
+  });
+
+  it("find a short question that ended before the hook reported it", () => {
+    expect(only(long().ask(5990, LOGS).say(6000, 6015, { sent: 0 }).ask(6030))?.delivery).toBe(
+      "no_first_audio",
+    );
+  });
+
   it("order a reply by its own source's clock", () => {
     const call = confirmedCall()
       .ask(11_600)

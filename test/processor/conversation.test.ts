@@ -171,7 +171,12 @@ describe("revising", () => {
     const call = confirmedCall({ sent: 0 });
     const kept = new Kept().add(until(call, 8000), 1);
     kept.settle(1);
+    expect([new Kept().conversation.awaitsReply, kept.conversation.awaitsReply]).toEqual([
+      false,
+      true,
+    ]);
     const posting = kept.add(after(call, 8000), 2).settle(2);
+    expect(kept.conversation.awaitsReply).toBe(false);
     expect(posting).toMatchObject({
       added: { calls: [], turns: [{ turn: 3 }], confirmations: [{ resolution: "confirmed" }] },
       removed: { calls: [], turns: [], confirmations: [{ resolution: "none" }] },

@@ -216,7 +216,12 @@ describe("coverage", () => {
   it("adds stored counts, keeping the latest conversation", () => {
     const tally = new CoverageTally();
     const count = { agent: "a", kind: "unknown_span", name: "hum", count: 2 } as const;
-    for (const [lastSeenAtMs, conversationId] of [[5, "x"], [5, "y"], [4, "z"]] as const) tally.add({ ...count, lastSeenAtMs, conversationId });
+    for (const [lastSeenAtMs, conversationId] of [
+      [5, "x"],
+      [5, "y"],
+      [4, "z"],
+    ] as const)
+      tally.add({ ...count, lastSeenAtMs, conversationId });
     expect(tally.counts).toEqual([{ ...count, count: 6, lastSeenAtMs: 5, conversationId: "y" }]);
   });
 

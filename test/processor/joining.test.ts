@@ -84,7 +84,8 @@ describe("messages", () => {
   it.each([
     [500, 500, "sent"],
     [800, 500, "sent"],
-    [801, 500, "partial"],
+    [850, 500, "sent"],
+    [301, 0, "zero_playback"],
     [300, 500, "sent"],
     [null, 500, "sent"],
     [null, 0, "unverified"],
@@ -101,6 +102,14 @@ describe("messages", () => {
       ]);
     },
   );
+
+  it("keeps the provider's error through an empty retry, and not for a later message", () => {
+    const last = (first: number) =>
+      second(
+        open(8000, null, ERROR).say(6001, 6050, attempt(first)).say(7000, 8000, attempt(0)),
+      )?.messages.at(-1)?.delivery;
+    expect([last(0), last(300)]).toEqual(["no_first_audio", "unverified"]);
+  });
 
   it("does not let a reconnect or the next turn's audio clear a finding", () => {
     const call = prompted()
@@ -267,6 +276,7 @@ describe("the two waits", () => {
       waits(prompted().turn(5020, 12_000).say(6000, 7000, first).say(8000, 9000));
     expect(after({ sent: 0 })).toEqual([3200, 3200, 0]);
     expect(after({ synthesis: { fallback: true } })).toEqual([3200, 3200, 0]);
+    expect(after({ sent: null, transmission: ERROR })).toEqual([3200, 3200, 0]);
     expect(after({ transmission: false })).toEqual([null, null, 0]);
     expect(after({ generated: 0 })).toEqual([null, null, 0]);
   });
