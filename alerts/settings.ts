@@ -10,9 +10,6 @@ export interface Objective {
   readonly target: number | null;
 }
 
-export const DEFAULT_TARGET = 0.95;
-export const DEFAULT_WITHIN_SECONDS: Readonly<Record<Wait, number>> = { first_audio: 2, answer: 8 };
-
 interface Threshold {
   readonly unit: "count" | "share" | "seconds";
   readonly value: number;

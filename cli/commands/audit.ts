@@ -3,7 +3,7 @@ import { type Command, Option } from "commander";
 import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { createJsonOutput } from "../audit/json-output.js";
 import { judgeFiles } from "../audit/judge-files.js";
-import { type Output, printable } from "../audit/output.js";
+import type { Output } from "../audit/output.js";
 import { createProgressBar } from "../audit/progress.js";
 import { SpillFile } from "../audit/spill-file.js";
 import { Summary } from "../audit/summary.js";
@@ -50,9 +50,8 @@ async function audit(paths: readonly string[], options: AuditOptions): Promise<v
     process.exitCode = summary.reviewRequired ? 1 : 0;
     await pipeline(output.render(summary), process.stdout, { end: false });
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
     // A closed pipe means that a reader such as `head` has seen enough, and the verdict stands.
-    if (code !== "EPIPE") throw new Error(printable(message));
+    if ((error as NodeJS.ErrnoException).code !== "EPIPE") throw error;
   } finally {
     spillFile.close();
   }

@@ -91,13 +91,11 @@ export function register(program: Command): void {
 }
 
 async function print(paths: readonly string[], flags: Flags): Promise<void> {
-  const report = await build(paths, flags).catch((error: Error) => {
-    throw new Error(printable(error.message));
-  });
+  const report = await build(paths, flags);
   const { agent, agents, comparison } = report;
   if (agent !== null && agents.length > 0 && !agents.includes(agent)) {
     const known = agents.slice(0, 10).join(", ");
-    throw new Error(printable(`--agent ${agent} has no calls in this period. These do: ${known}.`));
+    throw new Error(`--agent ${agent} has no calls in this period. These do: ${known}.`);
   }
   const format = flags.format ?? (process.stdout.isTTY ? "markdown" : "html");
   process.stdout.write(renderReport(report, format));

@@ -1,15 +1,10 @@
 import { InvalidArgumentError } from "commander";
 import { percent } from "../../alerts/condition.js";
 import { FASTEST_BURN } from "../../alerts/rules/objectives.js";
-import {
-  DEFAULT_TARGET,
-  DEFAULT_WITHIN_SECONDS,
-  type Objective,
-  THRESHOLDS,
-  type ThresholdName,
-} from "../../alerts/settings.js";
+import { type Objective, THRESHOLDS, type ThresholdName } from "../../alerts/settings.js";
 import { BUCKETS_SECONDS, WAITS } from "../../metrics/labels.js";
 import { VANTAGES } from "../../processor/verdict.js";
+import { DEFAULT_OBJECTIVES } from "../../report/objectives.js";
 import { parseCount, parseDurationMs, parseHttpUrl, parseText } from "../values.js";
 
 // Parsers for the flags that shape alerts. Each refusal gives its reason.
@@ -79,8 +74,8 @@ export function parseObjective(text: string): Objective {
     wait,
     vantage: named("vantage", VANTAGES, fields.get("vantage") ?? "server"),
     agent: read<string | null>("agent", parseText, null),
-    withinSeconds: read("within", parseWithin, DEFAULT_WITHIN_SECONDS[wait]),
-    target: read("target", parseTarget, DEFAULT_TARGET),
+    withinSeconds: read("within", parseWithin, DEFAULT_OBJECTIVES[wait].thresholdMs / 1000),
+    target: read("target", parseTarget, DEFAULT_OBJECTIVES[wait].target),
   };
 }
 

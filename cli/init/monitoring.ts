@@ -12,8 +12,6 @@ import { allAlerts } from "../../alerts/rules/index.js";
 import { runbooksMarkdown } from "../../alerts/runbooks/index.js";
 import {
   type AlertSettings,
-  DEFAULT_TARGET,
-  DEFAULT_WITHIN_SECONDS,
   type Objective,
   THRESHOLDS,
   type ThresholdName,
@@ -27,6 +25,7 @@ import {
   FOLDER,
 } from "../../dashboards/index.js";
 import { WAITS } from "../../metrics/labels.js";
+import { DEFAULT_OBJECTIVES } from "../../report/objectives.js";
 import { parseHttpUrl, parseText, repeatable } from "../values.js";
 import { parseLinkUrl, parseObjective, parseOriginUrl, parseThreshold } from "./alert-values.js";
 
@@ -110,8 +109,8 @@ function objectivesOf(given: readonly Objective[]): Objective[] {
     wait,
     vantage: "server",
     agent: null,
-    withinSeconds: DEFAULT_WITHIN_SECONDS[wait],
-    target: DEFAULT_TARGET,
+    withinSeconds: DEFAULT_OBJECTIVES[wait].thresholdMs / 1000,
+    target: DEFAULT_OBJECTIVES[wait].target,
   }));
   return [...defaults.filter((objective) => !scopes.includes(scope(objective))), ...given];
 }
@@ -139,7 +138,10 @@ function yamlFile(content: object, note = "Change its flags, not this file."): s
 
 function grafanaFiles(settings: AlertSettings, prometheusUrl: string): Record<string, string> {
   const { publicUrl, objectives } = settings;
-  const withinSeconds = { ...DEFAULT_WITHIN_SECONDS };
+  const withinSeconds = {
+    first_audio: DEFAULT_OBJECTIVES.first_audio.thresholdMs / 1000,
+    answer: DEFAULT_OBJECTIVES.answer.thresholdMs / 1000,
+  };
   for (const { wait, vantage, agent, withinSeconds: seconds } of objectives) {
     if (agent === null && vantage === "server") withinSeconds[wait] = seconds;
   }
