@@ -9,7 +9,7 @@ const BACKUP_SETTINGS = { data: SETTINGS.data };
 export function register(program: Command): void {
   const command = program
     .command("backup")
-    .description("copy a data folder as of one moment, while its server runs")
+    .description("Copy a data folder as of one moment, while its server runs.")
     .argument("<dir>", "a new folder for the copy", parseText)
     .action(async (backupDir: string, flags: Flags) => {
       const { data } = resolve(BACKUP_SETTINGS, flags, process.env);

@@ -24,7 +24,7 @@ interface Flags {
 export function register(program: Command): void {
   program
     .command("call")
-    .description("call a browser_audio agent by a scenario, and check what would have played")
+    .description("Call a browser_audio agent by a scenario, and check what would have played.")
     .argument("<scenario>", "a YAML file of turns")
     .requiredOption(
       "--url <url>",

@@ -9,7 +9,7 @@ const MIGRATE_SETTINGS = { data, postgres, kafkaPartitions };
 export function register(program: Command): void {
   const command = program
     .command("migrate")
-    .description("copy a stopped server's data folder into PostgreSQL, for a cluster")
+    .description("Copy a stopped server's data folder into PostgreSQL, for a cluster.")
     .action(run);
   addFlags(command, MIGRATE_SETTINGS);
 }

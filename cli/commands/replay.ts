@@ -7,7 +7,7 @@ const RASA_PORT = 5005;
 export function register(program: Command): void {
   program
     .command("replay")
-    .description("stand in for an agent by playing a golden, with no Rasa and no providers")
+    .description("Stand in for an agent by playing a golden, with no Rasa and no providers.")
     .argument("<golden>", "a .golden.json file from `deadair call --save-golden`")
     .option("--host <host>", "the address to listen on", parseText, "127.0.0.1")
     .option("--port <port>", "the port to listen on; 0 picks a free one", parsePort, RASA_PORT)

@@ -109,7 +109,7 @@ export const CLOSED = report(3, [15_000, 20_000], [played(16_000, 1200)]);
 export function join(reports: CallerReport[], ...calls: TurnVerdict[][]) {
   const { views, unbound } = joinCallerReports(
     reports,
-    calls.map((turns) => ({ channel: null, turns })),
+    calls.map((turns) => ({ turns })),
   );
   const rulings = new Map([...views.values()].flatMap((view) => [...view.messages]));
   return {
