@@ -11,6 +11,7 @@ export interface Asking {
   /** By the most exact source that saw it. */
   atMs: number;
   readonly questions: Question[];
+  /** In time order, with any that has no time last. */
   readonly replies: Reply[];
 }
 

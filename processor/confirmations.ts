@@ -1,6 +1,6 @@
 import { type Asking, toolOf } from "./askings.js";
 import type { CallerView } from "./caller/view.js";
-import type { Call } from "./calls.js";
+import { type Call, isDated } from "./calls.js";
 import { audioInTurn, deliveredBeforeYes, isAcceptedUndelivered } from "./claims.js";
 import { type Input, type Reply, SOURCES, type ToolOutcome } from "./evidence.js";
 import { LOG_CONFLICT } from "./missing-audio.js";
@@ -11,7 +11,7 @@ import type { ConfirmationVerdict, MessageVerdict, Resolution, TurnVerdict } fro
 
 /** When the agent took the caller's reply; null if it never did, or no source says when. */
 export function resolvedAtMs({ replies }: Asking): number | null {
-  return replies.find(({ atMs }) => atMs !== null)?.atMs ?? null;
+  return replies[0]?.atMs ?? null;
 }
 
 /** The message that asked the question. `next` is the asking after this one. */
@@ -20,21 +20,16 @@ export function findQuestion(
   turn: JoinedTurn,
   next: Asking | undefined,
 ): Speech | undefined {
-  const untilMs =
-    resolvedAtMs(asking) ?? (next?.turn === asking.turn ? next?.atMs : null) ?? Infinity;
+  const askedAgainAtMs = next && next.turn === asking.turn ? next.atMs : Infinity;
+  const untilMs = resolvedAtMs(asking) ?? askedAgainAtMs;
   // A hook reports late, perhaps after a short question has ended, so the earliest source counts.
   const fromMs = Math.min(asking.atMs, ...asking.questions.map(({ atMs }) => atMs ?? Infinity));
   const candidates = turn.speech.filter(
     (speech) => !turn.fillers.includes(speech) && speech.endMs > fromMs && speech.atMs < untilMs,
   );
-  const hasWording = ({ atMs, endMs }: Speech) =>
-    asking.questions.some(
-      (question) =>
-        question.source === "wording" &&
-        question.atMs !== null &&
-        question.atMs >= atMs &&
-        question.atMs < endMs,
-    );
+  const wordings = asking.questions.filter(isDated).filter(({ source }) => source === "wording");
+  const hasWording = (speech: Speech) =>
+    wordings.some(({ atMs }) => atMs >= speech.atMs && atMs < speech.endMs);
   return candidates.findLast(hasWording) ?? candidates.at(-1);
 }
 

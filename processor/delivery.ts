@@ -105,6 +105,7 @@ function ruleOnAudio(
       reason: `It failed (${errorType}) after ${sentBytes} bytes, and the caller did not cut in.`,
     };
   }
+  // Stryker disable next-line OptionalChaining: bytes were sent, so there is a transmission.
   if (speech.transmission?.stopped || sentBytes < (generatedBytes ?? 0)) {
     return {
       delivery: "partial",

@@ -8,8 +8,8 @@ const LOCK_FILE = "deadair.lock";
 
 /** A revision is often a kilobyte or two, and would leave much of a 4 KiB page unused. */
 const PAGE_BYTES = 8192;
-/** The log is folded in at this size. Pages that change often are then copied less often. */
-const LOG_BYTES = 32 * 2 ** 20;
+/** The log is folded in at this size. Acknowledgements wait meanwhile, so it is kept small. */
+const LOG_BYTES = 8 * 2 ** 20;
 
 /**
  * Claims the folder until the returned function is called. This is the operating system's file

@@ -159,7 +159,42 @@ describe("the question", () => {
         .input(7200, { began: 6500 });
     const claim = (call: CallScript) => only(call)?.claims.delivered_before_yes;
     expect(claim(talkedOver().lostTurn().reply(8000))).toBe("reject");
-    expect(claim(talkedOver().turn(15_000, 16_000).reply(15_500))).toBe("hold");
+    expect(claim(talkedOver().turn(15_000, 16_000).reply(15_000))).toBe("hold");
+    expect(
+      claim(talkedOver().turn(7220, 9000).reply(8000).input(12_000).turn(12_020, 13_000)),
+    ).toBe("reject");
+    expect(claim(talkedOver().reply(null, LOGS))).toBe("hold");
+  });
+
+  it("takes no input for the reply when the asking turn began with it, or with none", () => {
+    const asked = (call: CallScript) =>
+      only(call.turn(5000, 9000).ask(5990).say(6000, 7000).reply(8000));
+    expect(asked(new CallScript().greeting().input(5000))?.claims.delivered_before_yes).toBe(
+      "hold",
+    );
+    expect(asked(new CallScript().greeting())?.claims.delivered_before_yes).toBe("hold");
+  });
+
+  it("is not a message before a filler that has the wording", () => {
+    const call = long([8000])
+      .ask(5990)
+      .say(6000, 7000, { sent: 0 })
+      .say(7000, 8000)
+      .ask(7000, WORDING)
+      .say(9000, 9500);
+    expect(only(call)?.delivery).toBe("sent");
+  });
+
+  it("is not cut off by the next turn's request, dated early by a log", () => {
+    const call = new CallScript()
+      .greeting()
+      .input(5000)
+      .turn(5020, 5900)
+      .ask(5990)
+      .say(6100, 6200, { sent: 0 })
+      .turn(6900, 8000)
+      .ask(6000, LOGS);
+    expect(rows(call)[0]).toBe("2 file_dispute no_first_audio none");
   });
 
   it("rejects nothing for talk over it that was never taken as a reply", () => {
@@ -421,6 +456,7 @@ describe("a log line with no time", () => {
       resolution: "confirmed",
       resolved_at_ms: null,
     });
+    expect(only(confirmedCall({ sent: 0 }).ask(null, LOGS))?.delivery).toBe("no_first_audio");
     expect(only(confirmedCall().reply(null, LOGS))?.resolved_at_ms).toBe(EPOCH_MS + 11_500);
   });
 

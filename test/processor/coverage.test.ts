@@ -213,6 +213,17 @@ describe("coverage", () => {
     expect([bank?.turns, bank?.problems.map(({ kind }) => kind)]).toEqual([3, ["no_source"]]);
   });
 
+  it("takes a heartbeat for a source, and names the span that drifted", () => {
+    const call = new CallScript().root(1000);
+    call
+      .add({ ...call.piece("heartbeat", 5), source: "hook" })
+      .add({ ...call.piece("drift", 9), problem: "unknown_span", name: "hum" });
+    const tally = new CoverageTally();
+    tally.addSources(call.evidence, "bank", 0);
+    tally.addVerdicts(call.judge(), callIn(call.judge()));
+    expect(tally.counts.map(({ name }) => name)).toEqual(["hook", "hum"]);
+  });
+
   it("adds stored counts, keeping the latest conversation", () => {
     const tally = new CoverageTally();
     const count = { agent: "a", kind: "unknown_span", name: "hum", count: 2 } as const;

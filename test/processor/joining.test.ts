@@ -126,6 +126,15 @@ describe("messages", () => {
     expect(call.judge().confirmations[0]?.accepted_undelivered).toBe(true);
   });
 
+  it("are in time order, whichever of their spans were exported", () => {
+    const call = prompted()
+      .turn(5020, 9000)
+      .say(6000, 6500)
+      .say(7000, 7500, attempt(0, ERROR))
+      .say(8000, 8500, { sent: 0, generated: 9 });
+    expect(said(call)).toEqual([["answer sent", "answer no_first_audio", "answer zero_playback"]]);
+  });
+
   it("names the provider from the latest synthesis, then the root", () => {
     const provider = (call: CallScript) => call.judge().turns.at(-1)?.messages[0]?.tts_provider;
     const failed = (call: CallScript) =>
