@@ -266,7 +266,7 @@ describe("judging only what new evidence touches", () => {
         expect(kept.verdicts).toEqual(judge(evidence));
       },
     );
-    fc.assert(property, { seed: 20261225, numRuns: 50 });
+    fc.assert(property, { seed: 20261225, numRuns: 50, endOnFailure: true });
   });
 
   it("hands the judge no more of a long call than of a short one", () => {
