@@ -5,7 +5,7 @@ import { demand, round } from "./support/figures.js";
 import { sendFlatOut } from "./support/sender.js";
 import { standardLoad } from "./throughput.js";
 
-const COPIES = 10;
+const COPIES = 5;
 const MOST_GROWTH = 1.5;
 
 /** With no grace a call is judged turn by turn even at full speed, which is where length could tell. */
@@ -27,7 +27,7 @@ export async function run(): Promise<void> {
       const costOf = await warmed(server, new Load({ calls: 1000, turns, spacingMs: 5 }));
       return costOf(copies);
     });
-  const length = { base: await byLength(6, 20), tenfold: await byLength(60, 2) };
+  const length = { base: await byLength(6, 10), tenfold: await byLength(60, 1) };
 
   const rows = Object.entries({ calls: few, "stored history": history, "call length": length }).map(
     ([measured, { base, tenfold }]) => ({

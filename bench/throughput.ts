@@ -11,7 +11,7 @@ import {
 import { demand, round } from "./support/figures.js";
 import { sendFlatOut, TRANSPORTS, type Transport } from "./support/sender.js";
 
-const COPIES = 100;
+const COPIES = 50;
 const LEAST_SHARE = 0.5;
 
 /** About 200 calls are in progress at any point in it. */

@@ -1,5 +1,5 @@
 import { METRICS } from "../metrics/catalogue.js";
-import { Conversation } from "../processor/conversation.js";
+import { Conversation, type Young } from "../processor/conversation.js";
 import {
   type Evidence,
   type Heartbeat,
@@ -20,14 +20,19 @@ import type { Round } from "./round.js";
  */
 export const IDLE_MS = 300_000;
 
-/** Past this many, a conversation is read back from the store each time that it has news. */
-export const MAX_CONVERSATIONS_IN_MEMORY = 50_000;
+/**
+ * Past this many, a short conversation is read back from the store each time that it has news. A
+ * long one stays, or each of its turns would cost more than the last.
+ */
+export const MAX_CONVERSATIONS_IN_MEMORY = 12_000;
+const LONG_CONVERSATION_PIECES = 100;
 
 /** A conversation that has had evidence lately. */
 export interface Slot {
   readonly id: string;
   /** Null until it is first judged, and when memory is short. */
   state: Conversation | null;
+  young: readonly Young[];
   /** What has arrived since it was last judged. */
   inbox: { readonly position: number; readonly evidence: readonly Evidence[] }[];
   /** Signals that show a source to be live, waiting for a span to name their agent. */
@@ -42,9 +47,9 @@ export interface Slot {
  * Judging takes in all that has arrived, young evidence too. So when that evidence's own grace ends
  * there is often nothing left to do, unless it was a turn or the last that the conversation sent.
  */
-export function isDue({ state, inbox, lastPosition }: Slot, ripeThrough: number): boolean {
+export function isDue({ young, inbox, lastPosition }: Slot, ripeThrough: number): boolean {
   const hasRipeEvidence = (inbox[0]?.position ?? lastPosition) <= ripeThrough;
-  return hasRipeEvidence || (state?.ripensBy(ripeThrough) ?? false);
+  return hasRipeEvidence || young.some(({ arrival }) => arrival <= ripeThrough);
 }
 
 function isReply({ kind }: Evidence): boolean {
@@ -54,6 +59,8 @@ function isReply({ kind }: Evidence): boolean {
 /** The conversations of one partition that are in progress, least recently active first. */
 export class OpenConversations {
   readonly #slots = new Map<string, Slot>();
+  /** Those that stay in memory between rounds. */
+  readonly #resident = new Set<Slot>();
   readonly #context: Context;
   readonly #openedAtMs: number;
 
@@ -101,7 +108,7 @@ export class OpenConversations {
     if (absent.length === 0) return;
     const histories = await store.revisions(absent.map(({ id }) => id));
     for (const slot of absent) {
-      slot.state = new Conversation(histories.get(slot.id) ?? [], settings.toleranceMs);
+      slot.state = new Conversation(histories.get(slot.id) ?? [], settings.toleranceMs, slot.young);
     }
   }
 
@@ -125,6 +132,7 @@ export class OpenConversations {
       const settlement = state.settle(ripeThrough, isIdle);
       round.add(slot.id, settlement, state.isOpen, slot.isOpenInStore);
       slot.isOpenInStore = state.isOpen;
+      slot.young = state.young;
     } catch (error) {
       // One conversation that breaks the judge must not stop all the others behind it.
       this.#context.log.error(
@@ -141,8 +149,11 @@ export class OpenConversations {
     this.#attribute(slot, state, round);
 
     const isOver = !slot.isOpenInStore && (isIdle || slot.unattributed.length === 0);
+    this.#resident.delete(slot);
+    const hasRoom = this.#resident.size < MAX_CONVERSATIONS_IN_MEMORY;
     if (isOver && slot.lastPosition <= ripeThrough) this.#slots.delete(slot.id);
-    else if (this.#slots.size > MAX_CONVERSATIONS_IN_MEMORY && !state.isWaiting) slot.state = null;
+    else if (hasRoom || state.size > LONG_CONVERSATION_PIECES) this.#resident.add(slot);
+    else slot.state = null;
   }
 
   #add(slot: Slot, state: Conversation, evidence: readonly Evidence[], position: number): void {
@@ -173,6 +184,7 @@ export class OpenConversations {
     const slot = this.#slots.get(id) ?? {
       id,
       state: null,
+      young: [],
       inbox: [],
       unattributed: [],
       origins: [],

@@ -18,8 +18,9 @@ const RETRY_MS = 1000;
 /** A larger round shares its commit among more calls, and splits fewer of them over two. */
 const MAX_EVIDENCE_PER_ROUND = 8000;
 /** Acknowledgements get their turn after this many conversations. */
-const CONVERSATIONS_PER_SLICE = 200;
-const MAX_IDLE_PER_ROUND = 200;
+const CONVERSATIONS_PER_SLICE = 16;
+/** They wait for all of a commit, though, so that has a limit too. */
+const MAX_CONVERSATIONS_PER_ROUND = 400;
 
 /** Further behind than this, the journal keeps the backlog so that memory does not have to. */
 const MAX_LAG_MS = 1000;
@@ -106,29 +107,37 @@ export class PartitionJudge implements PartitionReader {
 
   /** False if nothing was due. */
   async #judgeRound(ignoreGrace: boolean): Promise<boolean> {
-    const due = this.#queue.due(MAX_EVIDENCE_PER_ROUND, ignoreGrace);
+    const ripe = this.#queue.due(MAX_EVIDENCE_PER_ROUND, ignoreGrace);
+    const { clockMs } = this.#queue;
     const idle =
-      due.length > 0 ? [] : this.#conversations.idle(this.#queue.clockMs, MAX_IDLE_PER_ROUND);
-    if (due.length === 0 && idle.length === 0) return false;
-    const position = due.at(-1)?.position ?? this.#cursor.position;
+      ripe.length > 0 ? [] : this.#conversations.idle(clockMs, MAX_CONVERSATIONS_PER_ROUND);
+    if (ripe.length === 0 && idle.length === 0) return false;
     const slots = new Set(idle);
-    for (const entry of due) {
+    let { position } = this.#cursor;
+    let taken = 0;
+    for (const entry of ripe) {
+      if (slots.size >= MAX_CONVERSATIONS_PER_ROUND) break;
+      position = entry.position;
+      taken += 1;
       for (const slot of entry.slots) if (isDue(slot, position)) slots.add(slot);
     }
-    await this.#persist(() => this.#conversations.load(slots));
-    if (this.#closing.signal.aborted) return false;
 
     const round = new Round(this.#context);
-    let judged = 0;
-    for (const slot of slots) {
-      if (++judged % CONVERSATIONS_PER_SLICE === 0) await nextTurn();
-      const isIdle = idle.length > 0 && slot.lastPosition <= position;
-      this.#conversations.settle(slot, position, isIdle, round);
+    const waiting = [...slots];
+    while (waiting.length > 0) {
+      const slice = waiting.splice(0, CONVERSATIONS_PER_SLICE);
+      await this.#persist(() => this.#conversations.load(slice));
+      if (this.#closing.signal.aborted) return false;
+      for (const slot of slice) {
+        const isIdle = idle.length > 0 && slot.lastPosition <= position;
+        this.#conversations.settle(slot, position, isIdle, round);
+      }
+      await nextTurn();
     }
     const commit = round.commit(this.#cursor, position);
     await this.#persist(async () => {
       this.#cursor = await this.#context.store.commit(commit);
-      this.#queue.drop(due.length);
+      this.#queue.drop(taken);
       round.publish(this.#cursor.partition);
     });
     return true;

@@ -17,7 +17,7 @@ export interface Settlement {
 }
 
 /** A turn or a root whose grace has not ended. */
-interface Young {
+export interface Young {
   readonly span: Turn | Root;
   readonly arrival: number;
 }
@@ -39,11 +39,15 @@ export class Conversation {
   /** False after a restore, until it is known again which verdicts are being held back. */
   #isJudged = false;
 
-  constructor(history: readonly Revision[], toleranceMs: number) {
+  /** `young` is that of the instance which wrote the history, if this one takes over from it. */
+  constructor(history: readonly Revision[], toleranceMs: number, young: readonly Young[] = []) {
     this.#toleranceMs = toleranceMs;
     this.#ledger = new Ledger(history);
     for (const { evidence } of history) for (const piece of evidence) this.add(piece, -Infinity);
     this.#fresh = [];
+    this.#young = this.#young.map(
+      (stored) => young.find(({ span }) => compareEvidence(span, stored.span) === 0) ?? stored,
+    );
     this.#ripen(-Infinity);
   }
 
@@ -51,24 +55,24 @@ export class Conversation {
     return this.#ledger.calls;
   }
 
-  /** Some turn's grace is still running. */
-  get isWaiting(): boolean {
-    return this.#young.length > 0;
+  /** The turns and roots whose grace is still running. */
+  get young(): readonly Young[] {
+    return this.#young;
+  }
+
+  /** How many pieces of evidence it holds. */
+  get size(): number {
+    return this.#timeline.evidence.length;
   }
 
   /** Something is held back for evidence that may yet come. */
   get isOpen(): boolean {
-    return this.isWaiting || this.#ledger.heldFromMs !== Infinity;
+    return this.#young.length > 0 || this.#ledger.heldFromMs !== Infinity;
   }
 
   /** A published question has no reply yet, so the next yes could page. */
   get awaitsReply(): boolean {
     return this.#ledger.lastConfirmation?.resolution === "none";
-  }
-
-  /** Whether some turn's grace, or the root's, ends with that of this arrival. */
-  ripensBy(ripeThrough: number): boolean {
-    return this.#young.some(({ arrival }) => arrival <= ripeThrough);
   }
 
   /** False if the piece was dropped because its call is full. A duplicate changes no verdict. */

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { GraceQueue } from "../../pipeline/grace-queue.js";
 import { OVERLOAD_LAG_MS } from "../../pipeline/index.js";
-import { IDLE_MS } from "../../pipeline/open-conversations.js";
+import { IDLE_MS, MAX_CONVERSATIONS_IN_MEMORY } from "../../pipeline/open-conversations.js";
 import type { Evidence } from "../../processor/evidence.js";
 import { judge } from "../../processor/judge.js";
 import { mergeVerdicts } from "../../processor/verdict.js";
@@ -191,6 +191,26 @@ describe("a call that never ends", () => {
       await rig.metric("deadair_open_conversations"),
     ]).toEqual([[], 0]);
   });
+});
+
+it("judges calls turn by turn when more are open than memory keeps", async () => {
+  const rig = await startRig();
+  const calls = Array.from({ length: MAX_CONVERSATIONS_IN_MEMORY + 1 }, (_, number) =>
+    new CallScript({ conversationId: `n${number}` }).greeting(),
+  );
+  const last = silentCall();
+  const isEarly = (piece: Evidence) =>
+    ("endMs" in piece ? piece.endMs : piece.atMs) < EPOCH_MS + 8000;
+  await rig.accept([
+    ...calls.flatMap(({ evidence }) => evidence),
+    ...last.evidence.filter(isEarly),
+  ]);
+  await rig.after(GRACE_MS / 2);
+  await rig.accept(last.evidence.filter(not(isEarly)));
+  await rig.after(GRACE_MS / 2);
+  expect((await rig.verdicts()).turns).toHaveLength(2);
+  await rig.after(GRACE_MS / 2);
+  expect([await rig.verdicts(), await rig.metric(ACCEPTED)]).toEqual([judge(last.evidence), 1]);
 });
 
 describe("a failure", () => {

@@ -63,7 +63,7 @@ describe("settling", () => {
     expect([
       numbers(kept.verdicts),
       kept.verdicts.confirmations,
-      kept.conversation.isWaiting,
+      kept.conversation.young.length > 0,
     ]).toEqual([[1], [], true]);
     kept.settle(2);
     expect([numbers(kept.verdicts), kept.verdicts.confirmations[0]?.accepted_undelivered]).toEqual([
@@ -71,11 +71,13 @@ describe("settling", () => {
       true,
     ]);
     expect(kept.settle(2)).toBeNull();
-    expect([2, 3].map((arrival) => kept.conversation.ripensBy(arrival))).toEqual([false, true]);
+    expect(kept.conversation.young.map(({ arrival }) => arrival)).toEqual([3]);
     kept.settle(3);
-    expect([numbers(kept.verdicts), kept.conversation.isWaiting, kept.conversation.isOpen]).toEqual(
-      [[1, 2, 3], false, true],
-    );
+    expect([
+      numbers(kept.verdicts),
+      kept.conversation.young.length > 0,
+      kept.conversation.isOpen,
+    ]).toEqual([[1, 2, 3], false, true]);
   });
 
   it("publishes a call and its failures without waiting for a turn", () => {
@@ -151,6 +153,19 @@ describe("settling", () => {
     expect(numbers(replayed.verdicts)).toEqual([]);
     expect(kept.settle(2)?.added.turns).toHaveLength(1);
     expect(kept.history.flatMap((revision) => revision.evidence)).toHaveLength(evidence.length);
+  });
+
+  it("hands its young turns over to the instance that is read back from its history", () => {
+    const call = confirmedCall();
+    const kept = new Kept().add(until(call, 8000), 1).add(after(call, 8000), 2);
+    kept.settle(1);
+    kept.conversation = new Conversation(kept.history, 3000, kept.conversation.young);
+    kept.settle(1);
+    expect([numbers(kept.verdicts), kept.conversation.size]).toEqual([
+      [1, 2],
+      call.evidence.length,
+    ]);
+    expect(kept.settle(2)?.added.turns).toHaveLength(1);
   });
 
   it("drops evidence past a call's limit, and not another call's", () => {
