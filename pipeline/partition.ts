@@ -132,7 +132,8 @@ export class PartitionJudge implements PartitionReader {
         const isIdle = idle.length > 0 && slot.lastPosition <= position;
         this.#conversations.settle(slot, position, isIdle, round);
       }
-      await nextTurn();
+      // When judging is behind it goes first, which slows the senders to a pace that it can keep.
+      if (this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();
     }
     const commit = round.commit(this.#cursor, position);
     await this.#persist(async () => {
