@@ -1,8 +1,8 @@
 import type { CallVerdict } from "../processor/verdict.js";
-import { CALL_LABELS } from "./labels.js";
+import { BUCKETS_SECONDS, CALL_LABELS } from "./labels.js";
 import type { Labels, Metric } from "./metric.js";
 import { Names } from "./names.js";
-import { type HistogramPart, seriesKey } from "./series-key.js";
+import { type HistogramPart, INFINITY, seriesKey } from "./series-key.js";
 
 const CALL_LABEL_COUNT = Object.keys(CALL_LABELS).length;
 
@@ -15,6 +15,7 @@ export class SeriesNode {
   net = 0;
   #children: Map<HistogramPart | string, SeriesNode> | undefined;
   #everyChild: SeriesNode[] | undefined;
+  #buckets: (SeriesNode | undefined)[] | undefined;
   #key: string | undefined;
 
   constructor(
@@ -33,6 +34,13 @@ export class SeriesNode {
       this.#children.set(step, child);
     }
     return child;
+  }
+
+  /** A histogram's bucket, by position. */
+  bucket(position: number): SeriesNode {
+    this.#buckets ??= new Array(BUCKETS_SECONDS.length + 1);
+    this.#buckets[position] ??= this.at(BUCKETS_SECONDS[position] ?? INFINITY);
+    return this.#buckets[position];
   }
 
   /** One child for each value of the next label, in the catalogue's order. */

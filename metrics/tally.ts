@@ -7,8 +7,7 @@ import {
 } from "../processor/verdict.js";
 import { METRICS } from "./catalogue.js";
 import { type Count, countVerdicts } from "./counts.js";
-import { BUCKETS_SECONDS } from "./labels.js";
-import { bucketOf, INFINITY, SUM, type Total } from "./series-key.js";
+import { bucketOf, SUM, type Total } from "./series-key.js";
 import { type SeriesNode, SeriesTree } from "./series-tree.js";
 import { TIMINGS } from "./timings.js";
 
@@ -102,7 +101,7 @@ export class Tally {
       if (earlier.some((version) => timing.durationMs(version) !== null)) continue;
       const histogram = timing.histogram(turn, series);
       const seconds = durationMs / 1000;
-      this.#increment(histogram.at(BUCKETS_SECONDS[bucketOf(seconds)] ?? INFINITY), turn, seconds);
+      this.#increment(histogram.bucket(bucketOf(seconds)), turn, seconds);
       this.#entry(histogram.at(SUM)).amount += Math.round(durationMs * 1000);
     }
   }

@@ -3,8 +3,6 @@ const RESUME_MS = 1000;
 
 export interface Arrival {
   arrivedAtMs: number;
-  /** How much evidence it brought. */
-  readonly size: number;
 }
 
 /**
@@ -59,22 +57,17 @@ export class GraceQueue<Entry extends Arrival> {
     this.#liveFromMs = atHead ? liveFromMs : Infinity;
   }
 
-  /** The oldest entries whose grace has ended, until they hold `maxSize` pieces of evidence. */
-  due(maxSize: number, ignoreGrace = false): Entry[] {
+  /** The entries whose grace ended at least `agoMs` ago, oldest first. */
+  ripe(agoMs = 0): Entry[] {
     this.#followClockBack();
     const { clockMs } = this;
-    let size = 0;
-    let count = 0;
-    for (const { arrivedAtMs, size: entrySize } of this.#entries) {
-      const isDue =
-        ignoreGrace ||
-        arrivedAtMs + this.#graceMs <= this.#lastArrivalBeforeOpeningMs ||
-        Math.max(arrivedAtMs, this.#openedAtMs) + this.#graceMs <= clockMs;
-      if (!isDue || size >= maxSize) break;
-      size += entrySize;
-      count += 1;
-    }
-    return this.#entries.slice(0, count);
+    const waitMs = this.#graceMs + agoMs;
+    const count = this.#entries.findIndex(
+      ({ arrivedAtMs }) =>
+        arrivedAtMs + waitMs > this.#lastArrivalBeforeOpeningMs &&
+        Math.max(arrivedAtMs, this.#openedAtMs) + waitMs > clockMs,
+    );
+    return this.#entries.slice(0, count < 0 ? undefined : count);
   }
 
   /** After our clock steps back, or from a node whose clock is ahead, an entry would block the rest. */

@@ -4,14 +4,13 @@ import {
   type Evidence,
   type Heartbeat,
   hasSource,
-  type Origin,
   type Question,
   type Reply,
 } from "../processor/evidence.js";
-import { byConversation } from "../processor/judge.js";
+import { unpack } from "../store/codec/parcels.js";
 import type { JournalEntry } from "../store/store.js";
 import type { Context } from "./context.js";
-import { shareOrigins } from "./origins.js";
+import { type Delivered, emptyInbox } from "./inbox.js";
 import type { Round } from "./round.js";
 
 /**
@@ -24,8 +23,12 @@ export const IDLE_MS = 300_000;
  * Past this many, a short conversation is read back from the store each time that it has news. A
  * long one stays, or each of its turns would cost more than the last.
  */
-export const MAX_CONVERSATIONS_IN_MEMORY = 12_000;
+export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
 const LONG_CONVERSATION_PIECES = 100;
+
+type Sighting = Question | Reply | Heartbeat;
+
+const NONE: readonly never[] = [];
 
 /** A conversation that has had evidence lately. */
 export interface Slot {
@@ -34,12 +37,13 @@ export interface Slot {
   state: Conversation | null;
   young: readonly Young[];
   /** What has arrived since it was last judged. */
-  inbox: { readonly position: number; readonly evidence: readonly Evidence[] }[];
+  inbox: Delivered[];
   /** Signals that show a source to be live, waiting for a span to name their agent. */
-  unattributed: (Question | Reply | Heartbeat)[];
-  readonly origins: Origin[];
+  unattributed: readonly Sighting[];
   lastPosition: number;
   lastArrivedAtMs: number;
+  /** The last position that was ripe when it was last judged. */
+  ripenedThrough: number;
   isOpenInStore: boolean;
 }
 
@@ -47,22 +51,22 @@ export interface Slot {
  * Judging takes in all that has arrived, young evidence too. So when that evidence's own grace ends
  * there is often nothing left to do, unless it was a turn or the last that the conversation sent.
  */
-export function isDue({ young, inbox, lastPosition }: Slot, ripeThrough: number): boolean {
-  const hasRipeEvidence = (inbox[0]?.position ?? lastPosition) <= ripeThrough;
-  return hasRipeEvidence || young.some(({ arrival }) => arrival <= ripeThrough);
+export function isDue(slot: Slot, position: number): boolean {
+  const { young, inbox, lastPosition } = slot;
+  if (lastPosition <= slot.ripenedThrough) return false;
+  const hasRipeEvidence = (inbox[0]?.position ?? lastPosition) <= position;
+  return hasRipeEvidence || young.some(({ arrival }) => arrival <= position);
 }
 
-function isReply({ kind }: Evidence): boolean {
-  return kind === "reply";
-}
-
-/** The conversations of one partition that are in progress, least recently active first. */
+/** The conversations of one partition that are in progress. */
 export class OpenConversations {
   readonly #slots = new Map<string, Slot>();
   /** Those that stay in memory between rounds. */
   readonly #resident = new Set<Slot>();
   readonly #context: Context;
   readonly #openedAtMs: number;
+  /** No conversation was last heard from before this. */
+  #quietestMs = -Infinity;
 
   constructor(context: Context) {
     this.#context = context;
@@ -79,24 +83,26 @@ export class OpenConversations {
   }
 
   /** Returns the conversations that the entry has evidence for. */
-  receive({ position, arrivedAtMs, evidence: all }: JournalEntry): Slot[] {
-    const touched: Slot[] = [];
-    for (const [id, evidence] of byConversation(all)) {
-      const slot = this.#touch(id, position, arrivedAtMs);
-      shareOrigins(evidence, slot.origins);
-      slot.inbox.push({ position, evidence });
-      touched.push(slot);
-    }
-    return touched;
+  receive({ position, arrivedAtMs, parcels }: JournalEntry): Slot[] {
+    return parcels.map(({ conversationId, bytes, start }) => {
+      const slot = this.#touch(conversationId, position, arrivedAtMs);
+      slot.inbox.push({ position, bytes, start });
+      return slot;
+    });
   }
 
-  /** Up to `limit` conversations that have been quiet for long enough to be closed. */
-  idle(clockMs: number, limit: number): Slot[] {
+  /** Up to `limit` conversations with nothing after `position`, and quiet for long enough to close. */
+  idle(clockMs: number, position: number, limit: number): Slot[] {
     const sinceMs = clockMs - IDLE_MS - this.#context.settings.graceMs;
     const idle: Slot[] = [];
+    if (this.#quietestMs > sinceMs) return idle;
+    this.#quietestMs = Infinity;
     for (const slot of this.#slots.values()) {
-      if (slot.lastArrivedAtMs > sinceMs || idle.length >= limit) break;
-      idle.push(slot);
+      const { lastArrivedAtMs, lastPosition } = slot;
+      this.#quietestMs = Math.min(this.#quietestMs, lastArrivedAtMs);
+      if (lastArrivedAtMs <= sinceMs && lastPosition <= position && idle.length < limit) {
+        idle.push(slot);
+      }
     }
     return idle;
   }
@@ -117,18 +123,15 @@ export class OpenConversations {
     const { state, inbox } = slot;
     if (!state) throw new Error("A conversation was settled before it was loaded.");
     slot.inbox = [];
+    slot.ripenedThrough = ripeThrough;
+    const sightings = [...slot.unattributed];
+    const add = (piece: Evidence, position: number): void => {
+      if (hasSource(piece)) sightings.push(piece);
+      if (piece.kind === "heartbeat" || state.add(piece, position)) return;
+      this.#context.metrics.add(METRICS.evidenceDropped, {});
+    };
     try {
-      for (const { position, evidence } of inbox) {
-        // A yes waits out its own grace, in case it answers a second asking that is still on its way.
-        const replies = position > ripeThrough && state.awaitsReply ? evidence.filter(isReply) : [];
-        if (replies.length > 0) slot.inbox.push({ position, evidence: replies });
-        this.#add(
-          slot,
-          state,
-          replies.length > 0 ? evidence.filter((piece) => !isReply(piece)) : evidence,
-          position,
-        );
-      }
+      slot.inbox = emptyInbox(inbox, ripeThrough, state, add);
       const settlement = state.settle(ripeThrough, isIdle);
       round.add(slot.id, settlement, state.isOpen, slot.isOpenInStore);
       slot.isOpenInStore = state.isOpen;
@@ -139,64 +142,55 @@ export class OpenConversations {
         { err: error, conversation_id: slot.id },
         "could not judge a conversation",
       );
-      round.keep(
-        slot.id,
-        inbox.flatMap(({ evidence }) => evidence),
-      );
+      round.keep(slot.id, inbox.flatMap(unpack));
       slot.state = null;
       slot.isOpenInStore = false;
     }
-    this.#attribute(slot, state, round);
+    slot.unattributed = attribute(sightings, state, round);
 
     const isOver = !slot.isOpenInStore && (isIdle || slot.unattributed.length === 0);
     this.#resident.delete(slot);
+    const isDone = isOver && slot.lastPosition <= ripeThrough;
     const hasRoom = this.#resident.size < MAX_CONVERSATIONS_IN_MEMORY;
-    if (isOver && slot.lastPosition <= ripeThrough) this.#slots.delete(slot.id);
-    else if (hasRoom || state.size > LONG_CONVERSATION_PIECES) this.#resident.add(slot);
-    else slot.state = null;
-  }
-
-  #add(slot: Slot, state: Conversation, evidence: readonly Evidence[], position: number): void {
-    for (const piece of evidence) {
-      if (hasSource(piece)) slot.unattributed.push(piece);
-      if (piece.kind !== "heartbeat" && !state.add(piece, position)) {
-        this.#context.metrics.add(METRICS.evidenceDropped, {});
-      }
-    }
-  }
-
-  #attribute(slot: Slot, state: Conversation, round: Round): void {
-    if (slot.unattributed.length === 0) return;
-    const agent =
-      state.calls.at(-1)?.agent ??
-      slot.unattributed.find(({ origin }) => origin.agent)?.origin.agent;
-    if (agent) {
-      round.sight(slot.unattributed, agent);
-      slot.unattributed = [];
-    } else {
-      // The latest from each source says as much as all of them.
-      const latest = new Map(slot.unattributed.map((piece) => [piece.source, piece]));
-      slot.unattributed = [...latest.values()];
-    }
+    if (isDone) this.#slots.delete(slot.id);
+    // Even a dead slot, being old, would have the collector keep all that it points to.
+    if (isDone || !(hasRoom || state.size > LONG_CONVERSATION_PIECES)) slot.state = null;
+    else this.#resident.add(slot);
   }
 
   #touch(id: string, position: number, arrivedAtMs: number): Slot {
-    const slot = this.#slots.get(id) ?? {
-      id,
-      state: null,
-      young: [],
-      inbox: [],
-      unattributed: [],
-      origins: [],
-      lastPosition: position,
-      // Nothing could arrive while the partition had no reader, so that time was not quiet.
-      lastArrivedAtMs: this.#openedAtMs,
-      isOpenInStore: false,
-    };
+    const slot = this.#slots.get(id) ?? this.#open(id);
     slot.lastPosition = position;
     slot.lastArrivedAtMs = Math.max(slot.lastArrivedAtMs, arrivedAtMs);
-    this.#slots.delete(id);
+    this.#quietestMs = Math.min(this.#quietestMs, slot.lastArrivedAtMs);
+    return slot;
+  }
+
+  #open(id: string): Slot {
+    const slot: Slot = {
+      id,
+      state: null,
+      young: NONE,
+      inbox: [],
+      unattributed: NONE,
+      lastPosition: -1,
+      // Nothing could arrive while the partition had no reader, so that time was not quiet.
+      lastArrivedAtMs: this.#openedAtMs,
+      ripenedThrough: -1,
+      isOpenInStore: false,
+    };
     this.#slots.set(id, slot);
     return slot;
   }
+}
+
+/** Credits the signals to the conversation's agent. Returns those that must wait for its name. */
+function attribute(sightings: Sighting[], state: Conversation, round: Round): readonly Sighting[] {
+  if (sightings.length === 0) return NONE;
+  const agent =
+    state.calls.at(-1)?.agent ?? sightings.find(({ origin }) => origin.agent)?.origin.agent;
+  // The latest from each source says as much as all of them.
+  if (!agent) return [...new Map(sightings.map((piece) => [piece.source, piece])).values()];
+  round.sight(sightings, agent);
+  return NONE;
 }

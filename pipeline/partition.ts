@@ -12,21 +12,25 @@ import { isDue, OpenConversations, type Slot } from "./open-conversations.js";
 import { rest } from "./rest.js";
 import { Round } from "./round.js";
 
-const TICK_MS = 100;
+const TICK_MS = 250;
 const RETRY_MS = 1000;
 
-/** A larger round shares its commit among more calls, and splits fewer of them over two. */
-const MAX_EVIDENCE_PER_ROUND = 8000;
-/** Acknowledgements get their turn after this many conversations. */
-const CONVERSATIONS_PER_SLICE = 16;
-/** They wait for all of a commit, though, so that has a limit too. */
-const MAX_CONVERSATIONS_PER_ROUND = 400;
+/** A round lets this much more ripen first, so that evidence which came together is judged together. */
+const GATHER_MS = 250;
+
+/** A larger round shares its commit among more calls. Acknowledgements wait for all of a commit. */
+const MAX_CONVERSATIONS_PER_ROUND = 2000;
+const MAX_EVIDENCE_PER_ROUND = 60_000;
+/** Within a round, acknowledgements get their turn after this many conversations. */
+const CONVERSATIONS_PER_SLICE = 32;
 
 /** Further behind than this, the journal keeps the backlog so that memory does not have to. */
-const MAX_LAG_MS = 1000;
+const MAX_LAG_MS = 2000;
 
 interface Waiting extends Arrival {
   readonly position: number;
+  /** How much evidence it brought. */
+  readonly size: number;
   readonly slots: readonly Slot[];
 }
 
@@ -64,25 +68,21 @@ export class PartitionJudge implements PartitionReader {
   async take(entries: readonly JournalEntry[], atHead: boolean): Promise<void> {
     await this.#ready;
     for (const entry of entries) {
-      const { position, arrivedAtMs, evidence } = entry;
+      const { position, arrivedAtMs, size } = entry;
       const slots = this.#conversations.receive(entry);
-      this.#queue.push({ position, arrivedAtMs, size: evidence.length, slots });
+      this.#queue.push({ position, arrivedAtMs, size, slots });
     }
     this.#queue.setAtHead(atHead);
     if (this.#queue.lagMs <= MAX_LAG_MS) return;
     // While the journal is kept waiting, the clock says nothing about what is still unread.
     this.#queue.setAtHead(false);
-    await this.settle();
+    await this.#judgeRipe(GATHER_MS);
     this.#queue.setAtHead(atHead, true);
   }
 
   /** Judges all that is due. With `ignoreGrace`, that is all that has been taken. */
   settle(ignoreGrace = false): Promise<void> {
-    this.#work = this.#work.then(async () => {
-      while (!this.#closing.signal.aborted && (await this.#judgeRound(ignoreGrace)))
-        await nextTurn();
-    });
-    return this.#work;
+    return this.#judgeRipe(ignoreGrace ? -Infinity : 0);
   }
 
   /** What is still within its grace stays in the journal, for whoever reads it next. */
@@ -101,36 +101,46 @@ export class PartitionJudge implements PartitionReader {
     const { signal } = this.#closing;
     while (!signal.aborted) {
       await rest(TICK_MS, signal);
-      await this.settle();
+      await this.#judgeRipe(GATHER_MS);
     }
   }
 
-  /** False if nothing was due. */
-  async #judgeRound(ignoreGrace: boolean): Promise<boolean> {
-    const ripe = this.#queue.due(MAX_EVIDENCE_PER_ROUND, ignoreGrace);
-    const { clockMs } = this.#queue;
-    const idle =
-      ripe.length > 0 ? [] : this.#conversations.idle(clockMs, MAX_CONVERSATIONS_PER_ROUND);
-    if (ripe.length === 0 && idle.length === 0) return false;
-    const slots = new Set(idle);
+  #judgeRipe(agoMs: number): Promise<void> {
+    this.#work = this.#work.then(async () => {
+      while (!this.#closing.signal.aborted && (await this.#judgeRound(agoMs))) await nextTurn();
+    });
+    return this.#work;
+  }
+
+  /** Judges the conversations whose grace ended `agoMs` ago. True if it had to leave some. */
+  async #judgeRound(agoMs: number): Promise<boolean> {
+    const due = this.#queue.ripe(agoMs);
     let { position } = this.#cursor;
+    const ripeThrough = this.#queue.ripe(Math.min(agoMs, 0)).at(-1)?.position ?? position;
+    const slots = new Set<Slot>();
     let taken = 0;
-    for (const entry of ripe) {
-      if (slots.size >= MAX_CONVERSATIONS_PER_ROUND) break;
+    let size = 0;
+    for (const entry of due) {
+      if (slots.size >= MAX_CONVERSATIONS_PER_ROUND || size >= MAX_EVIDENCE_PER_ROUND) break;
       position = entry.position;
       taken += 1;
+      size += entry.size;
       for (const slot of entry.slots) if (isDue(slot, position)) slots.add(slot);
     }
+    const room = MAX_CONVERSATIONS_PER_ROUND - slots.size;
+    const idle = new Set(this.#conversations.idle(this.#queue.clockMs, position, room));
+    if (taken === 0 && idle.size === 0) return false;
 
     const round = new Round(this.#context);
-    const waiting = [...slots];
+    const waiting = [...new Set([...slots, ...idle])];
     while (waiting.length > 0) {
       const slice = waiting.splice(0, CONVERSATIONS_PER_SLICE);
       await this.#persist(() => this.#conversations.load(slice));
       if (this.#closing.signal.aborted) return false;
       for (const slot of slice) {
-        const isIdle = idle.length > 0 && slot.lastPosition <= position;
-        this.#conversations.settle(slot, position, isIdle, round);
+        // It may have had news since the round began.
+        const isIdle = idle.has(slot) && slot.lastPosition <= position;
+        this.#conversations.settle(slot, ripeThrough, isIdle, round);
       }
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
       if (this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();
@@ -141,7 +151,7 @@ export class PartitionJudge implements PartitionReader {
       this.#queue.drop(taken);
       round.publish(this.#cursor.partition);
     });
-    return true;
+    return taken < due.length || idle.size >= room;
   }
 
   /** Tries until the store takes it, or this reader is closed. Meanwhile the journal holds on. */

@@ -3,8 +3,9 @@ import type { Settlement } from "../processor/conversation.js";
 import { CoverageTally } from "../processor/coverage.js";
 import type { Evidence } from "../processor/evidence.js";
 import { findingsOf } from "../processor/finding.js";
-import type { Change, Revision } from "../processor/revision.js";
+import type { Change } from "../processor/revision.js";
 import { NO_VERDICTS, SECTIONS } from "../processor/verdict.js";
+import { type SealedRevision, seal } from "../store/codec/index.js";
 import type { Commit, ConversationUpdate, Cursor, OutboxMessage } from "../store/store.js";
 import type { Context, FindingEvent } from "./context.js";
 import { outboxMessages } from "./outbox/index.js";
@@ -54,7 +55,7 @@ export class Round {
       verdicts: NO_VERDICTS,
       withdrawn: [],
     };
-    this.#addUnjudged(conversationId, evidence.length > 0 ? revision : null, false);
+    this.#addUnjudged(conversationId, evidence.length > 0 ? seal(revision) : null, false);
   }
 
   sight(signals: readonly Evidence[], agent: string): void {
@@ -82,7 +83,7 @@ export class Round {
     for (const event of this.#events) this.#context.onFinding(event);
   }
 
-  #addUnjudged(conversationId: string, revision: Revision | null, open: boolean): void {
+  #addUnjudged(conversationId: string, revision: SealedRevision | null, open: boolean): void {
     this.#conversations.push({
       conversationId,
       revision,
@@ -92,19 +93,14 @@ export class Round {
     });
   }
 
-  #revision({ evidence, posting: { added, withdrawn } }: Settlement): Revision | null {
+  #revision({ evidence, posting: { added, withdrawn } }: Settlement): SealedRevision | null {
     const isEmpty =
       evidence.length === 0 &&
       withdrawn.length === 0 &&
       SECTIONS.every((section) => added[section].length === 0);
     if (isEmpty) return null;
-    return {
-      judgedAtMs: this.#atMs,
-      build: this.#context.build,
-      evidence,
-      verdicts: added,
-      withdrawn,
-    };
+    const { build } = this.#context;
+    return seal({ judgedAtMs: this.#atMs, build, evidence, verdicts: added, withdrawn });
   }
 
   #findings({

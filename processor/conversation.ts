@@ -20,6 +20,8 @@ export interface Settlement {
 export interface Young {
   readonly span: Turn | Root;
   readonly arrival: number;
+  /** Its grace has been extended, which happens only once. */
+  readonly isExtended: boolean;
 }
 
 /**
@@ -70,9 +72,23 @@ export class Conversation {
     return this.#young.length > 0 || this.#ledger.heldFromMs !== Infinity;
   }
 
-  /** A published question has no reply yet, so the next yes could page. */
-  get awaitsReply(): boolean {
-    return this.#ledger.lastConfirmation?.resolution === "none";
+  /**
+   * Whether a piece has to wait out its own grace before it is added, because what is still on its
+   * way could change its meaning. Add the other evidence first.
+   */
+  holdsBack(piece: Evidence, arrival: number): boolean {
+    // A yes could page, and may answer a second asking instead of the one that was published.
+    if (piece.kind === "reply") return this.#ledger.lastConfirmation?.resolution === "none";
+    if (piece.kind !== "synthesis" && piece.kind !== "transmission") return false;
+    // Another turn's speech would give a silent turn a wait, and a histogram cannot take that back.
+    const owner = this.#timeline.doubtfulOwner(piece);
+    if (!owner) return false;
+    this.#young = this.#young.map((young) =>
+      young.span === owner && !young.isExtended && young.arrival < arrival
+        ? { span: owner, arrival, isExtended: true }
+        : young,
+    );
+    return true;
   }
 
   /** False if the piece was dropped because its call is full. A duplicate changes no verdict. */
@@ -87,7 +103,7 @@ export class Conversation {
     if (piece.kind !== "turn" && piece.kind !== "root") return true;
     // After a restart the journal replays turns that were stored young: their grace starts afresh.
     if (isNew || !this.#young.some(({ span }) => compareEvidence(span, piece) === 0)) {
-      this.#young.push({ span: piece, arrival });
+      this.#young.push({ span: piece, arrival, isExtended: false });
     }
     return true;
   }

@@ -69,20 +69,14 @@ export function findingsOf(
   return findings;
 }
 
-function whereabouts(verdict: Verdict, id: string, call: CallVerdict | undefined) {
+function confirmationFinding(verdict: ConfirmationVerdict, call: CallVerdict | undefined): Finding {
   return {
-    id: findingId(verdict.trace_id, id),
+    id: findingId(verdict.trace_id, verdict.id),
     conversation_id: verdict.conversation_id,
     trace_id: verdict.trace_id,
     call_id: call?.call_id ?? null,
     agent: call?.agent ?? UNKNOWN_AGENT,
     synthetic: call?.synthetic ?? false,
-  };
-}
-
-function confirmationFinding(verdict: ConfirmationVerdict, call: CallVerdict | undefined): Finding {
-  return {
-    ...whereabouts(verdict, verdict.id, call),
     at_ms: verdict.at_ms,
     turn: verdict.confirmation_turn,
     role: "confirmation",
@@ -102,7 +96,12 @@ function messageFinding(
   call: CallVerdict | undefined,
 ): Finding {
   return {
-    ...whereabouts(turn, message.id, call),
+    id: findingId(turn.trace_id, message.id),
+    conversation_id: turn.conversation_id,
+    trace_id: turn.trace_id,
+    call_id: call?.call_id ?? null,
+    agent: call?.agent ?? UNKNOWN_AGENT,
+    synthetic: call?.synthetic ?? false,
     at_ms: message.started_at_ms ?? turn.at_ms,
     turn: turn.turn,
     role: message.role,

@@ -1,6 +1,8 @@
 import { CLOCK_SLACK_MS, type Dated, isDated } from "./calls.js";
-import type { Evidence, Question, Reply } from "./evidence.js";
+import type { Evidence, Question, Reply, Synthesis, Transmission, Turn } from "./evidence.js";
 import { between, compareEvidence, countLeading } from "./order.js";
+
+const USUAL_DISORDER = 8;
 
 /** A part of a conversation whose verdicts from `fromMs` on are the same as the whole one's. */
 export interface Window {
@@ -72,6 +74,18 @@ export class Timeline {
     return evidence.every(isOwn) ? { fromMs, traceId, evidence } : null;
   }
 
+  /**
+   * The turn that speech would join though it had ended and is not the parent. The speech may
+   * instead be a later turn's, whose input is typed or still on its way.
+   */
+  doubtfulOwner({ atMs, parentId, origin }: Synthesis | Transmission): Turn | undefined {
+    const end = countLeading(this.evidence, (piece) => (piece.atMs ?? 0) <= atMs);
+    const turn = this.#findBefore(end, "turn") as Turn | undefined;
+    if (turn?.origin.traceId !== origin.traceId) return undefined;
+    if (turn.id === parentId || turn.endMs >= atMs) return undefined;
+    return (this.#findBefore(end, "input")?.atMs ?? 0) > turn.endMs ? undefined : turn;
+  }
+
   /** The latest call, if it can be judged in parts. Undated evidence can bind anywhere in it. */
   #openCall(): CallMarks | undefined {
     if (this.evidence[0]?.atMs === null) return undefined;
@@ -115,7 +129,7 @@ export class Timeline {
     return countLeading(this.evidence, ({ atMs }) => (atMs ?? 0) < beforeMs);
   }
 
-  #findBefore(end: number, kind: "turn" | "synthesis"): Dated<Evidence> | undefined {
+  #findBefore(end: number, kind: "turn" | "synthesis" | "input"): Dated<Evidence> | undefined {
     for (let position = end - 1; position >= 0; position--) {
       const piece = this.evidence[position];
       if (piece?.kind === kind) return piece;
@@ -125,10 +139,25 @@ export class Timeline {
 }
 
 function insert<Piece extends Evidence>(pieces: Piece[], piece: Piece): boolean {
+  // A span is exported as it ends, so nearly every piece belongs among the last few.
+  const nearEnd = Math.max(0, pieces.length - USUAL_DISORDER);
+  let position = pieces.length;
+  let order = 1;
+  while (position > nearEnd) {
+    order = compareEvidence(pieces[position - 1] as Piece, piece);
+    if (order <= 0) break;
+    position -= 1;
+  }
+  if (order === 0) return false;
+  if (order > 0 && position > 0) return insertAnywhere(pieces, piece);
+  for (let at = pieces.push(piece) - 1; at > position; at--) pieces[at] = pieces[at - 1] as Piece;
+  pieces[position] = piece;
+  return true;
+}
+
+function insertAnywhere<Piece extends Evidence>(pieces: Piece[], piece: Piece): boolean {
   const position = countLeading(pieces, (other) => compareEvidence(other, piece) < 0);
-  const there = pieces[position];
-  if (!there) pieces.push(piece);
-  else if (compareEvidence(there, piece) === 0) return false;
-  else pieces.splice(position, 0, piece);
+  if (compareEvidence(pieces[position] as Piece, piece) === 0) return false;
+  pieces.splice(position, 0, piece);
   return true;
 }

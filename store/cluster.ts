@@ -1,3 +1,4 @@
+import { unpack } from "./codec/parcels.js";
 import { readRecord } from "./follow.js";
 import type { ClientOptions } from "./kafka/client.js";
 import { KafkaJournal, type KafkaJournalEvents } from "./kafka/journal.js";
@@ -92,7 +93,7 @@ async function handOverMigrated(
     const [last] = rows.at(-1) ?? [];
     if (last === undefined) return;
     const evidence = rows.flatMap(([position, body]) =>
-      readRecord(body, { partition: 0, position }, events),
+      readRecord(body, { partition: 0, position }, events).parcels.flatMap(unpack),
     );
     // Kafka's retention runs by this time, so an old one could have the records deleted at once.
     await journal.append(evidence, now());

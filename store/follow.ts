@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Evidence } from "../processor/evidence.js";
-import { decodeEvidence } from "./codec/index.js";
+import { type Contents, NO_CONTENTS, openRecord } from "./codec/parcels.js";
 import type { Cursor, JournalEntry, OpenReader, PartitionReader } from "./store.js";
 
 export const RETRY_MS = 1000;
@@ -91,11 +90,11 @@ export function readRecord(
   body: Buffer,
   record: { partition: number; position: number },
   events: JournalEvents,
-): Evidence[] {
+): Contents {
   try {
-    return decodeEvidence(body);
+    return openRecord(body);
   } catch (error) {
     events.onUnreadable?.({ ...record, error: (error as Error).message });
-    return [];
+    return NO_CONTENTS;
   }
 }

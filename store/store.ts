@@ -3,6 +3,8 @@ import type { Evidence } from "../processor/evidence.js";
 import type { Finding } from "../processor/finding.js";
 import type { Revision } from "../processor/revision.js";
 import type { Delivery, Resolution, Role, UnboundEvent, Verdicts } from "../processor/verdict.js";
+import type { SealedRevision } from "./codec/index.js";
+import type { Contents } from "./codec/parcels.js";
 
 /** Evidence that has been acknowledged, in order of arrival. A conversation keeps to one partition. */
 export interface Journal {
@@ -30,11 +32,10 @@ export interface PartitionReader {
   close(): Promise<void>;
 }
 
-export interface JournalEntry {
+/** A record that could not be read has no contents. */
+export interface JournalEntry extends Contents {
   readonly position: number;
   readonly arrivedAtMs: number;
-  /** Empty for a record that could not be read. */
-  readonly evidence: readonly Evidence[];
 }
 
 export interface Cursor {
@@ -62,7 +63,7 @@ export interface Commit {
 export interface ConversationUpdate {
   readonly conversationId: string;
   /** Null when only `open` changed. */
-  readonly revision: Revision | null;
+  readonly revision: SealedRevision | null;
   /** More is expected, so whoever owns the partition next has to close it if nothing comes. */
   readonly open: boolean;
   /** Findings that are new or revised. */

@@ -5,7 +5,7 @@ import { addFlags, type Flags } from "../serve/setting.js";
 import { SETTINGS, serveSettings } from "../serve/settings.js";
 
 /** Left alone, V8 lets garbage reach three times the live heap on a machine with memory to spare. */
-const HEAP_GROWTH_PERCENT = 70;
+const HEAP_GROWTH_PERCENT = 200;
 
 export function register(program: Command): void {
   const command = program

@@ -1,3 +1,4 @@
+import { StringCache, spanIdAt } from "../../processor/string-cache.js";
 import type { Batch } from "../batch.js";
 import { InputError } from "../input-error.js";
 import {
@@ -13,7 +14,6 @@ import {
   type Value,
   ValueBudget,
 } from "./span.js";
-import { StringCache } from "./string-cache.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 // A selective reader of OTLP protobuf: it steps over whatever is not wanted without building it,
@@ -62,7 +62,9 @@ const VALUE_MAP = tag(6, DELIMITED);
 const VALUE_BYTES = tag(7, DELIMITED);
 const LIST_ITEM = tag(1, DELIMITED);
 
-const HEX_DIGITS = Buffer.from("0123456789abcdef");
+const NO_EVENTS: SpanEvent[] = [];
+const TEXTS = new StringCache("utf8");
+const TRACE_IDS = new StringCache("hex");
 
 export function decodeProtobufTraces(body: Buffer, handlerFor: HandlerFor, batch: Batch): void {
   const reader = new Reader(body);
@@ -112,15 +114,11 @@ class Reader {
   private at = 0;
   private readonly bytes: Buffer;
   private readonly view: DataView;
-  private readonly strings: StringCache;
-  private readonly traceIds: StringCache;
   private readonly budget = new ValueBudget();
 
   constructor(bytes: Buffer) {
     this.bytes = bytes;
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.strings = new StringCache(bytes, this.view, "utf8");
-    this.traceIds = new StringCache(bytes, this.view, "hex");
   }
 
   /** Fields may come in any order, so each header is looked for before its members are read. */
@@ -142,7 +140,7 @@ class Reader {
         let scope = "";
         this.each(GROUP_HEADER, scopeStart, scopeEnd, (end) => {
           this.each(SCOPE_NAME, this.at, end, (nameEnd) => {
-            scope = this.strings.get(this.at, nameEnd);
+            scope = this.text(this.at, nameEnd);
           });
         });
         visit(scope, resource, scopeStart, scopeEnd);
@@ -181,12 +179,12 @@ class Reader {
     let endMs: number | null = null;
     let failed = false;
     const pairs: Value[] = [];
-    const events: SpanEvent[] = [];
+    let events = NO_EVENTS;
     this.budget.reset();
     while (this.at < end) {
       const field = this.uint(end);
-      if (field === SPAN_START) startMs = this.timeMs(end);
-      else if (field === SPAN_END) endMs = this.timeMs(end);
+      if (field === SPAN_START) startMs = this.timeMs(this.fixed(8, end));
+      else if (field === SPAN_END) endMs = this.timeMs(this.fixed(8, end));
       else if ((field & 7) !== DELIMITED) this.skip(field, end);
       else {
         const fieldEnd = this.delimited(end);
@@ -194,13 +192,16 @@ class Reader {
           if (!vocabulary || !this.plainPair(fieldEnd, vocabulary, pairs)) {
             this.pair(fieldEnd, vocabulary, pairs, 0);
           }
-        } else if (field === SPAN_EVENT) this.event(fieldEnd, vocabulary, events);
-        else if (field === SPAN_TRACE_ID) traceId = this.traceId(fieldEnd);
+        } else if (field === SPAN_EVENT) {
+          const event = this.event(fieldEnd, vocabulary);
+          if (event && events === NO_EVENTS) events = [event];
+          else if (event) events.push(event);
+        } else if (field === SPAN_TRACE_ID) traceId = this.traceId(fieldEnd);
         else if (field === SPAN_ID) spanId = this.spanId(fieldEnd);
         else if (field === SPAN_PARENT_ID) parentId = this.spanId(fieldEnd);
         else if (field === SPAN_STATUS) failed = this.failed(fieldEnd, failed);
         else if (field === SPAN_NAME) {
-          name = this.name(fieldEnd, vocabulary) ?? this.strings.get(this.at, fieldEnd);
+          name = this.name(fieldEnd, vocabulary) ?? this.text(this.at, fieldEnd);
         }
         this.at = fieldEnd;
       }
@@ -227,8 +228,8 @@ class Reader {
     this.budget.reset();
     while (this.at < end) {
       const field = this.uint(end);
-      if (field === LOG_TIME) atMs = this.timeMs(end);
-      else if (field === LOG_OBSERVED_TIME) observedAtMs = this.timeMs(end);
+      if (field === LOG_TIME) atMs = this.timeMs(this.fixed(8, end));
+      else if (field === LOG_OBSERVED_TIME) observedAtMs = this.timeMs(this.fixed(8, end));
       else if (field === LOG_BODY) body = this.value(this.delimited(end), 0);
       else if (field === LOG_ATTRIBUTE) this.pair(this.delimited(end), null, pairs, 0);
       else this.skip(field, end);
@@ -236,13 +237,13 @@ class Reader {
     return { atMs, observedAtMs, body, attributes: new Attributes(pairs) };
   }
 
-  private event(end: number, vocabulary: Vocabulary | null, events: SpanEvent[]): void {
+  private event(end: number, vocabulary: Vocabulary | null): SpanEvent | null {
     let name = vocabulary ? null : "";
-    let atMs: number | null = null;
+    let timeStart = -1;
     let pairs: Value[] | null = null;
     while (this.at < end) {
       const field = this.uint(end);
-      if (field === EVENT_TIME) atMs = this.timeMs(end);
+      if (field === EVENT_TIME) timeStart = this.fixed(8, end);
       else if (field === EVENT_NAME) {
         const nameEnd = this.delimited(end);
         name = this.name(nameEnd, vocabulary);
@@ -252,9 +253,10 @@ class Reader {
         this.pair(this.delimited(end), vocabulary, pairs, 0);
       } else this.skip(field, end);
     }
-    if (name === null) return;
+    if (name === null) return null;
     this.budget.spend(0);
-    events.push({ name, atMs, attributes: pairs ? new Attributes(pairs) : Attributes.NONE });
+    const atMs = timeStart < 0 ? null : this.timeMs(timeStart);
+    return { name, atMs, attributes: pairs ? new Attributes(pairs) : Attributes.NONE };
   }
 
   /** The shortcut for how encoders write nearly every attribute: a short key, then a short value. */
@@ -268,7 +270,7 @@ class Reader {
     if (key === null) return true;
     if (bytes[valueStart] === VALUE_STRING && bytes[valueStart + 1] === end - valueStart - 2) {
       this.budget.spend(0);
-      pairs.push(key, this.strings.get(valueStart + 2, end));
+      pairs.push(key, this.text(valueStart + 2, end));
     } else {
       this.at = valueStart;
       pairs.push(key, this.value(end, 0));
@@ -305,7 +307,7 @@ class Reader {
       const field = this.uint(end);
       if (field === VALUE_STRING) {
         const textEnd = this.delimited(end);
-        value = this.strings.get(this.at, textEnd);
+        value = this.text(this.at, textEnd);
         this.at = textEnd;
       } else if (field === VALUE_INT) value = this.int64(end);
       else if (field === VALUE_DOUBLE) value = this.view.getFloat64(this.fixed(8, end), true);
@@ -343,35 +345,28 @@ class Reader {
   }
 
   private name(end: number, vocabulary: Vocabulary | null): string | null {
-    return vocabulary ? vocabulary.find(this.view, this.at, end) : this.strings.get(this.at, end);
+    return vocabulary ? vocabulary.find(this.view, this.at, end) : this.text(this.at, end);
+  }
+
+  private text(start: number, end: number): string {
+    return TEXTS.get(this.bytes, this.view, start, end);
   }
 
   private traceId(end: number): string | null {
     const { at } = this;
     if (end - at !== 16 || (this.isZero(at) && this.isZero(at + 8))) return null;
-    return this.traceIds.get(at, end);
+    return TRACE_IDS.get(this.bytes, this.view, at, end);
   }
 
-  /** Spelled out because `Buffer.toString` leaves JavaScript, which costs several times as much. */
   private spanId(end: number): string | null {
-    if (end - this.at !== 8 || this.isZero(this.at)) return null;
-    const a = this.view.getInt32(this.at);
-    const b = this.view.getInt32(this.at + 4);
-    // biome-ignore format: a row for each two bytes
-    return String.fromCharCode(
-      digit(a, 28), digit(a, 24), digit(a, 20), digit(a, 16),
-      digit(a, 12), digit(a, 8), digit(a, 4), digit(a, 0),
-      digit(b, 28), digit(b, 24), digit(b, 20), digit(b, 16),
-      digit(b, 12), digit(b, 8), digit(b, 4), digit(b, 0),
-    );
+    return end - this.at !== 8 || this.isZero(this.at) ? null : spanIdAt(this.view, this.at);
   }
 
   private isZero(start: number): boolean {
     return this.view.getInt32(start) === 0 && this.view.getInt32(start + 4) === 0;
   }
 
-  private timeMs(end: number): number | null {
-    const start = this.fixed(8, end);
+  private timeMs(start: number): number | null {
     const { view } = this;
     return nanosToMs(view.getUint32(start + 4, true) * 2 ** 32 + view.getUint32(start, true));
   }
@@ -426,8 +421,4 @@ class Reader {
     }
     throw corrupt();
   }
-}
-
-function digit(word: number, shift: number): number {
-  return HEX_DIGITS[(word >>> shift) & 0xf] as number;
 }

@@ -14,7 +14,7 @@ import { readLogs } from "../otlp/logs.js";
 import { readTraces } from "../otlp/traces.js";
 import { type IngestOptions, ingest, protobufResponse } from "./ingest.js";
 import { RETRY_INFO, Refusal } from "./refusal.js";
-import type { Upload } from "./upload.js";
+import { join, type Upload } from "./upload.js";
 
 // Unary gRPC is one framed message each way over HTTP/2. It is served directly because a gRPC
 // library buffers and inflates every request before its handler runs, which leaves no way to bound
@@ -104,7 +104,9 @@ async function serve(
     return refuse(stream, new Refusal("unknown_method", "deadair takes OTLP traces and logs"));
   }
   const result = await ingest(options, kind, headers, async (upload) => {
-    const body = await readMessage(stream, headers, upload);
+    checkCompression(headers);
+    const framed = join(await upload.read(stream, PREFIX_BYTES + MAX_REQUEST_BYTES));
+    const body = unframe(framed, upload);
     return kind === "spans" ? readTraces(body, "protobuf", options) : readLogs(body, "protobuf");
   });
   if (stream.closed || stream.destroyed) return;
@@ -117,16 +119,14 @@ async function serve(
   stream.end(Buffer.concat([prefix, message]));
 }
 
-async function readMessage(
-  stream: ServerHttp2Stream,
-  headers: IncomingHttpHeaders,
-  upload: Upload,
-): Promise<Buffer> {
+function checkCompression(headers: IncomingHttpHeaders): void {
   const compression = headers["grpc-encoding"] ?? "identity";
   if (compression !== "identity" && compression !== "gzip") {
     throw new Refusal("unsupported", "expected gzip or no compression");
   }
-  const framed = await upload.read(stream, PREFIX_BYTES + MAX_REQUEST_BYTES);
+}
+
+function unframe(framed: Buffer, upload: Upload): Buffer {
   if (framed.length < PREFIX_BYTES || framed.readUInt32BE(1) !== framed.length - PREFIX_BYTES) {
     throw new InputError("expected exactly one gRPC message");
   }

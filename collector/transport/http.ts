@@ -7,7 +7,7 @@ import type { Encoding } from "../otlp/span.js";
 import { readTraces } from "../otlp/traces.js";
 import { type IngestOptions, ingest, protobufResponse } from "./ingest.js";
 import { RETRY_AFTER_S, Refusal } from "./refusal.js";
-import { tooLarge, type Upload } from "./upload.js";
+import { join, tooLarge } from "./upload.js";
 
 export type Handler = (
   request: IncomingMessage,
@@ -44,7 +44,10 @@ export function createIngestHandler(options: IngestOptions): Handler {
       if (encoding === null) {
         throw new Refusal("unsupported", `expected Content-Type ${PROTOBUF_TYPE} or ${JSON_TYPE}`);
       }
-      const body = await readBody(request, upload);
+      const isPacked = isGzipped(request);
+      if (Number(request.headers["content-length"]) > MAX_REQUEST_BYTES) throw tooLarge();
+      const sent = join(await upload.read(request));
+      const body = isPacked ? upload.gunzip(sent) : sent;
       if (kind === "events") return readEventsBody(body);
       return kind === "spans" ? readTraces(body, encoding, options) : readLogs(body, encoding);
     });
@@ -65,14 +68,12 @@ function encodingOf(request: IncomingMessage): Encoding | null {
   return type === JSON_TYPE ? "json" : null;
 }
 
-async function readBody(request: IncomingMessage, upload: Upload): Promise<Buffer> {
+function isGzipped(request: IncomingMessage): boolean {
   const compression = request.headers["content-encoding"]?.toLowerCase() || "identity";
   if (compression !== "identity" && compression !== "gzip") {
     throw new Refusal("unsupported", "expected gzip or no compression");
   }
-  if (Number(request.headers["content-length"]) > MAX_REQUEST_BYTES) throw tooLarge();
-  const body = await upload.read(request);
-  return compression === "gzip" ? upload.gunzip(body) : body;
+  return compression === "gzip";
 }
 
 function jsonResponse({ accepted, ignored, malformed, problem }: Batch, kind: Kind): object {

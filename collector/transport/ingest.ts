@@ -52,9 +52,9 @@ export async function ingest(
 
 /** Counts only after the evidence is kept, because a batch that was not kept comes again. */
 export async function deliver(batch: Batch, kind: InputKind, sink: Sink): Promise<void> {
-  if (batch.evidence.length > 0) await sink.accept(batch.evidence);
   let reports = 0;
   for (const piece of batch.evidence) if (piece.kind === "caller-report") reports += 1;
+  if (batch.evidence.length > 0) await sink.accept(batch.evidence);
   if (reports > 0) sink.count("caller", "accepted", reports);
   if (batch.accepted > reports) sink.count(kind, "accepted", batch.accepted - reports);
   if (batch.ignored > 0) sink.count(kind, "ignored", batch.ignored);

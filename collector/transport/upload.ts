@@ -11,6 +11,20 @@ const MIN_CHUNK_BYTES = 16 * 1024;
 /** Memory belongs to the process, so every receiver in it shares this count. */
 let bytesInFlight = 0;
 
+/** Several times the size of a full batch. Allocating for each one costs more than the copy does. */
+const JOINED = Buffer.allocUnsafeSlow(MIB);
+
+/** The chunks as one buffer, which is good only until the next call: read it without pausing. */
+export function join(chunks: readonly Buffer[]): Buffer {
+  if (chunks.length === 1) return chunks[0] as Buffer;
+  if (chunks.reduce((sum, { length }) => sum + length, 0) > JOINED.length) {
+    return Buffer.concat(chunks);
+  }
+  let end = 0;
+  for (const chunk of chunks) end += chunk.copy(JOINED, end);
+  return JOINED.subarray(0, end);
+}
+
 export function tooLarge(): TooLargeError {
   return new TooLargeError(
     `a request may hold ${MAX_REQUEST_BYTES / MIB} MiB: send smaller batches`,
@@ -22,7 +36,7 @@ export class Upload {
   #heldBytes = 0;
 
   /** Bytes are charged as they arrive, so a sender cannot reserve memory by announcing a length. */
-  read(stream: Readable, maxBytes: number = MAX_REQUEST_BYTES): Promise<Buffer> {
+  read(stream: Readable, maxBytes: number = MAX_REQUEST_BYTES): Promise<Buffer[]> {
     return new Promise((resolve, reject) => {
       let chunks: Buffer[] = [];
       const stop = (): void => {
@@ -44,7 +58,7 @@ export class Upload {
         }
       };
       const onEnd = (): void => {
-        resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+        resolve(chunks);
         stop();
       };
       const onClose = (): void => fail(new Refusal("unavailable", "the request was cut off"));

@@ -1,6 +1,7 @@
 import type { Evidence } from "../../processor/evidence.js";
 import type { Revision } from "../../processor/revision.js";
-import { BlobReader } from "./reader.js";
+import type { Verdicts } from "../../processor/verdict.js";
+import { BlobReader, Bytes } from "./reader.js";
 import { writeBlob } from "./writer.js";
 
 export type VerdictChange = Pick<Revision, "verdicts" | "withdrawn">;
@@ -11,26 +12,21 @@ export function encode(value: unknown): Buffer {
 }
 
 export function decode<Value>(blob: Buffer): Value {
-  return new BlobReader(blob).next() as Value;
+  return new BlobReader(new Bytes(blob)).next() as Value;
 }
 
-export function encodeEvidence(evidence: readonly Evidence[]): Buffer {
-  return writeBlob(evidence);
+/** A revision as it is stored, with what the store's indexes need to know of it. */
+export interface SealedRevision extends Pick<Revision, "judgedAtMs" | "withdrawn"> {
+  readonly body: Buffer;
+  readonly calls: Verdicts["calls"];
+  readonly unboundEvents: Verdicts["unbound_events"];
 }
 
-/** Checks the outline of what it reads, because anyone may have written to a Kafka topic. */
-export function decodeEvidence(blob: Buffer): Evidence[] {
-  const evidence = decode<unknown>(blob);
-  if (Array.isArray(evidence) && evidence.every(isEvidence)) return evidence;
-  throw new Error("The record does not hold evidence.");
-}
-
-function isEvidence(piece: Partial<Evidence> | null | undefined): piece is Evidence {
-  return (
-    typeof piece?.kind === "string" &&
-    typeof piece.id === "string" &&
-    typeof piece.origin?.conversationId === "string"
-  );
+/** Sealed while it is still in the processor's cache, a revision costs half as much to encode. */
+export function seal(revision: Revision): SealedRevision {
+  const { judgedAtMs, withdrawn, verdicts } = revision;
+  const { calls, unbound_events: unboundEvents } = verdicts;
+  return { body: encodeRevision(revision), judgedAtMs, withdrawn, calls, unboundEvents };
 }
 
 /** The verdicts come first, so that a scan can stop short of the evidence. */
@@ -40,7 +36,7 @@ export function encodeRevision(revision: Revision): Buffer {
 }
 
 export function decodeRevision(blob: Buffer): Revision {
-  const reader = new BlobReader(blob);
+  const reader = new BlobReader(new Bytes(blob));
   const { verdicts, withdrawn } = readVerdictChange(reader);
   return {
     judgedAtMs: reader.next() as number,
@@ -52,7 +48,7 @@ export function decodeRevision(blob: Buffer): Revision {
 }
 
 export function decodeVerdictChange(revisionBlob: Buffer): VerdictChange {
-  return readVerdictChange(new BlobReader(revisionBlob));
+  return readVerdictChange(new BlobReader(new Bytes(revisionBlob)));
 }
 
 function readVerdictChange(reader: BlobReader): VerdictChange {

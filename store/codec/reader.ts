@@ -1,133 +1,145 @@
+import { StringCache, spanIdAt } from "../../processor/string-cache.js";
 import * as format from "./format.js";
 import { SHAPE_READERS } from "./shapes.js";
 import { WORDS } from "./vocabulary.js";
 
 /** Far deeper than any evidence or verdict, and far short of the stack's limit. */
 const MAX_DEPTH = 64;
+const SPAN_ID_BYTES = 8;
+const UUID_BYTES = 16;
 
-/** Reads back the values of one `writeBlob`, in order. Its errors never quote the blob. */
+const HEX = new StringCache("hex");
+const LATIN1 = new StringCache("latin1");
+
+/** Some bytes, with a view of them, which costs more to make than a short blob does to read. */
+export class Bytes {
+  readonly view: DataView;
+
+  constructor(readonly buffer: Buffer) {
+    this.view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
+  }
+}
+
+/** Reads back the values of one blob, in order. Its errors never quote the blob. */
 export class BlobReader {
-  readonly #bytes: Buffer;
-  readonly #read: unknown[] = [];
-  #offset = 0;
-  #lastTicks = 0;
-  #depth = 0;
+  /** Where the next value, or the next blob, begins. */
+  offset: number;
+  private readonly bytes: Buffer;
+  private readonly view: DataView;
+  private readonly read: unknown[] = [];
+  private lastTicks = -0;
+  private depth = 0;
 
-  constructor(bytes: Buffer) {
-    this.#bytes = bytes;
-    const version = this.#byte();
+  constructor({ buffer, view }: Bytes, start = 0) {
+    this.offset = start;
+    this.bytes = buffer;
+    this.view = view;
+    const version = this.byte();
     if (version !== format.FORMAT) {
       throw new Error(`The record is in format ${version}, which this deadair cannot read.`);
     }
   }
 
   next(): unknown {
-    const tag = this.#byte();
-    if (tag < format.SHORT_REFERENCE) return this.#item(WORDS, tag);
-    if (tag < format.KNOWN_SHAPE) return this.#item(this.#read, tag - format.SHORT_REFERENCE);
-    switch (tag) {
-      case format.NULL:
-        return null;
-      case format.UNDEFINED:
-        return undefined;
-      case format.TRUE:
-        return true;
-      case format.FALSE:
-        return false;
-      case format.WORD:
-        return this.#item(WORDS, this.#number());
-      case format.REFERENCE:
-        return this.#item(this.#read, this.#number());
-      case format.INTEGER:
-        return this.#number();
-      case format.THOUSANDTHS:
-        return this.#number() / 1000;
-      case format.TICKS:
-        return this.#number() / format.TICKS_PER_MS;
-      case format.TICKS_LATER:
-        return this.#time(this.#number());
-      case format.TICKS_EARLIER:
-        return this.#time(-this.#number());
-      case format.FLOAT:
-        return this.#bytes.readDoubleLE(this.#skip(8));
-      case format.HEX:
-        return this.#remember(this.#text("hex", this.#number()));
-      case format.UUID:
-        return this.#remember(withDashes(this.#text("hex", 16)));
-      case format.LATIN1:
-        return this.#remember(this.#text("latin1", this.#number()));
-      case format.UTF16:
-        return this.#remember(this.#text("utf16le", this.#number()));
-      default: {
-        if (++this.#depth > MAX_DEPTH) throw this.#damaged();
-        const value = this.#container(tag);
-        this.#depth--;
-        return value;
-      }
-    }
+    const tag = this.byte();
+    if (tag < format.SHORT_REFERENCE) return this.item(WORDS, tag);
+    if (tag < format.KNOWN_SHAPE) return this.item(this.read, tag - format.SHORT_REFERENCE);
+    if (tag === format.NULL) return null;
+    if (tag >= format.HEX) return this.remember(this.text(tag));
+    if (tag >= format.INTEGER) return this.numeric(tag);
+    if (tag >= format.TRUE) return tag === format.TRUE;
+    if (tag === format.UNDEFINED) return undefined;
+    if (++this.depth > MAX_DEPTH) throw this.damaged();
+    const value = this.container(tag);
+    this.depth--;
+    return value;
   }
 
-  #container(tag: number): unknown {
-    if (tag < format.SHORT_LIST) return this.#item(SHAPE_READERS, tag - format.KNOWN_SHAPE)(this);
-    if (tag < format.WORD) return this.#list(tag - format.SHORT_LIST);
-    if (tag === format.LIST) return this.#list(this.#number());
-    if (tag === format.SHARED) return this.#remember(this.next());
-    const keys = tag === format.OTHER_SHAPE ? this.next() : null;
-    if (!Array.isArray(keys) || keys.some((key) => typeof key !== "string")) throw this.#damaged();
+  private numeric(tag: number): number {
+    if (tag === format.FLOAT) return this.view.getFloat64(this.skip(8), true);
+    const number = this.number();
+    if (tag === format.INTEGER) return number;
+    if (tag === format.THOUSANDTHS) return number / 1000;
+    if (tag === format.TICKS) return number / format.TICKS_PER_MS;
+    this.lastTicks += tag === format.TICKS_LATER ? number : -number;
+    return this.lastTicks / format.TICKS_PER_MS;
+  }
+
+  private text(tag: number): string {
+    const { bytes, view } = this;
+    const byteCount = tag === format.UUID ? UUID_BYTES : this.number();
+    const start = this.skip(byteCount);
+    if (tag === format.HEX && byteCount === SPAN_ID_BYTES) return spanIdAt(view, start);
+    if (tag === format.UTF16) return bytes.toString("utf16le", start, this.offset);
+    if (tag > format.UTF16) throw this.damaged();
+    const text = (tag === format.LATIN1 ? LATIN1 : HEX).get(bytes, view, start, this.offset);
+    return tag === format.UUID ? withDashes(text) : text;
+  }
+
+  private container(tag: number): unknown {
+    if (tag < format.SHORT_LIST) return this.item(SHAPE_READERS, tag - format.KNOWN_SHAPE)(this);
+    if (tag < format.WORD) return this.list(tag - format.SHORT_LIST);
+    if (tag === format.WORD) return this.item(WORDS, this.number());
+    if (tag === format.REFERENCE) return this.item(this.read, this.number());
+    if (tag === format.LIST) return this.list(this.number());
+    if (tag === format.SHARED) return this.remember(this.next());
+    const keys = this.next();
+    if (!Array.isArray(keys) || keys.some((key) => typeof key !== "string")) throw this.damaged();
     return Object.fromEntries(keys.map((key) => [key, this.next()]));
   }
 
-  #list(length: number): unknown[] {
+  private list(length: number): unknown[] {
     const list: unknown[] = [];
     while (list.length < length) list.push(this.next());
     return list;
   }
 
-  #byte(): number {
-    const byte = this.#bytes[this.#offset++];
-    if (byte === undefined) throw this.#damaged();
-    return byte;
+  private byte(): number {
+    if (this.offset >= this.bytes.length) throw this.damaged();
+    return this.bytes[this.offset++] as number;
   }
 
-  #number(): number {
-    let number = 0;
-    for (let scale = 1; scale < Number.MAX_SAFE_INTEGER; scale *= 128) {
-      const byte = this.#byte();
+  private number(): number {
+    let byte = this.byte();
+    let small = byte & 127;
+    // Whole-number arithmetic is quicker, and has room for the first four groups.
+    for (let shift = 7; byte > 127 && shift < 28; shift += 7) {
+      byte = this.byte();
+      small |= (byte & 127) << shift;
+    }
+    return byte > 127 ? this.large(small) : small;
+  }
+
+  private large(lowBits: number): number {
+    let number = lowBits;
+    for (let scale = 2 ** 28; scale < Number.MAX_SAFE_INTEGER; scale *= 128) {
+      const byte = this.byte();
       number += (byte & 127) * scale;
       if (byte < 128) return number;
     }
-    throw this.#damaged();
-  }
-
-  #time(ticksLater: number): number {
-    this.#lastTicks += ticksLater;
-    return this.#lastTicks / format.TICKS_PER_MS;
+    throw this.damaged();
   }
 
   /** Moves past some bytes, and returns where they start. */
-  #skip(count: number): number {
-    if (this.#offset + count > this.#bytes.length) throw this.#damaged();
-    this.#offset += count;
-    return this.#offset - count;
+  private skip(count: number): number {
+    const start = this.offset;
+    if (start + count > this.bytes.length) throw this.damaged();
+    this.offset = (start + count) | 0;
+    return start;
   }
 
-  #text(encoding: BufferEncoding, byteCount: number): string {
-    return this.#bytes.toString(encoding, this.#skip(byteCount), this.#offset);
-  }
-
-  #remember(value: unknown): unknown {
-    this.#read.push(value);
+  private remember(value: unknown): unknown {
+    this.read.push(value);
     return value;
   }
 
-  #item<Item>(items: readonly Item[], number: number): Item {
-    const item = items[number];
-    if (item === undefined) throw this.#damaged();
-    return item;
+  private item<Item>(items: readonly Item[], number: number): Item {
+    if (number >= items.length) throw this.damaged();
+    return items[number] as Item;
   }
 
-  #damaged(): Error {
-    return new Error(`The record is damaged at byte ${this.#offset}.`);
+  private damaged(): Error {
+    return new Error(`The record is damaged at byte ${this.offset}.`);
   }
 }
 

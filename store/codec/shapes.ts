@@ -3,7 +3,7 @@ import { SHAPES } from "./vocabulary.js";
 // Code that names an object's keys is several times quicker than code that loops over them, so
 // each known shape gets its own. Its source comes from the vocabulary alone, never from data.
 
-type Write = (value: unknown) => void;
+type Write<Value = unknown> = (value: Value, at: number) => number;
 
 export const SHAPE_READERS = SHAPES.map((keys) => {
   const fields = keys.map((key) => `${key}: reader.next()`);
@@ -12,16 +12,30 @@ export const SHAPE_READERS = SHAPES.map((keys) => {
   }) => object;
 });
 
-/** For each shape, a function that writes an object's values. An origin is written only once. */
-export function shapeWriters(write: Write, writeShared: Write): ((object: object) => void)[] {
+/** Each takes any value, and is quickest with the kind that it is named for. */
+export type Writers = Record<"any" | "number" | "id" | "shared", Write>;
+
+/** A guess, for speed alone. An origin is written only once. */
+function writerFor(key: string): keyof Writers {
+  if (key === "origin") return "shared";
+  if (/(Ms|_ms|bytes)$/.test(key) && key !== "fillersAtMs") return "number";
+  return /(^id|Id|_id)$/.test(key) ? "id" : "any";
+}
+
+/** For each shape, a function that writes an object's values. */
+export function shapeWriters(writers: Writers): Write<object>[] {
   return SHAPES.map((keys) => {
-    const calls = keys.map(
-      (key) => `${key === "origin" ? "writeShared" : "write"}(object.${key});`,
-    );
-    const source = `return (object) => { ${calls.join(" ")} };`;
-    return new Function("write", "writeShared", source)(write, writeShared);
+    const calls = keys.map((key) => `at = ${writerFor(key)}(object.${key}, at);`);
+    const source = `return (object, at) => { ${calls.join(" ")} return at; };`;
+    return new Function(...Object.keys(writers), source)(...Object.values(writers));
   });
 }
+
+// V8 guesses how to hold each field from its first values. Each wrong guess, such as a time that
+// was whole, throws away all the code compiled for that shape. These two leave nothing to guess.
+export const PRIMED = [null, 0].flatMap((value) =>
+  SHAPE_READERS.map((read) => read({ next: () => value })),
+);
 
 /** The known shapes as a tree, key by key. Comparing keys by identity beats hashing them. */
 interface Node {

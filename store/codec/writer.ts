@@ -2,213 +2,262 @@ import * as format from "./format.js";
 import { shapeOf, shapeWriters } from "./shapes.js";
 import { WORDS } from "./vocabulary.js";
 
-const INITIAL_BYTES = 256 * 1024;
-/** A tag and the longest number. */
-const MAX_SCALAR_BYTES = 16;
+// Each function here writes at `at` in one fixed buffer, and returns where it stopped. Writing never
+// yields, so one state serves every blob.
+
+const BUFFER_BYTES = 128 * 1024;
+/** Strings up to this long are written in place. */
+const SHORT_TEXT_LENGTH = 256;
+/** Before this, there is room for such a string or for any other scalar. */
+const FULL_AT = BUFFER_BYTES - 4 * SHORT_TEXT_LENGTH;
+/** An id this long is not looked for among the words. */
+const SHORTEST_ID_LENGTH = 16;
+/** How many origins a blob keeps track of. A call has about three. */
+const SHARED_KEPT = 8;
 /** Numbers above this are taken for epoch times. */
 const EARLIEST_TIME_MS = 2 ** 40;
 const UUID_LENGTH = 36;
 const DASH = 0x2d;
+
+const bytes = Buffer.allocUnsafeSlow(BUFFER_BYTES);
+/** What has been moved out of the buffer to make room. */
+const spilled = { parts: [] as Buffer[], byteCount: 0 };
 
 const NIBBLES = new Int8Array(128).fill(-1);
 for (let digit = 0; digit < 16; digit++) NIBBLES[digit.toString(16).charCodeAt(0)] = digit;
 
 // A Map would hash every id in full, which took a third of the time. Instead a string has one slot,
 // chosen by a few of its characters. Losing a slot to another string only means being spelt again.
-const SLOTS = 4096;
+const SLOT_BITS = 10;
+const SLOTS = 2 ** SLOT_BITS;
 
 function slotOf(text: string): number {
   const last = text.length - 1;
-  const ends = text.charCodeAt(0) * 31 + text.charCodeAt(last) * 977;
-  const inner = text.charCodeAt(last >> 1) * 131 + text.charCodeAt(Math.max(0, last - 1));
-  return (Math.imul(ends + inner * 8191 + last * 524_287, 0x9e3779b1) >>> 20) % SLOTS;
+  const sample =
+    (text.charCodeAt(0) << 16) | (text.charCodeAt(last >> 1) << 8) | text.charCodeAt(last);
+  return Math.imul(sample ^ (last << 24), 0x9e3779b1) >>> (32 - SLOT_BITS);
 }
 
-const WORD_NUMBERS = new Map(WORDS.map((word, number) => [word, number]));
+/** The first word in each slot, and for each word the next in its slot; -1 where there is none. */
+const firstWords = new Int16Array(SLOTS).fill(-1);
+const nextWords = new Int16Array(WORDS.length);
+for (const [number, word] of WORDS.entries()) {
+  nextWords[number] = firstWords[slotOf(word)] as number;
+  firstWords[slotOf(word)] = number;
+}
 
-/** The string that was last in each slot, and which word it is, if any. */
-const slotTexts = new Array<string>(SLOTS).fill("\0");
-const slotWords = new Int16Array(SLOTS).fill(-1);
-const isWordSlot = new Uint8Array(SLOTS);
-for (const word of WORDS) isWordSlot[slotOf(word)] = 1;
-/** Counted over all blobs, so that the slots never need clearing. */
-const slotSerials = new Float64Array(SLOTS).fill(-1);
-
-// Writing never yields, so one state serves every blob.
-const out = {
-  bytes: Buffer.allocUnsafeSlow(INITIAL_BYTES),
-  end: 0,
-  lastTicks: 0,
-  firstSerial: 0,
-  nextSerial: 0,
-  sharedSerials: new Map<unknown, number>(),
+const blob = {
+  /** What can be referred to. A place counts from 1, which leaves 0 to mean none. */
+  written: [null] as unknown[],
+  sharedCount: 0,
+  lastTicks: -0,
 };
+/** The places of each slot's latest string, and of the latest shared objects. */
+const slotPlaces = new Int32Array(SLOTS);
+const sharedPlaces = new Int32Array(SHARED_KEPT);
 
-const SHAPE_WRITERS = shapeWriters(writeValue, writeShared);
+const SHAPE_WRITERS = shapeWriters({
+  any: writeValue,
+  number: (value, at) =>
+    typeof value === "number" && at < FULL_AT ? writeNumber(value, at) : writeValue(value, at),
+  id: (value, at) =>
+    typeof value === "string" && value.length >= SHORTEST_ID_LENGTH && at < FULL_AT
+      ? writeNonWord(value, slotOf(value), at)
+      : writeValue(value, at),
+  shared: writeShared,
+});
 
 /** Writes plain data, one value after another. Later values may refer to parts of earlier ones. */
 export function writeBlob(...values: unknown[]): Buffer {
-  out.end = 0;
-  out.lastTicks = 0;
-  out.firstSerial = out.nextSerial;
-  out.sharedSerials = new Map();
-  writeByte(format.FORMAT);
-  for (const value of values) writeValue(value);
-  const blob = Buffer.allocUnsafe(out.end);
-  out.bytes.copy(blob, 0, 0, out.end);
-  if (out.bytes.length > INITIAL_BYTES) out.bytes = Buffer.allocUnsafeSlow(INITIAL_BYTES);
-  return blob;
+  let at = startBlob(startOutput());
+  for (const value of values) at = writeValue(value, at);
+  return takeOutput(at);
 }
 
-function reserve(count: number): void {
-  if (out.end + count > out.bytes.length)
-    out.bytes = Buffer.concat([out.bytes], 2 * (out.end + count));
+/** Writes each value as a blob of its own, end to end. */
+export function writeBlobs(values: readonly unknown[]): { buffer: Buffer; starts: number[] } {
+  const starts: number[] = [];
+  let at = startOutput();
+  for (const value of values) {
+    starts.push(spilled.byteCount + at);
+    at = writeValue(value, startBlob(at));
+  }
+  return { buffer: takeOutput(at), starts };
 }
 
-function writeByte(byte: number): void {
-  out.bytes[out.end++] = byte;
+function startOutput(): number {
+  spilled.parts = [];
+  spilled.byteCount = 0;
+  return 0;
 }
 
-function writeValue(value: unknown): void {
-  reserve(MAX_SCALAR_BYTES);
-  if (value === null) writeByte(format.NULL);
-  else if (typeof value === "number") writeNumber(value);
-  else if (typeof value === "string") writeString(value);
-  else if (typeof value === "boolean") writeByte(value ? format.TRUE : format.FALSE);
-  else if (Array.isArray(value)) writeList(value);
-  else if (typeof value === "object") writeObject(value);
-  else if (value === undefined) writeByte(format.UNDEFINED);
-  else throw new TypeError(`A ${typeof value} cannot be stored.`);
+function takeOutput(at: number): Buffer {
+  const output = Buffer.allocUnsafe(spilled.byteCount + at);
+  let end = 0;
+  for (const part of spilled.parts) end += part.copy(output, end);
+  bytes.copy(output, end, 0, at);
+  return output;
+}
+
+function startBlob(at: number): number {
+  blob.written = [null];
+  blob.sharedCount = 0;
+  blob.lastTicks = 0;
+  return writeByte(format.FORMAT, withRoom(at));
+}
+
+function withRoom(at: number): number {
+  return at < FULL_AT ? at : spill(Buffer.copyBytesFrom(bytes, 0, at));
+}
+
+function spill(part: Buffer): number {
+  spilled.parts.push(part);
+  spilled.byteCount += part.length;
+  return 0;
+}
+
+function writeByte(byte: number, at: number): number {
+  bytes[at] = byte;
+  return at + 1;
+}
+
+function writeValue(value: unknown, from: number): number {
+  const at = withRoom(from);
+  if (value === null) return writeByte(format.NULL, at);
+  if (typeof value === "number") return writeNumber(value, at);
+  if (typeof value === "string") return writeString(value, at);
+  if (typeof value === "boolean") return writeByte(value ? format.TRUE : format.FALSE, at);
+  if (Array.isArray(value)) return writeList(value, at);
+  if (typeof value === "object") return writeObject(value, at);
+  if (value === undefined) return writeByte(format.UNDEFINED, at);
+  throw new TypeError(`A ${typeof value} cannot be stored.`);
 }
 
 /** Writes a tag, then a whole number in groups of seven bits, lowest first. */
-function writeTagged(tag: number, number: number): void {
-  const { bytes } = out;
-  let { end } = out;
-  bytes[end++] = tag;
+function writeTagged(tag: number, number: number, from: number): number {
+  let at = writeByte(tag, from);
   let large = number;
-  for (; large > 0x7fffffff; large = Math.floor(large / 128)) bytes[end++] = (large & 127) | 128;
+  for (; large > 0x7fffffff; large = Math.floor(large / 128)) bytes[at++] = (large & 127) | 128;
   let small = large | 0;
-  for (; small > 127; small >>= 7) bytes[end++] = (small & 127) | 128;
-  bytes[end++] = small;
-  out.end = end;
+  for (; small > 127; small >>= 7) bytes[at++] = (small & 127) | 128;
+  return writeByte(small, at);
 }
 
-function writeNumber(value: number): void {
+function writeNumber(value: number, at: number): number {
   const ticks = value * format.TICKS_PER_MS;
   const isExact = (value > 0 || Object.is(value, 0)) && ticks <= Number.MAX_SAFE_INTEGER;
+  let tag: number;
+  let number = ticks;
   if (isExact && value >= EARLIEST_TIME_MS) {
-    const later = ticks - out.lastTicks;
-    writeTagged(later >= 0 ? format.TICKS_LATER : format.TICKS_EARLIER, Math.abs(later));
-    out.lastTicks = ticks;
+    tag = ticks >= blob.lastTicks ? format.TICKS_LATER : format.TICKS_EARLIER;
+    number = Math.abs(ticks - blob.lastTicks);
+    blob.lastTicks = ticks;
   } else if (isExact && Math.floor(value) === value) {
-    writeTagged(format.INTEGER, value);
+    tag = format.INTEGER;
+    number = value;
   } else if (isExact && Math.floor(ticks) === ticks) {
-    writeTagged(format.TICKS, ticks);
+    tag = format.TICKS;
   } else if (isExact && Math.round(value * 1000) / 1000 === value) {
-    writeTagged(format.THOUSANDTHS, Math.round(value * 1000));
-  } else {
-    writeByte(format.FLOAT);
-    out.end = out.bytes.writeDoubleLE(value, out.end);
-  }
+    tag = format.THOUSANDTHS;
+    number = Math.round(value * 1000);
+  } else return bytes.writeDoubleLE(value, writeByte(format.FLOAT, at));
+  return writeTagged(tag, number, at);
 }
 
-function writeReference(serial: number): void {
-  const number = serial - out.firstSerial;
-  if (number >= format.KNOWN_SHAPE - format.SHORT_REFERENCE) writeTagged(format.REFERENCE, number);
-  else writeByte(format.SHORT_REFERENCE + (number | 0));
+function writeReference(place: number, at: number): number {
+  const number = place - 1;
+  return number < format.KNOWN_SHAPE - format.SHORT_REFERENCE
+    ? writeByte(format.SHORT_REFERENCE + number, at)
+    : writeTagged(format.REFERENCE, number, at);
 }
 
-function writeString(text: string): void {
-  const slot = text === "" ? 0 : slotOf(text);
-  if (slotTexts[slot] !== text) {
-    slotTexts[slot] = text;
-    slotWords[slot] = isWordSlot[slot] ? (WORD_NUMBERS.get(text) ?? -1) : -1;
-    slotSerials[slot] = -1;
+function writeString(text: string, at: number): number {
+  const slot = text.length === 0 ? 0 : slotOf(text);
+  for (let word = firstWords[slot] as number; word >= 0; word = nextWords[word] as number) {
+    if (WORDS[word] !== text) continue;
+    return word < format.SHORT_REFERENCE
+      ? writeByte(format.SHORT_WORD + word, at)
+      : writeTagged(format.WORD, word, at);
   }
-  const word = slotWords[slot] as number;
-  const serial = slotSerials[slot] as number;
-  if (word >= format.SHORT_REFERENCE) writeTagged(format.WORD, word);
-  else if (word >= 0) writeByte(format.SHORT_WORD + word);
-  else if (serial >= out.firstSerial) writeReference(serial);
-  else {
-    slotSerials[slot] = out.nextSerial++;
-    spell(text);
-  }
+  return writeNonWord(text, slot, at);
 }
 
-function spell(text: string): void {
-  reserve(MAX_SCALAR_BYTES + 2 * text.length);
-  const start = out.end;
-  if (writeHex(text)) return;
-  out.end = start;
-  if (writeLatin1(text)) return;
-  out.end = start;
+function writeNonWord(text: string, slot: number, at: number): number {
+  const { written } = blob;
+  const place = slotPlaces[slot] as number;
+  if (place < written.length && written[place] === text) return writeReference(place, at);
+  slotPlaces[slot] = written.push(text) - 1;
+  return spell(text, at);
+}
+
+function spell(text: string, from: number): number {
+  const isShort = text.length <= SHORT_TEXT_LENGTH;
+  const end = isShort ? writeHex(text, from) || writeLatin1(text, from) : 0;
+  if (end > 0) return end;
   // Unlike UTF-8, this keeps half of a surrogate pair.
-  writeTagged(format.UTF16, 2 * text.length);
-  out.end += out.bytes.write(text, out.end, "utf16le");
+  const at = writeTagged(format.UTF16, 2 * text.length, from);
+  if (isShort) return at + bytes.write(text, at, "utf16le");
+  spill(Buffer.copyBytesFrom(bytes, 0, at));
+  return spill(Buffer.from(text, "utf16le"));
 }
 
-function writeHex(text: string): boolean {
-  if (text.length % 2 === 1) return false;
-  const isUuid = text.length === UUID_LENGTH && text.charCodeAt(8) === DASH;
-  if (isUuid) writeByte(format.UUID);
-  else writeTagged(format.HEX, text.length >> 1);
-  const { bytes } = out;
-  let { end } = out;
-  for (let index = 0; index < text.length; index += 2) {
+/** This and the next return 0 for a string that they cannot write. */
+function writeHex(text: string, from: number): number {
+  const { length } = text;
+  if (length % 2 === 1) return 0;
+  const isUuid = length === UUID_LENGTH && text.charCodeAt(8) === DASH;
+  let at = isUuid ? writeByte(format.UUID, from) : writeTagged(format.HEX, length >> 1, from);
+  for (let index = 0; index < length; index += 2) {
     const isDashDue = isUuid && (index === 8 || index === 13 || index === 18 || index === 23);
-    if (isDashDue && text.charCodeAt(index++) !== DASH) return false;
-    const high = NIBBLES[text.charCodeAt(index)] ?? -1;
-    const low = NIBBLES[text.charCodeAt(index + 1)] ?? -1;
-    if ((high | low) < 0) return false;
-    bytes[end++] = (high << 4) | low;
+    if (isDashDue && text.charCodeAt(index++) !== DASH) return 0;
+    const high = text.charCodeAt(index);
+    const low = text.charCodeAt(index + 1);
+    const byte = ((NIBBLES[high & 127] as number) << 4) | (NIBBLES[low & 127] as number);
+    if (byte < 0 || (high | low) > 127) return 0;
+    bytes[at++] = byte;
   }
-  out.end = end;
-  return true;
+  return at;
 }
 
-function writeLatin1(text: string): boolean {
-  writeTagged(format.LATIN1, text.length);
-  const { bytes, end } = out;
+function writeLatin1(text: string, from: number): number {
+  const at = writeTagged(format.LATIN1, text.length, from);
   for (let index = 0; index < text.length; index++) {
     const code = text.charCodeAt(index);
-    if (code > 0xff) return false;
-    bytes[end + index] = code;
+    if (code > 0xff) return 0;
+    bytes[at + index] = code;
   }
-  out.end += text.length;
-  return true;
+  return at + text.length;
 }
 
-function writeList(list: readonly unknown[]): void {
-  if (list.length >= format.WORD - format.SHORT_LIST) writeTagged(format.LIST, list.length);
-  else writeByte(format.SHORT_LIST + list.length);
-  for (let index = 0; index < list.length; index++) writeValue(list[index]);
+function writeList(list: readonly unknown[], from: number): number {
+  let at =
+    list.length < format.WORD - format.SHORT_LIST
+      ? writeByte(format.SHORT_LIST + list.length, from)
+      : writeTagged(format.LIST, list.length, from);
+  for (let index = 0; index < list.length; index++) at = writeValue(list[index], at);
+  return at;
 }
 
-function writeObject(object: object): void {
+function writeObject(object: object, from: number): number {
   const shape = shapeOf(object);
-  if (shape >= 0) {
-    writeByte(format.KNOWN_SHAPE + shape);
-    SHAPE_WRITERS[shape]?.(object);
-    return;
-  }
-  writeByte(format.OTHER_SHAPE);
-  writeValue(Object.keys(object));
+  const writeFields = shape < 0 ? undefined : SHAPE_WRITERS[shape];
+  if (writeFields) return writeFields(object, writeByte(format.KNOWN_SHAPE + shape, from));
+  let at = writeValue(Object.keys(object), writeByte(format.OTHER_SHAPE, from));
   for (const [key, value] of Object.entries(object)) {
-    if (key === "origin") writeShared(value);
-    else writeValue(value);
+    at = key === "origin" ? writeShared(value, at) : writeValue(value, at);
   }
+  return at;
 }
 
-function writeShared(value: unknown): void {
-  reserve(MAX_SCALAR_BYTES);
-  const serial = typeof value === "object" ? out.sharedSerials.get(value) : undefined;
-  if (serial !== undefined) {
-    writeReference(serial);
-    return;
+function writeShared(value: unknown, from: number): number {
+  const at = withRoom(from);
+  if (typeof value !== "object" || value === null) return writeValue(value, at);
+  const { written, sharedCount } = blob;
+  for (let kept = 0; kept < sharedCount && kept < SHARED_KEPT; kept++) {
+    const place = sharedPlaces[kept] as number;
+    if (written[place] === value) return writeReference(place, at);
   }
-  writeByte(format.SHARED);
-  writeValue(value);
-  out.sharedSerials.set(value, out.nextSerial++);
+  const end = writeValue(value, writeByte(format.SHARED, at));
+  sharedPlaces[blob.sharedCount++ % SHARED_KEPT] = written.push(value) - 1;
+  return end;
 }

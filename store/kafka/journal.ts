@@ -158,7 +158,7 @@ export class KafkaJournal implements Journal {
           position,
           // Another node's clock may be ahead, which must not stretch the grace.
           arrivedAtMs: Math.min(nowMs, Number(batch.firstTimestamp + timestampDelta)),
-          evidence: readRecord(value ?? Buffer.alloc(0), { partition, position }, this.#options),
+          ...readRecord(value ?? Buffer.alloc(0), { partition, position }, this.#options),
         });
       }
     }

@@ -1,6 +1,6 @@
 import { ProduceAcks, Producer } from "@platformatic/kafka";
 import type { Evidence } from "../../processor/evidence.js";
-import { encodeEvidence } from "../codec/index.js";
+import { packRecord } from "../codec/parcels.js";
 import { pause, RETRY_MS } from "../follow.js";
 import { partitionOf } from "../partition.js";
 import { type ClientOptions, discard, kafkaError, QUICK_RETRIES, within } from "./client.js";
@@ -119,7 +119,7 @@ function byPartition(appends: readonly Append[], partitions: number): Evidence[]
 }
 
 function toRecords(evidence: readonly Evidence[]): Buffer[] {
-  const record = encodeEvidence(evidence);
+  const { record } = packRecord(evidence);
   if (record.length <= MAX_RECORD_BYTES || evidence.length === 1) return [record];
   const half = Math.ceil(evidence.length / 2);
   return [...toRecords(evidence.slice(0, half)), ...toRecords(evidence.slice(half))];

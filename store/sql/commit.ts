@@ -1,5 +1,5 @@
 import { keyOf } from "../../processor/revision.js";
-import { encode, encodeRevision } from "../codec/index.js";
+import { encode } from "../codec/index.js";
 import {
   type Commit,
   type ConversationUpdate,
@@ -122,11 +122,11 @@ function* saveRevisions(updates: readonly NumberedUpdate[]): Work<void> {
   const unbound = new Map<string, Row>();
   for (const [conversation, { revision }] of updates) {
     if (revision === null) continue;
-    revisions.push([conversation, encodeRevision(revision)]);
-    for (const { trace_id, call_id, at_ms } of revision.verdicts.calls) {
+    revisions.push([conversation, revision.body]);
+    for (const { trace_id, call_id, at_ms } of revision.calls) {
       calls.set(`${conversation}/${trace_id}`, [conversation, trace_id ?? "", call_id, at_ms]);
     }
-    for (const event of revision.verdicts.unbound_events) {
+    for (const event of revision.unboundEvents) {
       const key = keyOf("unbound_events", event);
       unbound.set(`${conversation}/${key}`, [conversation, key, event.at_ms, encode(event)]);
     }

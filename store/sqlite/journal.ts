@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
 import type { Evidence } from "../../processor/evidence.js";
-import { encodeEvidence } from "../codec/index.js";
+import { type Contents, packRecord } from "../codec/parcels.js";
 import {
   type Batch,
   type Follower,
@@ -22,7 +22,7 @@ const PROBE_BYTES = 256 * 1024;
 type JournalRow = [position: number, arrivedAtMs: number, body: Buffer];
 
 interface Append {
-  readonly evidence: readonly Evidence[];
+  readonly contents: Contents;
   readonly arrivedAtMs: number;
   readonly body: Buffer;
   resolve(): void;
@@ -68,11 +68,11 @@ export class SqliteJournal implements Journal {
     if (this.#isClosed) throw new Error("The journal is closed.");
     if (this.fault !== null) throw new Error(this.fault);
     if (evidence.length === 0) return;
-    const body = encodeEvidence(evidence);
+    const { record: body, contents } = packRecord(evidence);
     await new Promise<void>((resolve, reject) => {
       // Requests that arrive in one turn of the event loop share one sync to disk.
       if (this.#waiting.length === 0) setImmediate(() => this.#flush());
-      this.#waiting.push({ evidence, arrivedAtMs, body, resolve, reject });
+      this.#waiting.push({ contents, arrivedAtMs, body, resolve, reject });
     });
   }
 
@@ -107,9 +107,9 @@ export class SqliteJournal implements Journal {
       return;
     }
     if (this.#freshPieces > MAX_PIECES_IN_MEMORY) this.#takeFresh();
-    for (const { evidence, arrivedAtMs, resolve } of appends) {
-      this.#fresh.push({ position: ++this.#lastPosition, arrivedAtMs, evidence });
-      this.#freshPieces += evidence.length;
+    for (const { contents, arrivedAtMs, resolve } of appends) {
+      this.#fresh.push({ position: ++this.#lastPosition, arrivedAtMs, ...contents });
+      this.#freshPieces += contents.size;
       resolve();
     }
     this.#wakeReader();
@@ -169,8 +169,8 @@ export class SqliteJournal implements Journal {
     const entries: JournalEntry[] = [];
     let byteCount = 0;
     for (const [position, arrivedAtMs, body] of journalRowsAfter(this.#connection, after)) {
-      const evidence = readRecord(body, { partition: PARTITION, position }, this.#events);
-      entries.push({ position, arrivedAtMs, evidence });
+      const contents = readRecord(body, { partition: PARTITION, position }, this.#events);
+      entries.push({ position, arrivedAtMs, ...contents });
       byteCount += body.length;
       if (byteCount >= REPLAY_BYTES_PER_BATCH) break;
     }

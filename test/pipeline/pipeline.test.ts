@@ -88,24 +88,49 @@ describe("the grace", () => {
     expect(await rig.metric(ACCEPTED)).toBe(0);
   });
 
+  it.each([
+    ["had been published", GRACE_MS + 1000],
+    ["was about to be", GRACE_MS - 1000],
+  ])("covers speech that overtakes its input, when the silent turn before %s", async (_, gapMs) => {
+    const rig = await startRig();
+    const call = new CallScript().input(100).turn(120, 2000).say(1000, 1990, { sent: 0 });
+    const silent = [...call.evidence];
+    call.input(9000).turn(9020, 11_010).say(10_000, 11_000).root(12_000);
+    const later = call.evidence.filter((piece) => !silent.includes(piece));
+    await rig.accept(silent);
+    await rig.after(gapMs);
+    // This makes the conversation due while the speech is young.
+    await rig.accept(silent.slice(0, 1));
+    await rig.after(gapMs < GRACE_MS ? 0 : GRACE_MS - 1000);
+    await rig.accept(later.filter(isSpeech));
+    await rig.after(2000);
+    await rig.accept(later.filter(not(isSpeech)));
+    await rig.after(GRACE_MS);
+    expect(await rig.verdicts()).toEqual(judge(call.evidence));
+    expect([
+      await rig.metric("deadair_first_audio_seconds_count"),
+      await rig.metric("deadair_turns_total"),
+    ]).toEqual([1, 2]);
+  });
+
   it("runs by arrival times while catching up", () => {
     const clock = { nowMs: 0 };
     const queue = new GraceQueue(GRACE_MS, () => clock.nowMs);
-    const due = () => queue.due(Infinity).map(({ arrivedAtMs }) => arrivedAtMs);
+    const due = () => queue.ripe().map(({ arrivedAtMs }) => arrivedAtMs);
     clock.nowMs = 1_000_000;
-    for (const arrivedAtMs of [1000, 5000, 11_000]) queue.push({ arrivedAtMs, size: 1 });
+    for (const arrivedAtMs of [1000, 5000, 11_000]) queue.push({ arrivedAtMs });
     expect([due(), queue.lagMs]).toEqual([[1000], 989_000]);
     queue.setAtHead(true, true);
     expect(due()).toEqual([1000]);
     clock.nowMs += 1000;
-    expect([due(), queue.due(2).length]).toEqual([[1000, 5000, 11_000], 2]);
+    expect([due(), queue.ripe(985_000).length]).toEqual([[1000, 5000, 11_000], 2]);
   });
 
   it("lets a backlog from before a restart settle by its own arrivals", () => {
     const queue = new GraceQueue(GRACE_MS, () => 1_000_000);
-    for (const arrivedAtMs of [1000, 5000, 11_000, 1_000_000]) queue.push({ arrivedAtMs, size: 1 });
+    for (const arrivedAtMs of [1000, 5000, 11_000, 1_000_000]) queue.push({ arrivedAtMs });
     queue.setAtHead(true);
-    expect(queue.due(Infinity)).toEqual([{ arrivedAtMs: 1000, size: 1 }]);
+    expect(queue.ripe()).toEqual([{ arrivedAtMs: 1000 }]);
   });
 });
 

@@ -186,12 +186,11 @@ describe("revising", () => {
     const call = confirmedCall({ sent: 0 });
     const kept = new Kept().add(until(call, 8000), 1);
     kept.settle(1);
-    expect([new Kept().conversation.awaitsReply, kept.conversation.awaitsReply]).toEqual([
-      false,
-      true,
-    ]);
+    const [yes] = call.evidence.filter(({ kind }) => kind === "reply");
+    const waits = ({ conversation }: Kept) => conversation.holdsBack(yes, 2);
+    expect([waits(new Kept()), waits(kept)]).toEqual([false, true]);
     const posting = kept.add(after(call, 8000), 2).settle(2);
-    expect(kept.conversation.awaitsReply).toBe(false);
+    expect(waits(kept)).toBe(false);
     expect(posting).toMatchObject({
       added: { calls: [], turns: [{ turn: 3 }], confirmations: [{ resolution: "confirmed" }] },
       removed: { calls: [], turns: [], confirmations: [{ resolution: "none" }] },

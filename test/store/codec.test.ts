@@ -3,20 +3,23 @@ import { describe, expect, it } from "vitest";
 import { simulateCalls, toOtlpJson } from "../../cli/demo/simulate.js";
 import { encodeTraces } from "../../collector/otlp/encode.js";
 import { readTraces } from "../../collector/otlp/traces.js";
+import type { Evidence } from "../../processor/evidence.js";
 import { judge } from "../../processor/judge.js";
 import {
   decode,
-  decodeEvidence,
   decodeRevision,
   decodeVerdictChange,
   encode,
-  encodeEvidence,
   encodeRevision,
 } from "../../store/codec/index.js";
+import { openRecord, packRecord, unpack } from "../../store/codec/parcels.js";
 import { CallScript } from "../support/call.js";
 import { revision, silentCall } from "./support.js";
 
 const SEEDED = { seed: 20_260_105, numRuns: 500 };
+
+const encodeEvidence = (evidence: readonly Evidence[]) => packRecord(evidence).record;
+const decodeEvidence = (record: Buffer) => openRecord(record).parcels.flatMap(unpack);
 
 const hex = (length: number) =>
   fc.string({
@@ -60,6 +63,31 @@ describe("the stored format", () => {
     expect(decode(encode([ids, ids]))).toEqual([ids, ids]);
   });
 
+  it("gives back strings that are longer than its buffer, in any script", () => {
+    const texts = [255, 256, 257, 200_000].flatMap((length) =>
+      ["a", "é", "語"].map((letter) => letter.repeat(length)),
+    );
+    expect(decode(encode([texts, 1, texts]))).toEqual([texts, 1, texts]);
+  });
+
+  it("lets each conversation in a record be read alone, as written and as opened", () => {
+    const calls = Array.from({ length: 400 }, (_, n) => silentCall(`会話 ${n}`).evidence);
+    const mixed = calls[0].flatMap((_piece, at) => calls.map((call) => call[at]));
+    const { record, contents } = packRecord(mixed);
+    for (const { size, parcels } of [contents, openRecord(record), openRecord(encode(mixed))]) {
+      expect([size, parcels[399].conversationId]).toEqual([mixed.length, "会話 399"]);
+      expect(parcels.toReversed().map(unpack)).toEqual(calls.toReversed());
+    }
+  });
+
+  it.each([[[]], [[...silentCall("c1").evidence, ...silentCall("c2").evidence]]])(
+    "refuses a parcel that is not of one conversation",
+    (evidence) => {
+      const record = Buffer.concat([encode(1), encode(evidence)]);
+      expect(() => openRecord(record)).toThrow("does not hold evidence");
+    },
+  );
+
   it("keeps fields that a later release adds, removes or reorders", () => {
     const [first, second, third] = silentCall("c1").evidence as any[];
     const { atMs, ...undated } = second;
@@ -99,7 +127,7 @@ describe("the stored format", () => {
   );
 
   it("refuses every cut-off record", () => {
-    const blob = encodeEvidence(silentCall("c1").evidence);
+    const blob = encodeEvidence([...silentCall("c1").evidence, ...silentCall("c2").evidence]);
     for (let length = 0; length < blob.length; length++) {
       expect(() => decodeEvidence(blob.subarray(0, length))).toThrow(/damaged at byte \d+\.$/);
     }

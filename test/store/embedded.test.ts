@@ -84,10 +84,18 @@ describe("the embedded journal", () => {
     const readers = await record(journal, () => released);
     const large = Array.from({ length: 400 }, () => evidence).flat();
     for (let atMs = 0; atMs < 20; atMs++) await journal.append(large, atMs);
+    const replay = vi.spyOn(Sqlite.prototype, "prepare");
+    onTestFinished(() => replay.mockRestore());
     release();
     await expect.poll(() => positions(readers[0]), PATIENT).toEqual([...Array(20).keys()]);
-    expect(readers[0]?.entries[0]?.evidence).not.toBe(large);
-    expect(readers[0]?.entries[19]?.evidence).toBe(large);
+    expect(new Set(readers[0]?.entries.map((entry) => JSON.stringify(entry.evidence)))).toEqual(
+      new Set([JSON.stringify(large)]),
+    );
+    const [fromDisk] = replay.mock.calls.map(([sql]) => sql);
+    expect([fromDisk, replay.mock.calls.length < 20]).toEqual([
+      expect.stringContaining("FROM journal"),
+      true,
+    ]);
   });
 
   it("starts a new reader from the stored cursor when asked to", async () => {

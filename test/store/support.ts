@@ -1,12 +1,14 @@
+import type { Evidence } from "../../processor/evidence.js";
 import { type Finding, findingsOf } from "../../processor/finding.js";
 import type { Revision } from "../../processor/revision.js";
 import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/verdict.js";
+import { seal } from "../../store/codec/index.js";
+import { unpack } from "../../store/codec/parcels.js";
 import type {
   Commit,
   ConversationUpdate,
   Cursor,
   Journal,
-  JournalEntry,
   PartitionReader,
   Store,
   StoreReader,
@@ -34,9 +36,17 @@ export function revision(fields: Partial<Revision> = {}): Revision {
   };
 }
 
-export function update(conversationId: string, fields: Partial<ConversationUpdate> = {}) {
+/** An update whose revision can still be read. `commit` seals it. */
+type Update = Omit<ConversationUpdate, "revision"> & { revision: Revision | null };
+
+export const sealed = (unsealed: Update): ConversationUpdate => ({
+  ...unsealed,
+  revision: unsealed.revision && seal(unsealed.revision),
+});
+
+export function update(conversationId: string, fields: Partial<Update> = {}) {
   const blank = { revision: null, open: false, findings: [], retractedFindingIds: [] };
-  return { conversationId, ...blank, ...fields } satisfies ConversationUpdate;
+  return { conversationId, ...blank, ...fields } satisfies Update;
 }
 
 /** A whole call, judged in one revision. */
@@ -50,14 +60,20 @@ export function judged(call: CallScript, judgedAtMs = call.startMs) {
 
 export const findingOf = (call: CallScript) => judged(call).findings[0] as Finding;
 
-export async function commit(store: Store, fields: Partial<Commit>, partition = 0) {
+export async function commit(
+  store: Store,
+  {
+    conversations = [],
+    ...fields
+  }: Partial<Omit<Commit, "conversations"> & { conversations: Update[] }>,
+  partition = 0,
+) {
   const from = await store.cursor(partition);
-  const blank = { conversations: [], totals: [], coverage: [], outbox: [] };
+  const blank = { conversations: conversations.map(sealed), totals: [], coverage: [], outbox: [] };
   return store.commit({ from, position: from.position + 1, ...blank, ...fields });
 }
 
-export const save = (store: Store, ...conversations: ConversationUpdate[]) =>
-  commit(store, { conversations });
+export const save = (store: Store, ...conversations: Update[]) => commit(store, { conversations });
 
 export async function scan(store: StoreReader, fromMs = -Infinity, toMs = Infinity) {
   const batches: Verdicts[] = [];
@@ -80,7 +96,9 @@ export async function record(journal: Journal, take?: PartitionReader["take"]) {
     return {
       async take(entries, atHead) {
         await take?.(entries, atHead);
-        reader.entries.push(...entries);
+        for (const { position, arrivedAtMs, parcels } of entries) {
+          reader.entries.push({ position, arrivedAtMs, evidence: parcels.flatMap(unpack) });
+        }
         reader.atHead = atHead;
       },
       async close() {
@@ -94,7 +112,7 @@ export async function record(journal: Journal, take?: PartitionReader["take"]) {
 interface Recording {
   cursor: Cursor;
   reopen(): void;
-  entries: JournalEntry[];
+  entries: { position: number; arrivedAtMs: number; evidence: Evidence[] }[];
   atHead: boolean;
   isClosed: boolean;
 }

@@ -14,6 +14,7 @@ import { findingsOf } from "../../processor/finding.js";
 import { byConversation, judge } from "../../processor/judge.js";
 import { currentVerdicts, keyOf } from "../../processor/revision.js";
 import { SECTIONS, type Verdict, type Verdicts } from "../../processor/verdict.js";
+import { seal } from "../../store/codec/index.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { createWebRouter, type WebOptions } from "../../web/index.js";
 import { EPOCH_MS } from "../support/call.js";
@@ -74,7 +75,7 @@ export async function startSite(options: Partial<WebOptions> = {}) {
       const withdrawn = keysOf(before).filter(gone);
       conversations.push({
         conversationId,
-        revision: { judgedAtMs: now(), build: BUILD, evidence, verdicts, withdrawn },
+        revision: seal({ judgedAtMs: now(), build: BUILD, evidence, verdicts, withdrawn }),
         open: false,
         findings,
         retractedFindingIds: findingsOf(before, callOf)

@@ -105,9 +105,11 @@ describeNeeding([kafka], "Rasa's event broker", () => {
     options = {},
   ) {
     const producer = new Producer({ ...patientClient(), ...options });
-    await producer.send({
-      messages: values.map((value, at) => ({ topic, value, partition: at % partitions })),
-    });
+    // A send is retried whole, so one partition that is not ready yet would double another's records.
+    for (let partition = 0; partition < Math.min(partitions, values.length); partition++) {
+      const share = values.filter((_value, at) => at % partitions === partition);
+      await producer.send({ messages: share.map((value) => ({ topic, value, partition })) });
+    }
     await producer.close();
   }
 
