@@ -12,6 +12,8 @@ export interface LoadOptions {
   /** How far apart the calls begin, which sets how many are in progress at once. */
   readonly spacingMs: number;
   readonly startMs?: number;
+  /** Sends all the calls as if they had begun together, whatever their timestamps. */
+  readonly inStep?: boolean;
 }
 
 /** Where one call's ids stand in an encoded batch. */
@@ -35,7 +37,8 @@ export class Load {
   readonly spansPerCopy: number;
   readonly #templates: Template[] = [];
 
-  constructor({ calls, turns, spacingMs, startMs = Date.now() - 86_400_000 }: LoadOptions) {
+  constructor(options: LoadOptions) {
+    const { calls, turns, spacingMs, inStep, startMs = Date.now() - 86_400_000 } = options;
     const random = new Random(1, -1);
     this.calls = Array.from({ length: calls }, (_, index) =>
       simulateCall(
@@ -44,8 +47,14 @@ export class Load {
       ),
     );
     const spans = this.calls
-      .flatMap((call) => call.spans.map((span) => ({ call, span })))
-      .sort((left, right) => left.span.endMs - right.span.endMs);
+      .flatMap((call, index) =>
+        call.spans.map((span) => ({
+          call,
+          span,
+          sentAtMs: span.endMs - (inStep ? index * spacingMs : 0),
+        })),
+      )
+      .sort((left, right) => left.sentAtMs - right.sentAtMs);
     this.spansPerCopy = spans.length;
     for (let start = 0; start < spans.length; start += SPANS_PER_BATCH) {
       const batch = spans.slice(start, start + SPANS_PER_BATCH);

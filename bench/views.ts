@@ -21,6 +21,12 @@ const PEAK_MEMORY_HOOK = new URL("./support/report-peak-memory.js", import.meta.
 /** Fewer, such as 50000, give a quick try. */
 const STORED_TURNS = Number(process.env.DEADAIR_BENCH_VIEWS_TURNS ?? 1_000_000);
 const CALLS_PER_COPY = 1000;
+/**
+ * Live calls are stored a turn at a time, which takes more room and more reading than a whole call
+ * does. Many calls at once and a short grace give the same, without taking as long as the calls.
+ */
+const COPIES_AT_ONCE = 20;
+const FILLING_GRACE = "500ms";
 const DAY_MS = 86_400_000;
 const LIVE_SPANS_PER_SECOND = 2000;
 const VIEWS_PER_PAGE = 40;
@@ -47,7 +53,7 @@ interface ReportCost {
 export async function run(): Promise<void> {
   const startMs = Date.now() - 7 * DAY_MS;
   const spacingMs = (5.9 * DAY_MS) / CALLS_PER_COPY;
-  const load = new Load({ calls: CALLS_PER_COPY, spacingMs, startMs });
+  const load = new Load({ calls: CALLS_PER_COPY, spacingMs, startMs, inStep: true });
   const copies = Math.ceil(STORED_TURNS / load.turnsPerCopy);
   const timed = load.calls
     .flatMap(({ turns }) => turns)
@@ -58,8 +64,11 @@ export async function run(): Promise<void> {
     timedTurns: timed.length * copies,
   };
 
-  await using(startDeadair(), async (server) => {
-    await sendFlatOut(server, "http", load.inSequence(copies));
+  await using(startDeadair(["--grace", FILLING_GRACE]), async (server) => {
+    for (let first = 0; first < copies; first += COPIES_AT_ONCE) {
+      const count = Math.min(COPIES_AT_ONCE, copies - first);
+      await sendFlatOut(server, "http", load.inParallel(count, first));
+    }
     await server.finished(load, copies);
     await server.verify(load, copies);
     const turns = load.turnsPerCopy * copies;

@@ -8,46 +8,50 @@ import type { AgentSeries, SeriesNode } from "./series-tree.js";
 // What verdicts add to the revisable counters. It depends on the verdicts alone, so running it
 // over the ones that a revision removed gives exactly what to take back.
 
-export type Count = (series: SeriesNode, amount: number, exemplar?: Verdict) => void;
+export interface Counter {
+  count(series: SeriesNode, amount: number, exemplar?: Verdict): void;
+}
 
 export function countVerdicts(
   verdicts: Verdicts,
   seriesOf: (verdict: Verdict) => AgentSeries,
-  count: Count,
+  counter: Counter,
 ): void {
-  for (const turn of verdicts.turns) countTurn(turn, seriesOf(turn), count);
+  for (const turn of verdicts.turns) countTurn(turn, seriesOf(turn), counter);
   for (const confirmation of verdicts.confirmations) {
     const series = seriesOf(confirmation).of(METRICS.confirmations);
-    count(series.at(confirmation.delivery), 1, confirmation);
+    counter.count(series.at(confirmation.delivery), 1, confirmation);
   }
-  for (const moment of verdicts.moments) count(momentSeries(moment, seriesOf(moment)), 1, moment);
-  for (const gap of verdicts.gaps) count(seriesOf(gap).of(METRICS.gaps).at(gap.kind), 1, gap);
+  for (const moment of verdicts.moments)
+    counter.count(momentSeries(moment, seriesOf(moment)), 1, moment);
+  for (const gap of verdicts.gaps)
+    counter.count(seriesOf(gap).of(METRICS.gaps).at(gap.kind), 1, gap);
   for (const event of verdicts.unbound_events) {
-    count(seriesOf(event).of(METRICS.unboundEvents).at(event.source), 1);
+    counter.count(seriesOf(event).of(METRICS.unboundEvents).at(event.source), 1);
   }
 }
 
-function countTurn(turn: TurnVerdict, series: AgentSeries, count: Count): void {
+function countTurn(turn: TurnVerdict, series: AgentSeries, counter: Counter): void {
   // A turn that the caller's side also reported has two verdicts, and is still one turn.
   if (turn.vantage === "server") {
-    count(series.of(METRICS.turns).at(turn.trigger).at(turn.outcome), 1, turn);
+    counter.count(series.of(METRICS.turns).at(turn.trigger).at(turn.outcome), 1, turn);
     for (const { role, delivery, tts_provider } of turn.messages) {
       const provider = series.tree.names.provider(series.agent, "tts_provider", tts_provider);
-      count(series.of(METRICS.messages).at(role).at(delivery).at(provider), 1, turn);
+      counter.count(series.of(METRICS.messages).at(role).at(delivery).at(provider), 1, turn);
     }
   }
   if (turn.invalid_waits > 0) {
-    count(series.of(METRICS.invalidWaits).at(turn.vantage), turn.invalid_waits, turn);
+    counter.count(series.of(METRICS.invalidWaits).at(turn.vantage), turn.invalid_waits, turn);
   }
   if (turn.playback) {
     const { underruns, overlaps } = turn.playback;
-    count(series.of(METRICS.playbackTurns).at(playbackLabel(turn.playback)), 1, turn);
-    if (underruns > 0) count(series.of(METRICS.underruns), underruns, turn);
-    if (overlaps > 0) count(series.of(METRICS.overlaps), overlaps, turn);
+    counter.count(series.of(METRICS.playbackTurns).at(playbackLabel(turn.playback)), 1, turn);
+    if (underruns > 0) counter.count(series.of(METRICS.underruns), underruns, turn);
+    if (overlaps > 0) counter.count(series.of(METRICS.overlaps), overlaps, turn);
   }
   if (turn.outcome === "untimed") return;
-  countObjective(turn, "first_audio", turn.first_audio_ms, series, count);
-  countObjective(turn, "answer", turn.answer_ms, series, count);
+  countObjective(turn, "first_audio", turn.first_audio_ms, series, counter);
+  countObjective(turn, "answer", turn.answer_ms, series, counter);
 }
 
 function countObjective(
@@ -55,7 +59,7 @@ function countObjective(
   wait: Wait,
   waitMs: number | null,
   series: AgentSeries,
-  count: Count,
+  counter: Counter,
 ): void {
   const waitedMs = waitMs ?? unendedWaitMs(turn, wait);
   if (waitedMs === null) return;
@@ -63,10 +67,10 @@ function countObjective(
   // The thresholds are the bucket bounds, so those below the wait's bucket are the ones missed.
   const firstMet = bucketOf(waitedMs / 1000);
   const missed = results.at("missed").everyChild;
-  for (let at = 0; at < firstMet; at++) count(missed[at] as SeriesNode, 1);
+  for (let at = 0; at < firstMet; at++) counter.count(missed[at] as SeriesNode, 1);
   if (waitMs === null) return;
   const met = results.at("met").everyChild;
-  for (let at = firstMet; at < met.length; at++) count(met[at] as SeriesNode, 1);
+  for (let at = firstMet; at < met.length; at++) counter.count(met[at] as SeriesNode, 1);
 }
 
 /** How long a caller is known to have waited for audio that never came. */

@@ -6,7 +6,7 @@ import {
   type Verdict,
 } from "../processor/verdict.js";
 import { METRICS } from "./catalogue.js";
-import { type Count, countVerdicts } from "./counts.js";
+import { type Counter, countVerdicts } from "./counts.js";
 import { bucketOf, SUM, type Total } from "./series-key.js";
 import { type SeriesNode, SeriesTree } from "./series-tree.js";
 import { TIMINGS } from "./timings.js";
@@ -21,11 +21,13 @@ export interface Entry {
 }
 
 /** What one commit adds to the stored totals. No amount is ever negative. */
-export class Tally {
+export class Tally implements Counter {
   readonly #tree: SeriesTree;
   readonly #entries: Entry[] = [];
   readonly #byIndex: (Entry | undefined)[];
   readonly #netted: SeriesNode[] = [];
+  /** While a revision is being counted, whether counts are for it or for what it replaced. */
+  #nettingSign = 0;
 
   constructor(tree = new SeriesTree()) {
     this.#tree = tree;
@@ -41,10 +43,13 @@ export class Tally {
         removed.calls.find((call) => call.trace_id === verdict.trace_id) ?? change.callOf(verdict),
       );
     if (SECTIONS.every((section) => section === "calls" || removed[section].length === 0)) {
-      countVerdicts(added, seriesNow, this.#count);
+      countVerdicts(added, seriesNow, this);
     } else {
-      countVerdicts(added, seriesNow, this.#netIn);
-      countVerdicts(removed, seriesThen, this.#netOut);
+      this.#nettingSign = 1;
+      countVerdicts(added, seriesNow, this);
+      this.#nettingSign = -1;
+      countVerdicts(removed, seriesThen, this);
+      this.#nettingSign = 0;
       this.#settleNets();
     }
 
@@ -66,19 +71,15 @@ export class Tally {
     return this.entries.map(({ series, amount }) => ({ series: series.key, amount }));
   }
 
-  readonly #count: Count = (series, amount, exemplar) => {
-    const entry = this.#entry(series);
-    entry.amount += amount;
-    if (exemplar) entry.traceId = exemplar.trace_id;
-  };
-
-  readonly #netIn: Count = (series, amount, exemplar) => {
-    if (series.net === 0) this.#netted.push(series);
-    series.net += amount;
-    if (exemplar) this.#entry(series).traceId = exemplar.trace_id;
-  };
-
-  readonly #netOut: Count = (series, amount) => this.#netIn(series, -amount);
+  count(series: SeriesNode, amount: number, exemplar?: Verdict): void {
+    const sign = this.#nettingSign;
+    if (exemplar && sign >= 0) this.#entry(series).traceId = exemplar.trace_id;
+    if (sign === 0) this.#entry(series).amount += amount;
+    else {
+      if (series.net === 0) this.#netted.push(series);
+      series.net += sign * amount;
+    }
+  }
 
   /** A revised verdict is both added and removed, and cancels out wherever its labels are the same. */
   #settleNets(): void {

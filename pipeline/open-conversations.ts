@@ -132,9 +132,12 @@ export class OpenConversations {
     };
     try {
       slot.inbox = emptyInbox(inbox, ripeThrough, state, add);
+      const hasHistory = state.verdicts.calls.length > 0;
       const settlement = state.settle(ripeThrough, isIdle);
-      round.add(slot.id, settlement, state.isOpen, slot.isOpenInStore);
-      slot.isOpenInStore = state.isOpen;
+      const { isOpen, verdicts } = state;
+      const summed = hasHistory && !isOpen ? verdicts : null;
+      round.add(slot.id, settlement, { isOpen, wasOpen: slot.isOpenInStore, summed });
+      slot.isOpenInStore = isOpen;
       slot.young = state.young;
     } catch (error) {
       // One conversation that breaks the judge must not stop all the others behind it.
@@ -188,7 +191,8 @@ export class OpenConversations {
 function attribute(sightings: Sighting[], state: Conversation, round: Round): readonly Sighting[] {
   if (sightings.length === 0) return NONE;
   const agent =
-    state.calls.at(-1)?.agent ?? sightings.find(({ origin }) => origin.agent)?.origin.agent;
+    state.verdicts.calls.at(-1)?.agent ??
+    sightings.find(({ origin }) => origin.agent)?.origin.agent;
   // The latest from each source says as much as all of them.
   if (!agent) return [...new Map(sightings.map((piece) => [piece.source, piece])).values()];
   round.sight(sightings, agent);

@@ -4,11 +4,22 @@ import { CoverageTally } from "../processor/coverage.js";
 import type { Evidence } from "../processor/evidence.js";
 import { findingsOf } from "../processor/finding.js";
 import type { Change } from "../processor/revision.js";
-import { NO_VERDICTS, SECTIONS } from "../processor/verdict.js";
-import { type SealedRevision, seal } from "../store/codec/index.js";
+import { NO_VERDICTS, SECTIONS, type Verdicts } from "../processor/verdict.js";
+import { type SealedRevision, seal, summarise } from "../store/codec/index.js";
 import type { Commit, ConversationUpdate, Cursor, OutboxMessage } from "../store/store.js";
 import type { Context, FindingEvent } from "./context.js";
 import { outboxMessages } from "./outbox/index.js";
+
+type FindingNews = Pick<ConversationUpdate, "findings" | "retractedFindingIds">;
+
+const NO_FINDINGS: FindingNews = { findings: [], retractedFindingIds: [] };
+
+export interface Progress {
+  readonly isOpen: boolean;
+  readonly wasOpen: boolean;
+  /** All its verdicts, if it is over and they are spread across revisions. */
+  readonly summed: Verdicts | null;
+}
 
 /** Gathers all that follows from one round of judging, so that it can be committed as one. */
 export class Round {
@@ -26,23 +37,21 @@ export class Round {
     this.#tally = context.metrics.newTally();
   }
 
-  add(
-    conversationId: string,
-    settlement: Settlement | null,
-    open: boolean,
-    wasOpen: boolean,
-  ): void {
+  add(conversationId: string, settlement: Settlement | null, progress: Progress): void {
+    const { isOpen: open, wasOpen, summed } = progress;
     const revision = settlement && this.#revision(settlement);
-    if (!settlement || !revision) {
-      if (open !== wasOpen) this.#addUnjudged(conversationId, null, open);
-      return;
-    }
-    const change = settlement.posting;
-    this.#tally.add(change);
-    this.#coverage.addVerdicts(change.added, change.callOf);
-    this.#coverage.addVerdicts(change.removed, change.callOf, -1);
-    this.#outbox.push(...outboxMessages(change, this.#context.settings));
-    this.#conversations.push({ conversationId, revision, open, ...this.#findings(change) });
+    if (!revision && open === wasOpen) return;
+    const summary = summed ? summarise(summed) : undefined;
+    const { findings, retractedFindingIds } =
+      settlement && revision ? this.#count(settlement.posting) : NO_FINDINGS;
+    this.#conversations.push({
+      conversationId,
+      revision,
+      open,
+      summary,
+      findings,
+      retractedFindingIds,
+    });
   }
 
   /** Stores evidence that could not be judged, so that a later release can judge it. */
@@ -55,7 +64,8 @@ export class Round {
       verdicts: NO_VERDICTS,
       withdrawn: [],
     };
-    this.#addUnjudged(conversationId, evidence.length > 0 ? seal(revision) : null, false);
+    const sealed = evidence.length > 0 ? seal(revision) : null;
+    this.#conversations.push({ conversationId, revision: sealed, open: false, ...NO_FINDINGS });
   }
 
   sight(signals: readonly Evidence[], agent: string): void {
@@ -83,14 +93,12 @@ export class Round {
     for (const event of this.#events) this.#context.onFinding(event);
   }
 
-  #addUnjudged(conversationId: string, revision: SealedRevision | null, open: boolean): void {
-    this.#conversations.push({
-      conversationId,
-      revision,
-      open,
-      findings: [],
-      retractedFindingIds: [],
-    });
+  #count(change: Change): FindingNews {
+    this.#tally.add(change);
+    this.#coverage.addVerdicts(change.added, change.callOf);
+    this.#coverage.addVerdicts(change.removed, change.callOf, -1);
+    this.#outbox.push(...outboxMessages(change, this.#context.settings));
+    return this.#findings(change);
   }
 
   #revision({ evidence, posting: { added, withdrawn } }: Settlement): SealedRevision | null {
@@ -103,11 +111,7 @@ export class Round {
     return seal({ judgedAtMs: this.#atMs, build, evidence, verdicts: added, withdrawn });
   }
 
-  #findings({
-    added,
-    removed,
-    callOf,
-  }: Change): Pick<ConversationUpdate, "findings" | "retractedFindingIds"> {
+  #findings({ added, removed, callOf }: Change): FindingNews {
     const findings = findingsOf(added, callOf);
     const before = findingsOf(removed, callOf);
     for (const finding of findings) {

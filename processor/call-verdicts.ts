@@ -5,11 +5,11 @@ import type { Call, Clue } from "./calls.js";
 import { confirmationVerdict, findQuestion, findReplyInput } from "./confirmations.js";
 import { firstCutIn, wasTalkedOver } from "./cut-ins.js";
 import { ruleOn } from "./delivery.js";
-import type { Turn } from "./evidence.js";
 import { UNKNOWN_AGENT } from "./finding.js";
 import { gapsOf } from "./gaps.js";
 import { loggedAsSilent, weighLog } from "./missing-audio.js";
 import { isSpeechFailure, momentsOf } from "./moments.js";
+import { mapped } from "./order.js";
 import { joinSpeech, type Speech } from "./speech.js";
 import { messageVerdict, turnVerdict } from "./turn-verdict.js";
 import { type JoinedTurn, joinTurns } from "./turns.js";
@@ -38,7 +38,7 @@ export function draftCall(call: Call, toleranceMs: number): Draft {
   const speech = joinSpeech(call);
   const joined = joinTurns(call, speech);
   const questions = placeQuestions(joinAskings(call, joined, unbound), joined);
-  const asks = new Set(questions.map((question) => question.speech));
+  const asks = new Set(mapped(questions, (question) => question.speech));
   const logged = loggedAsSilent(call, speech, unbound);
 
   const judgeMessage = (turn: JoinedTurn, one: Speech) => {
@@ -51,11 +51,11 @@ export function draftCall(call: Call, toleranceMs: number): Draft {
     const role = turn.fillers.includes(one) ? "filler" : answerRole;
     return messageVerdict(one, role, logged.includes(one) ? weighLog(ruling, one) : ruling);
   };
-  const turns = joined.map((turn) =>
+  const turns = mapped(joined, (turn) =>
     turnVerdict(
       call,
       turn,
-      turn.speech.map((one) => judgeMessage(turn, one)),
+      mapped(turn.speech, (one) => judgeMessage(turn, one)),
     ),
   );
   return { call, speech, joined, turns, questions, unbound };
@@ -65,11 +65,8 @@ function placeQuestions(
   askings: readonly Asking[],
   joined: readonly JoinedTurn[],
 ): PlacedQuestion[] {
-  const positions = new Map<Turn | undefined, number>(
-    joined.map(({ span }, position) => [span, position]),
-  );
-  return askings.map((asking, index) => {
-    const position = positions.get(asking.turn) ?? -1;
+  return mapped(askings, (asking, index) => {
+    const position = joined.findLastIndex(({ span }) => span === asking.turn);
     const turn = joined[position];
     return { asking, position, speech: turn && findQuestion(asking, turn, askings[index + 1]) };
   });
@@ -77,11 +74,13 @@ function placeQuestions(
 
 export function finishCall(draft: Draft, views: CallerJoin["views"]): Verdicts {
   const { call } = draft;
-  const callerViews = draft.turns.map((turn) => views.get(turn));
-  const turns = draft.turns.map((turn, position) => withCallerRulings(turn, callerViews[position]));
+  const callerViews = mapped(draft.turns, (turn) => views.get(turn));
+  const turns = mapped(draft.turns, (turn, position) =>
+    withCallerRulings(turn, callerViews[position]),
+  );
 
   const askedBy = new Map<string, number>();
-  const confirmations = draft.questions.map(({ asking, position, speech }) => {
+  const confirmations = mapped(draft.questions, ({ asking, position, speech }) => {
     const turn = turns[position];
     const asker = turn?.id ?? String(Math.floor(asking.atMs));
     const ordinal = (askedBy.get(asker) ?? 0) + 1;
@@ -107,11 +106,11 @@ export function finishCall(draft: Draft, views: CallerJoin["views"]): Verdicts {
         moments.some(isSpeechFailure),
       ),
     ],
-    turns: turns.concat(reported.map(({ verdict }) => verdict)),
+    turns: reported.length > 0 ? turns.concat(reported.map(({ verdict }) => verdict)) : turns,
     confirmations,
     moments,
     gaps: gapsOf(call, draft.joined, draft.speech, confirmations),
-    unbound_events: draft.unbound.map(({ clue, reason }) =>
+    unbound_events: mapped(draft.unbound, ({ clue, reason }) =>
       unboundEvent(clue, call.origin.traceId, reason),
     ),
   };

@@ -128,7 +128,7 @@ function disagreement<Signal extends Pick<Reply, "source">>(
   says: (signal: Signal) => string | null,
 ): string | null {
   const speakers = signals.filter((signal) => says(signal) !== null);
-  if (new Set(speakers.map(says)).size < 2) return null;
+  if (speakers.every((signal) => says(signal) === says(speakers[0] as Signal))) return null;
   const accounts = new Set(speakers.map((signal) => `${says(signal)} (${signal.source})`));
   return `The sources disagree about ${subject}: ${[...accounts].join(", ")}.`;
 }

@@ -5,7 +5,7 @@ import { isSpeechFailure } from "./moments.js";
 import { compareEvidence } from "./order.js";
 import type { Revision } from "./revision.js";
 import { Timeline, type Window } from "./timeline.js";
-import type { CallVerdict, ConfirmationVerdict, Section, Verdict, Verdicts } from "./verdict.js";
+import type { ConfirmationVerdict, Section, Verdict, Verdicts } from "./verdict.js";
 
 /** About 8,000 turns. Past it a call's evidence is dropped, so that one call cannot fill memory. */
 export const MAX_EVIDENCE_PER_CALL = 50_000;
@@ -53,8 +53,9 @@ export class Conversation {
     this.#ripen(-Infinity);
   }
 
-  get calls(): readonly CallVerdict[] {
-    return this.#ledger.calls;
+  /** What has been published and still stands. It changes with the next settlement. */
+  get verdicts(): Verdicts {
+    return this.#ledger.standing;
   }
 
   /** The turns and roots whose grace is still running. */
@@ -154,7 +155,7 @@ export class Conversation {
     const failed = verdicts.moments.some(
       (moment) => moment.at_ms >= fromMs && isSpeechFailure(moment),
     );
-    const calls = this.calls.map((call) =>
+    const calls = this.#ledger.calls.map((call) =>
       failed && call.trace_id === traceId ? { ...call, speech_failed: true } : call,
     );
     return { ...verdicts, calls };

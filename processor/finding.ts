@@ -55,9 +55,11 @@ export function findingsOf(
   verdicts: Verdicts,
   callOf: (verdict: Verdict) => CallVerdict | undefined,
 ): Finding[] {
-  const findings = verdicts.confirmations
-    .filter(needsReview)
-    .map((confirmation) => confirmationFinding(confirmation, callOf(confirmation)));
+  const findings: Finding[] = [];
+  for (const confirmation of verdicts.confirmations) {
+    if (!needsReview(confirmation)) continue;
+    findings.push(confirmationFinding(confirmation, callOf(confirmation)));
+  }
   for (const turn of verdicts.turns) {
     for (const message of turn.messages) {
       // A question is listed once, as its confirmation.

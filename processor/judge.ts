@@ -3,7 +3,7 @@ import { joinCallerReports } from "./caller/join.js";
 import type { CallerJoin } from "./caller/view.js";
 import { splitIntoCalls, withoutEchoes } from "./calls.js";
 import type { Evidence } from "./evidence.js";
-import { compareEvidence, compareText } from "./order.js";
+import { compareEvidence, compareText, mapped, sortIfNeeded } from "./order.js";
 import { byTime } from "./revision.js";
 import { mergeVerdicts, NO_VERDICTS, SECTIONS, type Verdict, type Verdicts } from "./verdict.js";
 
@@ -50,11 +50,11 @@ const NO_REPORTS: CallerJoin = { views: new Map(), unbound: [] };
 /** Judges one conversation's evidence, which must be in order and free of duplicates. */
 export function judgeConversation(evidence: readonly Evidence[], toleranceMs: number): Verdicts {
   const { calls, strays, reports } = splitIntoCalls(evidence);
-  const drafts = calls.map((call) => draftCall(call, toleranceMs));
+  const drafts = mapped(calls, (call) => draftCall(call, toleranceMs));
   const caller = reports.length > 0 ? joinCallerReports(reports, drafts) : NO_REPORTS;
 
-  const parts = drafts.map((draft) => finishCall(draft, caller.views));
-  const unbound = withoutEchoes(strays).map((clue) =>
+  const parts = mapped(drafts, (draft) => finishCall(draft, caller.views));
+  const unbound = mapped(withoutEchoes(strays), (clue) =>
     unboundEvent(clue, null, "It matches no one call of its conversation."),
   );
   for (const { report, reason } of caller.unbound) unbound.push(unboundEvent(report, null, reason));
@@ -62,6 +62,6 @@ export function judgeConversation(evidence: readonly Evidence[], toleranceMs: nu
 
   const verdicts = parts.length === 1 && parts[0] ? parts[0] : mergeVerdicts(parts);
   for (const section of SECTIONS)
-    (verdicts[section] as readonly Verdict[] as Verdict[]).sort(byTime);
+    sortIfNeeded(verdicts[section] as readonly Verdict[] as Verdict[], byTime);
   return verdicts;
 }

@@ -1,5 +1,5 @@
 import { countLeading } from "./order.js";
-import { byTime, type Change, currentVerdicts, keyOf, type Revision } from "./revision.js";
+import { byTime, type Change, keyOf, type Revision, replay } from "./revision.js";
 import {
   type CallVerdict,
   type ConfirmationVerdict,
@@ -27,16 +27,16 @@ export class Ledger {
 
   constructor(history: readonly Revision[]) {
     if (history.length === 0) return;
-    const current = currentVerdicts(history);
     for (const section of SECTIONS) {
-      const standing = new Set<Verdict>(current[section]);
-      this.#standing[section] = [...standing];
-      for (const verdict of history.flatMap(
-        ({ verdicts }): readonly Verdict[] => verdicts[section],
-      )) {
-        if (!standing.has(verdict)) this.#retire(section, verdict);
-      }
+      const { standing, replaced } = replay(history, section);
+      this.#standing[section] = standing;
+      for (const verdict of replaced) this.#retire(section, verdict);
     }
+  }
+
+  /** It changes with the next posting. */
+  get standing(): Verdicts {
+    return this.#standing as unknown as Verdicts;
   }
 
   get calls(): readonly CallVerdict[] {

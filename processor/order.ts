@@ -48,9 +48,34 @@ export function between<Item extends Timed>(
   items: readonly Item[],
   fromMs: number,
   toMs: number,
-): Item[] {
+): readonly Item[] {
+  if (items.length === 0) return items;
   return items.slice(
     countLeading(items, (item) => item.atMs < fromMs),
     positionAt(items, toMs) + 1,
   );
+}
+
+/**
+ * `items.map`, for hot code. That returns another kind of array once V8 has compiled its caller, and
+ * all the code that reads the result then has to be compiled again.
+ */
+export function mapped<Item, Result>(
+  items: readonly Item[],
+  convert: (item: Item, position: number) => Result,
+): Result[] {
+  const results: Result[] = [];
+  for (const item of items) results.push(convert(item, results.length));
+  return results;
+}
+
+/** Sorts in place. Most lists here are in order already, which is far cheaper to check. */
+export function sortIfNeeded<Item>(
+  items: Item[],
+  compare: (left: Item, right: Item) => number,
+): Item[] {
+  for (let at = 1; at < items.length; at++) {
+    if (compare(items[at - 1] as Item, items[at] as Item) > 0) return items.sort(compare);
+  }
+  return items;
 }

@@ -1,9 +1,8 @@
 import type { Evidence } from "./evidence.js";
-import { compareText } from "./order.js";
+import { compareText, sortIfNeeded } from "./order.js";
 import {
   bySection,
   type CallVerdict,
-  SECTIONS,
   type Section,
   type Verdict,
   type Verdicts,
@@ -46,21 +45,38 @@ export function currentVerdicts(
   revisions: readonly Pick<Revision, "verdicts" | "withdrawn">[],
 ): Verdicts {
   if (revisions.length === 1 && revisions[0]) return revisions[0].verdicts;
-  const standing = new Map<string, { section: Section; verdict: Verdict }>();
+  return bySection(
+    <Name extends Section>(section: Name) =>
+      replay(revisions, section).standing as unknown as Verdicts[Name],
+  );
+}
+
+/** Plays back one section of a history. What was revised or withdrawn comes oldest first. */
+export function replay(
+  revisions: readonly Pick<Revision, "verdicts" | "withdrawn">[],
+  section: Section,
+): { standing: Verdict[]; replaced: Verdict[] } {
+  // Building each verdict's key took most of the time, and an id is nearly always enough.
+  const byId = new Map<string, Verdict[]>();
+  const replaced: Verdict[] = [];
+  const remove = (namesakes: Verdict[], traceId: string): void => {
+    const position = namesakes.findIndex(({ trace_id }) => (trace_id ?? "") === traceId);
+    if (position >= 0) replaced.push(...namesakes.splice(position, 1));
+  };
   for (const { verdicts, withdrawn } of revisions) {
-    for (const key of withdrawn) standing.delete(key);
-    for (const section of SECTIONS) {
-      for (const verdict of verdicts[section]) {
-        standing.set(keyOf(section, verdict), { section, verdict });
-      }
+    for (const key of withdrawn) {
+      const [name, traceId = "", ...id] = key.split("/");
+      if (name === section) remove(byId.get(id.join("/")) ?? [], traceId);
+    }
+    for (const verdict of verdicts[section]) {
+      const namesakes = byId.get(verdict.id);
+      if (namesakes) {
+        remove(namesakes, verdict.trace_id ?? "");
+        namesakes.push(verdict);
+      } else byId.set(verdict.id, [verdict]);
     }
   }
-  const all = [...standing.values()];
-  return bySection(
-    <Name extends Section>(name: Name) =>
-      all
-        .filter(({ section }) => section === name)
-        .map(({ verdict }) => verdict)
-        .sort(byTime) as unknown as Verdicts[Name],
-  );
+  const standing: Verdict[] = [];
+  for (const namesakes of byId.values()) for (const verdict of namesakes) standing.push(verdict);
+  return { standing: sortIfNeeded(standing, byTime), replaced };
 }

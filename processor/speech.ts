@@ -1,6 +1,6 @@
 import type { Call } from "./calls.js";
 import type { Synthesis, Transmission, Turn } from "./evidence.js";
-import { compareText, latestAt } from "./order.js";
+import { compareText, latestAt, sortIfNeeded } from "./order.js";
 
 /** Sibling spans are opened and closed together, and their times may differ by this much. */
 const SIBLING_SLACK_MS = 1;
@@ -43,7 +43,10 @@ export function joinSpeech(call: Call): Speech[] {
   for (const synthesis of call.syntheses) {
     addMessagesIn(call, synthesis, attemptsIn.get(synthesis) ?? [], speech);
   }
-  return speech.sort((left, right) => left.atMs - right.atMs || compareText(left.id, right.id));
+  return sortIfNeeded(
+    speech,
+    (left, right) => left.atMs - right.atMs || compareText(left.id, right.id),
+  );
 }
 
 /**

@@ -207,10 +207,11 @@ export const NO_VERDICTS: Verdicts = bySection(() => []);
 export const SECTIONS = Object.keys(NO_VERDICTS) as readonly Section[];
 
 export function mergeVerdicts(parts: readonly Verdicts[]): Verdicts {
-  return bySection(
-    <Name extends Section>(section: Name) =>
-      parts.flatMap((part): readonly Verdict[] => part[section]) as unknown as Verdicts[Name],
-  );
+  return bySection(<Name extends Section>(section: Name) => {
+    const merged: Verdict[] = [];
+    for (const part of parts) for (const verdict of part[section]) merged.push(verdict);
+    return merged as unknown as Verdicts[Name];
+  });
 }
 
 export function filterVerdicts(

@@ -9,6 +9,7 @@ const KEYED_TABLES = ["calls", "totals", "coverage", "journal"] as const;
 const NUMBERED_TABLES = [
   "conversations",
   "revisions",
+  "summaries",
   "findings",
   "reviews",
   "unbound",

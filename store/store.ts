@@ -66,6 +66,8 @@ export interface ConversationUpdate {
   readonly revision: SealedRevision | null;
   /** More is expected, so whoever owns the partition next has to close it if nothing comes. */
   readonly open: boolean;
+  /** From `summarise`, for one that is not open: all its standing verdicts. It only saves time. */
+  readonly summary?: Buffer;
   /** Findings that are new or revised. */
   readonly findings: readonly Finding[];
   readonly retractedFindingIds: readonly string[];

@@ -35,6 +35,11 @@ export function encodeRevision(revision: Revision): Buffer {
   return writeBlob(verdicts, withdrawn, judgedAtMs, build, evidence);
 }
 
+/** All of a conversation's standing verdicts, as one change that takes the place of its history. */
+export function summarise(verdicts: Verdicts): Buffer {
+  return writeBlob(verdicts, []);
+}
+
 export function decodeRevision(blob: Buffer): Revision {
   const reader = new BlobReader(new Bytes(blob));
   const { verdicts, withdrawn } = readVerdictChange(reader);
@@ -47,8 +52,8 @@ export function decodeRevision(blob: Buffer): Revision {
   };
 }
 
-export function decodeVerdictChange(revisionBlob: Buffer): VerdictChange {
-  return readVerdictChange(new BlobReader(new Bytes(revisionBlob)));
+export function decodeVerdictChange(revisionOrSummary: Buffer): VerdictChange {
+  return readVerdictChange(new BlobReader(new Bytes(revisionOrSummary)));
 }
 
 function readVerdictChange(reader: BlobReader): VerdictChange {

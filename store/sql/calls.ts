@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { currentVerdicts, type Revision } from "../../processor/revision.js";
 import { filterVerdicts, mergeVerdicts, type Verdicts } from "../../processor/verdict.js";
-import { decodeRevision, decodeVerdictChange } from "../codec/index.js";
+import { decodeRevision, decodeVerdictChange, type VerdictChange } from "../codec/index.js";
 import { type Database, query, type Work } from "./database.js";
 
 /** Each is a few milliseconds of work, which is how long ingestion may have to wait. */
@@ -88,14 +88,10 @@ export async function* scanCalls(
       ),
     );
     after = calls[CALLS_PER_BATCH - 1];
-    const rows = await database.read(
-      query<[number, Buffer]>(
-        "SELECT conversation, body FROM revisions WHERE conversation IN ? ORDER BY conversation, id",
-        calls.map(([, id]) => id).filter((id) => !givenWithLaterCalls.has(id)),
-      ),
-    );
-    const batch = [...group(rows, decodeVerdictChange)].map(([conversation, changes]) => {
-      const verdicts = callsWithin(currentVerdicts(changes), fromMs, toMs);
+    const unread = calls.map(([, id]) => id).filter((id) => !givenWithLaterCalls.has(id));
+    const changes = await database.read(readChanges(unread));
+    const batch = [...changes].map(([conversation, history]) => {
+      const verdicts = callsWithin(currentVerdicts(history), fromMs, toMs);
       if (verdicts.calls.length > 1) givenWithLaterCalls.add(conversation);
       return verdicts;
     });
@@ -104,8 +100,30 @@ export async function* scanCalls(
   }
 }
 
+/** Each conversation's summary, or failing that its revisions. */
+function* readChanges(conversations: readonly number[]): Work<Map<number, VerdictChange[]>> {
+  const summaries = yield* query<[number, Buffer]>(
+    "SELECT conversation, body FROM summaries WHERE conversation IN ?",
+    conversations,
+  );
+  const summarised = new Set(summaries.map(([conversation]) => conversation));
+  const revisions = yield* query<[number, Buffer]>(
+    "SELECT conversation, body FROM revisions WHERE conversation IN ? ORDER BY conversation, id",
+    conversations.filter((conversation) => !summarised.has(conversation)),
+  );
+  const rows = [...summaries, ...revisions].sort(([left], [right]) => left - right);
+  return group(rows, decodeVerdictChange);
+}
+
 function callsWithin(verdicts: Verdicts, fromMs: number, toMs: number): Verdicts {
   const calls = verdicts.calls.filter(({ at_ms }) => at_ms >= fromMs && at_ms < toMs);
+  // Only an unbound event can be of no call.
+  if (
+    calls.length === verdicts.calls.length &&
+    calls.length > 0 &&
+    verdicts.unbound_events.length === 0
+  )
+    return verdicts;
   const traceIds = new Set(calls.map((call) => call.trace_id));
   return filterVerdicts(verdicts, (verdict) => traceIds.has(verdict.trace_id));
 }

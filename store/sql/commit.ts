@@ -81,14 +81,18 @@ function* saveConversations(
   );
   const ids = new Map<string, number>();
   const toggled: number[] = [];
+  const wereClosed: number[] = [];
   for (const [name, id, isOpen, plainSinceMs] of known) {
     const update = unknown.get(name);
     unknown.delete(name);
     ids.set(name, id);
     if (Number(update?.open) !== isOpen) toggled.push(id);
+    if (isOpen === 0) wereClosed.push(id);
     if (plainSinceMs !== null) continue;
     yield* query("UPDATE conversations SET plain_since_ms = ? WHERE id = ?", sinceMs(update), id);
   }
+  if (wereClosed.length > 0)
+    yield* query("DELETE FROM summaries WHERE conversation IN ?", wereClosed);
   if (toggled.length > 0) {
     yield* query("UPDATE conversations SET is_open = 1 - is_open WHERE id IN ?", toggled);
   }
@@ -118,9 +122,11 @@ function* withdraw(updates: readonly NumberedUpdate[]): Work<void> {
 
 function* saveRevisions(updates: readonly NumberedUpdate[]): Work<void> {
   const revisions: Row[] = [];
+  const summaries: Row[] = [];
   const calls = new Map<string, Row>();
   const unbound = new Map<string, Row>();
-  for (const [conversation, { revision }] of updates) {
+  for (const [conversation, { revision, summary, open }] of updates) {
+    if (summary && !open) summaries.push([conversation, summary]);
     if (revision === null) continue;
     revisions.push([conversation, revision.body]);
     for (const { trace_id, call_id, at_ms } of revision.calls) {
@@ -132,6 +138,7 @@ function* saveRevisions(updates: readonly NumberedUpdate[]): Work<void> {
     }
   }
   yield* insert("revisions (conversation, body)", revisions);
+  yield* insert("summaries (conversation, body)", summaries);
   yield* insert(
     "calls (conversation, trace_id, call_id, at_ms)",
     [...calls.values()],

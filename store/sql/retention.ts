@@ -23,6 +23,7 @@ export function* expireStep(retention: Retention, engine: Database["engine"]): W
   const due = [...new Set([...plain, ...kept])];
   if (due.length === 0) return false;
 
+  yield* query("DELETE FROM summaries WHERE conversation IN ?", due);
   const rows = yield* query<[number, number, Buffer]>(
     "SELECT conversation, id, body FROM revisions WHERE conversation IN ? ORDER BY id",
     due,

@@ -103,8 +103,14 @@ const POSTGRES_ONLY = `
   CREATE INDEX calls_trace ON calls (trace_id);
   CREATE INDEX calls_call ON calls (call_id);`;
 
+/** A call that was judged turn by turn has many revisions. This lets a report read one row instead. */
+function summaries(engine: Engine): string {
+  const { serial, blob } = TYPES[engine];
+  return `CREATE TABLE summaries (id ${serial}, conversation BIGINT NOT NULL UNIQUE, body ${blob} NOT NULL)`;
+}
+
 /** Each step takes the schema one version on. Add steps; never change one that was released. */
-const MIGRATIONS: readonly ((engine: Engine) => string)[] = [firstSchema];
+const MIGRATIONS: readonly ((engine: Engine) => string)[] = [firstSchema, summaries];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

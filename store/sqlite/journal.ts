@@ -19,6 +19,10 @@ const REPLAY_BYTES_PER_BATCH = 256 * 1024;
 /** A fault clears only once there is room for some real traffic. */
 const PROBE_BYTES = 256 * 1024;
 
+/** How many turns of the event loop it takes to read a request that has arrived. */
+const TURNS_TO_READ = 3;
+const MAX_GATHER_MS = 5;
+
 type JournalRow = [position: number, arrivedAtMs: number, body: Buffer];
 
 interface Append {
@@ -70,8 +74,7 @@ export class SqliteJournal implements Journal {
     if (evidence.length === 0) return;
     const { record: body, contents } = packRecord(evidence);
     await new Promise<void>((resolve, reject) => {
-      // Requests that arrive in one turn of the event loop share one sync to disk.
-      if (this.#waiting.length === 0) setImmediate(() => this.#flush());
+      if (this.#waiting.length === 0) void this.#gatherAndFlush();
       this.#waiting.push({ contents, arrivedAtMs, body, resolve, reject });
     });
   }
@@ -92,6 +95,17 @@ export class SqliteJournal implements Journal {
     this.#flush();
     clearInterval(this.#probeTimer);
     await this.#follower?.stop();
+  }
+
+  /** Requests that are being read together share one sync to disk. */
+  async #gatherAndFlush(): Promise<void> {
+    const untilMs = performance.now() + MAX_GATHER_MS;
+    for (let quietTurns = 0; quietTurns < TURNS_TO_READ && performance.now() < untilMs; ) {
+      const count = this.#waiting.length;
+      await nextTurn();
+      quietTurns = this.#waiting.length > Math.max(count, 1) ? 0 : quietTurns + 1;
+    }
+    this.#flush();
   }
 
   #flush(): void {

@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { GraceQueue } from "../../pipeline/grace-queue.js";
@@ -8,6 +10,8 @@ import { IDLE_MS, MAX_CONVERSATIONS_IN_MEMORY } from "../../pipeline/open-conver
 import type { Evidence } from "../../processor/evidence.js";
 import { judge } from "../../processor/judge.js";
 import { mergeVerdicts } from "../../processor/verdict.js";
+import { STORE_FILE } from "../../store/sqlite/folder.js";
+import { DAY_MS, expireAll, scan } from "../store/support.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { roughCall } from "../support/random-call.js";
 import { GRACE_MS, startRig } from "./rig.js";
@@ -195,6 +199,35 @@ describe("late evidence", () => {
       await rig.metric("deadair_answer_seconds_count"),
     ]).toEqual([0, 1, 1, 0, 2]);
   });
+});
+
+it("gives a report the standing verdicts at every step, before a call ends and after", async () => {
+  const rig = await startRig();
+  const call = confirmedCall({ generated: 9000 });
+  const steps = [
+    () => call,
+    () => call.root(14_000),
+    () => call.bargeIn(6900),
+    () => call.input(12_900).turn(12_920, 13_900).say(13_000, 13_890),
+  ];
+  const summaries = new Sqlite(join(rig.dataDir, STORE_FILE)).prepare("SELECT body FROM summaries");
+  const counts = [];
+  for (const step of steps) {
+    const { evidence } = step();
+    await rig.accept(evidence.filter(({ kind }) => kind !== "turn"));
+    await rig.after(1000);
+    await rig.accept(evidence);
+    for (const waitMs of [GRACE_MS - 1000, 1000]) {
+      await rig.after(waitMs);
+      expect(await scan(rig.store)).toEqual(await rig.verdicts());
+      counts.push(summaries.all().length);
+    }
+  }
+  expect(counts).toEqual([0, 0, 0, 1, 0, 1, 0, 1]);
+  expect(await scan(rig.store)).toEqual(judge(call.evidence));
+
+  await expireAll(rig.store, rig.clock.nowMs + 401 * DAY_MS);
+  expect(summaries.all()).toEqual([]);
 });
 
 describe("a call that never ends", () => {

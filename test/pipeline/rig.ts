@@ -33,6 +33,7 @@ export async function startRig({ dataDir = scratchDir(), clock = { nowMs: EPOCH_
   const exposition = async () => (await pipeline.metrics.scrape()).body;
 
   return {
+    dataDir,
     store,
     pipeline,
     events,
