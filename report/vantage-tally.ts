@@ -26,7 +26,9 @@ export class VantageTally {
   add(turn: TurnVerdict, call: CallVerdict, callNumber: number): void {
     const { first_audio_ms, answer_ms, outcome, abandoned_after_ms } = turn;
     this.table.add(turn, call, callNumber);
-    this.objectives.first_audio.add(first_audio_ms, outcome, abandoned_after_ms);
+    // An invalid wait means that there was audio, at a time that cannot be trusted.
+    const firstOutcome = turn.invalid_waits > 0 ? "unverified" : outcome;
+    this.objectives.first_audio.add(first_audio_ms, firstOutcome, abandoned_after_ms);
     this.objectives.answer.add(answer_ms, outcome, abandoned_after_ms);
     this.invalidWaits += turn.invalid_waits;
     this.#addStages(turn);

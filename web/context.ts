@@ -1,3 +1,4 @@
+import type { Objectives } from "../report/index.js";
 import type { WebStore } from "./api/web-store.js";
 
 /** The part of pino's logger that the web view uses. */
@@ -10,6 +11,8 @@ export interface WebContext {
   readonly now: () => number;
   /** The version and commit of this program. */
   readonly build: string;
+  /** What the report holds turns to. By default, the report's own. */
+  readonly objectives?: Objectives;
   /** A trace's address in the user's back end. `{trace_id}` marks the id's place; else it ends it. */
   readonly traceUrl?: string;
   /** Where people reach this server, for links in downloads. By default, where they asked. */

@@ -2,7 +2,6 @@ import { type Command, Option } from "commander";
 import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { VANTAGES, type Vantage, type Verdicts } from "../../processor/verdict.js";
 import {
-  type Objectives,
   REPORT_FORMATS,
   type Report,
   type ReportFormat,
@@ -18,7 +17,12 @@ import { printable } from "../audit/output.js";
 import { createProgressBar } from "../audit/progress.js";
 import { parseLinkUrl } from "../init/alert-values.js";
 import { readBaseline } from "../report/baseline.js";
-import { parseObjective, parseTimeMs } from "../report/values.js";
+import {
+  type ObjectiveChange,
+  objectivesWith,
+  parseObjective,
+  parseTimeMs,
+} from "../report/values.js";
 import { addFlags, resolve } from "../serve/setting.js";
 import { SETTINGS } from "../serve/settings.js";
 import { formatDuration, parseDurationMs, parseText, repeatable } from "../values.js";
@@ -37,7 +41,7 @@ interface Flags {
   readonly failOnRegression?: boolean;
   readonly agent?: string;
   readonly includeSynthetic?: boolean;
-  readonly objective?: Objectives;
+  readonly objective?: readonly ObjectiveChange[];
   readonly publicUrl?: string;
   readonly question?: readonly string[];
   readonly tolerance: number;
@@ -76,7 +80,7 @@ export function register(program: Command): void {
     .option(
       "--objective <spec>",
       "such as wait=answer,within=6s,target=99% (repeatable; default: first_audio 2s, answer 8s, 95%)",
-      parseObjective,
+      repeatable(parseObjective),
     )
     .option("--public-url <url>", "the web view's address, for links to calls", parseLinkUrl)
     .option("--question <text>", "for files, as in `audit` (repeatable)", repeatable(parseText))
@@ -114,7 +118,7 @@ async function build(paths: readonly string[], flags: Flags): Promise<Report> {
     vantage: flags.vantage,
     agent: flags.agent,
     includeSynthetic: flags.includeSynthetic,
-    objectives: flags.objective,
+    objectives: objectivesWith(flags.objective ?? []),
     baseUrl: flags.publicUrl,
     baseline: await readBaseline(flags.baseline ?? [], (files) => judge(files, flags)),
   };

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { DEFAULT_OBJECTIVES, type Objectives, parseIsoTime } from "../../report/index.js";
-import { WAITS } from "../../report/shape.js";
+import { WAITS, type Wait } from "../../report/shape.js";
 import { parseDurationMs } from "../values.js";
 
 export function parseTimeMs(text: string): number {
@@ -11,11 +11,18 @@ export function parseTimeMs(text: string): number {
   );
 }
 
+/** What one `--objective` says. What it leaves out stays as it was. */
+export interface ObjectiveChange {
+  readonly wait: Wait;
+  readonly thresholdMs: number | undefined;
+  readonly target: number | undefined;
+}
+
 /**
- * Changes one objective. It reads as the flag of `init` does, but a report counts single turns, so
- * it needs no histogram bucket and has no lowest target.
+ * It reads as the flag of `init` does, but a report counts single turns, so it needs no histogram
+ * bucket and has no lowest target.
  */
-export function parseObjective(text: string, earlier = DEFAULT_OBJECTIVES): Objectives {
+export function parseObjective(text: string): ObjectiveChange {
   const pairs = text.split(",").map((pair) => pair.split("=").map((part) => part.trim()));
   const { wait: name, within, target, ...others } = Object.fromEntries(pairs);
   const wait = WAITS.find((known) => known === name);
@@ -25,12 +32,21 @@ export function parseObjective(text: string, earlier = DEFAULT_OBJECTIVES): Obje
       "Expected wait=first_audio or wait=answer, with within= or target=, as in wait=answer,within=6s,target=99%.",
     );
   }
-  const objective = {
-    thresholdMs: within === undefined ? earlier[wait].thresholdMs : parseDurationMs(within),
-    target: target === undefined ? earlier[wait].target : parseTarget(target),
-  };
-  if (objective.thresholdMs === 0) throw new InvalidArgumentError("Expected within to be above 0.");
-  return { ...earlier, [wait]: objective };
+  const thresholdMs = within === undefined ? undefined : parseDurationMs(within);
+  if (thresholdMs === 0) throw new InvalidArgumentError("Expected within to be above 0.");
+  return { wait, thresholdMs, target: target === undefined ? undefined : parseTarget(target) };
+}
+
+export function objectivesWith(changes: readonly ObjectiveChange[]): Objectives {
+  const objectives = { ...DEFAULT_OBJECTIVES };
+  for (const { wait, thresholdMs, target } of changes) {
+    const earlier = objectives[wait];
+    objectives[wait] = {
+      thresholdMs: thresholdMs ?? earlier.thresholdMs,
+      target: target ?? earlier.target,
+    };
+  }
+  return objectives;
 }
 
 function parseTarget(text: string): number {

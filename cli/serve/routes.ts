@@ -7,6 +7,7 @@ import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
 import { createGuard, createWebRouter } from "../../web/index.js";
 import { BUILD } from "../build.js";
+import { objectivesWith } from "../report/values.js";
 import type { ServeSettings } from "./settings.js";
 
 export interface RouteOptions {
@@ -69,6 +70,7 @@ export function createRoutes(options: RouteOptions): {
       ...guard,
       store,
       build: BUILD,
+      objectives: objectivesWith(settings.objective),
       traceUrl: settings.traceUrl,
       publicUrl: settings.publicUrl,
       log,

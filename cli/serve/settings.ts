@@ -9,6 +9,7 @@ import {
 import { DEFAULT_WEBHOOK_PER_MINUTE } from "../../pipeline/outbox/index.js";
 import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { DEFAULT_PARTITIONS } from "../../store/partition.js";
+import { parseObjective } from "../report/values.js";
 import {
   formatDuration,
   oneOf,
@@ -92,6 +93,12 @@ export const SETTINGS = {
 
   publicUrl: url("where people reach the web view, for links; its host is allowed too"),
   traceUrl: url("a trace's page in your own back end, with {trace_id} for its id"),
+  objective: {
+    takes: "spec",
+    help: "an objective for the web view and its report, such as wait=answer,within=6s,target=99%",
+    parse: parseObjective,
+    separator: "\n",
+  },
   webhook: { ...url("where to post each confirmation finding"), secret: true },
   webhookPerMinute: {
     takes: "count",

@@ -169,6 +169,14 @@ describe("objectives", () => {
     });
   });
 
+  it("do not count a filler at an untrusted time as a miss of first audio", async () => {
+    const turns = [{ outcome: "unanswered", invalid_waits: 1 }];
+    expect((await reportOn([call(turns)])).objectives).toMatchObject({
+      first_audio: { missed: 0, unverified: 1 },
+      answer: { missed: 1 },
+    });
+  });
+
   it.each([
     ["met", 0.5, [...quick(39), 9000]],
     ["met", 0, [...quick(19), 9000]],

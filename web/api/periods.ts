@@ -1,9 +1,11 @@
 import type { ServerResponse } from "node:http";
 import { VANTAGES } from "../../processor/verdict.js";
 import {
+  DEFAULT_OBJECTIVES,
   type Latency,
   type LatencyOptions,
   latencyOfStore,
+  type Objectives,
   type Range,
   type Report,
   reportOfStore,
@@ -23,12 +25,14 @@ const DAY_MS = 86_400e3;
  * so those of a kind take turns, and each stops when whoever asked has gone.
  */
 export class Periods {
+  readonly objectives: Objectives;
   readonly #store: StoreReader;
   readonly #now: () => number;
   readonly #latencies = oneAtATime();
   readonly #reports = oneAtATime();
 
-  constructor(store: StoreReader, now: () => number) {
+  constructor(store: StoreReader, now: () => number, objectives: Objectives = DEFAULT_OBJECTIVES) {
+    this.objectives = objectives;
     this.#store = store;
     this.#now = now;
   }
@@ -44,7 +48,7 @@ export class Periods {
   report(parameters: PeriodParameters, asker: ServerResponse, baseUrl = ""): Promise<Report> {
     const nowMs = this.#now();
     const range = checked(parameters.range(nowMs), nowMs);
-    const options = optionsOf(parameters, asker, baseUrl);
+    const options = { ...optionsOf(parameters, asker, baseUrl), objectives: this.objectives };
     return this.#reports(() => reportOfStore(this.#store, range, options));
   }
 }

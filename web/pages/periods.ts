@@ -1,7 +1,7 @@
 import { type Html, html } from "../../report/html.js";
 import {
-  DEFAULT_OBJECTIVES,
   type Latency,
+  type Objectives,
   REPORT_CSS,
   type Report,
   reportBody,
@@ -19,7 +19,12 @@ const STYLES = [REPORT_CSS.replaceAll("\r\n", "\n"), styleSheet("periods")];
 
 const RECENT = { "Last hour": "now-1h", "24 hours": undefined, "7 days": "now-7d" };
 
-export function latencyView(latency: Latency, parameters: PeriodParameters, nowMs: number): View {
+export function latencyView(
+  latency: Latency,
+  objectives: Objectives,
+  parameters: PeriodParameters,
+  nowMs: number,
+): View {
   const recent = Object.entries(RECENT).map(([text, from]) => ({
     text,
     href: parameters.link("/latency", { from: from ?? null, to: null }),
@@ -35,7 +40,7 @@ export function latencyView(latency: Latency, parameters: PeriodParameters, nowM
     <p class="muted">${latency.scope} ${leftOut(latency, parameters)}</p>
     ${
       latency.turns > 0
-        ? figures(latency, nowMs)
+        ? figures(latency, objectives, nowMs)
         : html`<section class="card notice"><h2>No timed turns in this period</h2>
             <p>Try a longer one, or see <a href="/setup">what deadair receives</a>.</p></section>`
     }`;
@@ -86,7 +91,7 @@ function leftOut(latency: Latency, parameters: PeriodParameters): Html {
 
 const figure = (waitMs: number | null): string => (waitMs === null ? "none" : seconds(waitMs));
 
-function figures(latency: Latency, nowMs: number): Html {
+function figures(latency: Latency, objectives: Objectives, nowMs: number): Html {
   const { series } = latency;
   const steps = series.points
     .filter(({ turns }) => turns > 0)
@@ -101,7 +106,7 @@ function figures(latency: Latency, nowMs: number): Html {
       ${waitCard("Answer", "until speech that is not a filler", latency.answer_ms, latency.no_answer)}
     </div>
     <div class="card sheet">
-      <div class="report">${waitCharts(latency, DEFAULT_OBJECTIVES)}</div>
+      <div class="report">${waitCharts(latency, objectives)}</div>
       <details><summary>The figures over time, as a table</summary>
         ${table("Waits over time", ["From", "Turns", ...stepHeadings], steps)}</details>
     </div>

@@ -76,7 +76,7 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
   pages.get("/latency", async (request, response) => {
     const parameters = new Parameters(request, PERIOD_FILTERS);
     const latency = await periods.latency(parameters, response);
-    sendView(response, latencyView(latency, parameters, now()), frame);
+    sendView(response, latencyView(latency, periods.objectives, parameters, now()), frame);
   });
 
   pages.get("/report", async (request, response) => {

@@ -24,6 +24,17 @@ function fileWith(text: string) {
   return path;
 }
 
+it("holds the served report to the objectives that it is given", async () => {
+  const server = await serve(["--objective", "wait=answer,within=6s"]);
+  expect((await server.json("/api/report")).objectives).toMatchObject({
+    first_audio: { threshold_ms: 2000 },
+    answer: { threshold_ms: 6000, target: 0.95 },
+  });
+  await expect(startServer([], { DEADAIR_OBJECTIVE: "wait=soon" })).rejects.toThrow(
+    /exited with 2.*DEADAIR_OBJECTIVE/,
+  );
+});
+
 describe("settings", () => {
   it("have the documented defaults", () => {
     expect(serveSettings({}, {})).toMatchObject({
