@@ -11,6 +11,7 @@ import { unpack } from "../store/codec/parcels.js";
 import type { JournalEntry } from "../store/store.js";
 import type { Context } from "./context.js";
 import { type Delivered, emptyInbox } from "./inbox.js";
+import { Residents } from "./residents.js";
 import type { Round } from "./round.js";
 
 /**
@@ -18,13 +19,6 @@ import type { Round } from "./round.js";
  * quiet for this long, since an agent's silence timeout starts a turn.
  */
 export const IDLE_MS = 300_000;
-
-/**
- * Past this many, a short conversation is read back from the store each time that it has news. A
- * long one stays, or each of its turns would cost more than the last.
- */
-export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
-const LONG_CONVERSATION_PIECES = 100;
 
 type Sighting = Question | Reply | Heartbeat;
 
@@ -61,8 +55,7 @@ export function isDue(slot: Slot, position: number): boolean {
 /** The conversations of one partition that are in progress. */
 export class OpenConversations {
   readonly #slots = new Map<string, Slot>();
-  /** Those that stay in memory between rounds. */
-  readonly #resident = new Set<Slot>();
+  readonly #residents = new Residents();
   readonly #context: Context;
   readonly #openedAtMs: number;
   /** No conversation was last heard from before this. */
@@ -152,13 +145,12 @@ export class OpenConversations {
     slot.unattributed = attribute(sightings, state, round);
 
     const isOver = !slot.isOpenInStore && (isIdle || slot.unattributed.length === 0);
-    this.#resident.delete(slot);
     const isDone = isOver && slot.lastPosition <= ripeThrough;
-    const hasRoom = this.#resident.size < MAX_CONVERSATIONS_IN_MEMORY;
     if (isDone) this.#slots.delete(slot.id);
+    if (!isDone && this.#residents.admit(slot.id, state.size)) return;
+    this.#residents.release(slot.id);
     // Even a dead slot, being old, would have the collector keep all that it points to.
-    if (isDone || !(hasRoom || state.size > LONG_CONVERSATION_PIECES)) slot.state = null;
-    else this.#resident.add(slot);
+    slot.state = null;
   }
 
   #touch(id: string, position: number, arrivedAtMs: number): Slot {

@@ -3,7 +3,8 @@ import { expect, it } from "vitest";
 import * as limits from "../../collector/limits.js";
 import { MAX_AGENTS, MAX_PROVIDERS } from "../../metrics/labels.js";
 import { OVERLOAD_LAG_MS } from "../../pipeline/index.js";
-import { IDLE_MS, MAX_CONVERSATIONS_IN_MEMORY } from "../../pipeline/open-conversations.js";
+import { IDLE_MS } from "../../pipeline/open-conversations.js";
+import { MAX_CONVERSATIONS_IN_MEMORY, MAX_EVIDENCE_IN_MEMORY } from "../../pipeline/residents.js";
 import { MAX_EVIDENCE_PER_CALL } from "../../processor/conversation.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
 import { MAX_NOTE_CHARS } from "../../web/api/findings.js";
@@ -29,6 +30,7 @@ it.each([
   ["Warnings", limits.MAX_WARNINGS_PER_FILE],
   ["Pieces of evidence", MAX_EVIDENCE_PER_CALL],
   ["Conversations in memory", MAX_CONVERSATIONS_IN_MEMORY],
+  ["Evidence in memory", MAX_EVIDENCE_IN_MEMORY],
   ["Time that a quiet", `${IDLE_MS / 60_000} min`],
   ["Agents in metric labels", MAX_AGENTS],
   ["Names in each provider label", MAX_PROVIDERS],
