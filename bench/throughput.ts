@@ -12,6 +12,8 @@ import { demand, round } from "./support/figures.js";
 import { sendFlatOut, TRANSPORTS, type Transport } from "./support/sender.js";
 
 const COPIES = 50;
+/** A shared machine's speed drifts, so the two take turns, and the share is of all their time. */
+const ROUNDS = 3;
 const LEAST_SHARE = 0.5;
 
 /** About 200 calls are in progress at any point in it. */
@@ -33,13 +35,21 @@ export async function run(): Promise<void> {
   const rows: Record<string, Figures & { share?: number }> = {};
   const requirements: Record<string, boolean> = {};
   for (const transport of TRANSPORTS) {
-    const collector = await using(startSpanMetrics(), (contender) =>
-      flatOut(contender, load, transport),
-    );
-    const deadair = await using(startDeadair(), (contender) => flatOut(contender, load, transport));
-    const share = deadair.spansPerCpuSecond / collector.spansPerCpuSecond;
-    rows[`span_metrics ${transport}`] = collector;
-    rows[`deadair ${transport}`] = { ...deadair, share: round(share, 2) };
+    let [collectorCost, deadairCost] = [0, 0];
+    for (let turn = 1; turn <= ROUNDS; turn++) {
+      const play = (contender: Contender): Promise<Figures> => flatOut(contender, load, transport);
+      const collector = await using(startSpanMetrics(), play);
+      const deadair = await using(startDeadair(), play);
+      collectorCost += 1 / collector.spansPerCpuSecond;
+      deadairCost += 1 / deadair.spansPerCpuSecond;
+      rows[`span_metrics ${transport} ${turn}`] = collector;
+      rows[`deadair ${transport} ${turn}`] = {
+        ...deadair,
+        share: round(deadair.spansPerCpuSecond / collector.spansPerCpuSecond, 2),
+      };
+    }
+    const share = collectorCost / deadairCost;
+    console.log(`Over ${transport}, deadair does ${round(share, 2)} of span_metrics.`);
     requirements[`${LEAST_SHARE} of span_metrics over ${transport}`] = share >= LEAST_SHARE;
   }
   console.table(rows);

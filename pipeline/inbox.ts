@@ -22,8 +22,9 @@ export function emptyInbox(
   for (const delivered of inbox) {
     const { position } = delivered;
     const pieces: Evidence[] = [];
-    for (const piece of unpack(delivered)) {
-      shareOrigin(piece, origins);
+    const evidence = unpack(delivered);
+    shareOrigins(evidence, origins);
+    for (const piece of evidence) {
       if (position > ripeThrough && mayWait(piece)) pieces.push(piece);
       else add(piece, position);
     }
@@ -47,14 +48,23 @@ function mayWait({ kind }: Evidence): boolean {
 }
 
 /** Each entry brings its own copy of an origin, which would otherwise be kept and stored again. */
-function shareOrigin(piece: { origin: Origin }, known: Origin[]): void {
-  const { origin } = piece;
-  for (const other of known) {
-    if (!isSame(other, origin)) continue;
-    piece.origin = other;
-    return;
+function shareOrigins(evidence: readonly { origin: Origin }[], known: Origin[]): void {
+  let own: Origin | undefined;
+  let shared: Origin | undefined;
+  for (const piece of evidence) {
+    if (piece.origin !== own) {
+      own = piece.origin;
+      shared = equalOf(own, known);
+    }
+    if (shared) piece.origin = shared;
   }
-  if (known.unshift(origin) > MAX_KNOWN_ORIGINS) known.pop();
+}
+
+/** Undefined for an origin that is new, which is then known. */
+function equalOf(origin: Origin, known: Origin[]): Origin | undefined {
+  for (const other of known) if (isSame(other, origin)) return other;
+  if (known.push(origin) > MAX_KNOWN_ORIGINS) known.shift();
+  return undefined;
 }
 
 function isSame(left: Origin, right: Origin): boolean {

@@ -23,7 +23,7 @@ export class Pipeline {
   readonly #context: Context;
   readonly #isClustered: boolean;
   readonly #judges = new Map<number, PartitionJudge>();
-  /** Entries that this process appended and has yet to read back. Only a lone server reads all. */
+  /** Pieces that this process appended and has yet to read back. Only a lone server reads all. */
   #unread = 0;
   #isAtHead = false;
 
@@ -69,7 +69,9 @@ export class Pipeline {
       return {
         take: async (entries, atHead) => {
           await judge.take(entries, atHead);
-          this.#unread -= entries.filter(({ arrivedAtMs }) => arrivedAtMs >= followedAtMs).length;
+          for (const { arrivedAtMs, size } of entries) {
+            if (arrivedAtMs >= followedAtMs) this.#unread -= size;
+          }
           this.#isAtHead = atHead;
         },
         close: async () => {
@@ -84,7 +86,7 @@ export class Pipeline {
         if (overload) throw new Error(overload);
         if (evidence.length === 0) return;
         await journal.append(evidence, this.#context.now());
-        this.#unread += 1;
+        this.#unread += evidence.length;
       },
       count: (kind, result, amount) => this.metrics.add(METRICS.records, { kind, result }, amount),
     };

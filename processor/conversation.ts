@@ -32,7 +32,6 @@ export class Conversation {
   readonly #timeline = new Timeline();
   readonly #ledger: Ledger;
   readonly #toleranceMs: number;
-  readonly #sizes = new Map<string | null, number>();
   #fresh: Evidence[] = [];
   #young: Young[] = [];
   /** Evidence from before this time will not get a turn or call by waiting any longer. */
@@ -45,12 +44,15 @@ export class Conversation {
   constructor(history: readonly Revision[], toleranceMs: number, young: readonly Young[] = []) {
     this.#toleranceMs = toleranceMs;
     this.#ledger = new Ledger(history);
-    for (const { evidence } of history) for (const piece of evidence) this.add(piece, -Infinity);
-    this.#fresh = [];
-    this.#young = this.#young.map(
-      (stored) => young.find(({ span }) => compareEvidence(span, stored.span) === 0) ?? stored,
-    );
-    this.#ripen(-Infinity);
+    for (const { evidence } of history) {
+      for (const piece of evidence) {
+        if (!this.#timeline.add(piece) || (piece.kind !== "turn" && piece.kind !== "root"))
+          continue;
+        const carried = youngOf(piece, young);
+        if (carried) this.#young.push({ ...carried, span: piece });
+        else this.#noteRipe(piece);
+      }
+    }
   }
 
   /** What has been published and still stands. It changes with the next settlement. */
@@ -94,16 +96,15 @@ export class Conversation {
 
   /** False if the piece was dropped because its call is full. A duplicate changes no verdict. */
   add(piece: Evidence, arrival: number): boolean {
-    const size = this.#sizes.get(piece.origin.traceId) ?? 0;
-    if (size >= MAX_EVIDENCE_PER_CALL) return false;
+    const mayBeFull = this.size >= MAX_EVIDENCE_PER_CALL;
+    if (mayBeFull && this.#timeline.sizeOf(piece.origin.traceId) >= MAX_EVIDENCE_PER_CALL)
+      return false;
     const isNew = this.#timeline.add(piece);
-    if (isNew) {
-      this.#fresh.push(piece);
-      this.#sizes.set(piece.origin.traceId, size + 1);
-    }
-    if (piece.kind !== "turn" && piece.kind !== "root") return true;
+    if (isNew) this.#fresh.push(piece);
+    const { kind } = piece;
+    if (kind !== "turn" && kind !== "root") return true;
     // After a restart the journal replays turns that were stored young: their grace starts afresh.
-    if (isNew || !this.#young.some(({ span }) => compareEvidence(span, piece) === 0)) {
+    if (isNew || !youngOf(piece, this.#young)) {
       this.#young.push({ span: piece, arrival, isExtended: false });
     }
     return true;
@@ -134,11 +135,15 @@ export class Conversation {
     const before = this.#young.length;
     this.#young = this.#young.filter(({ span, arrival }) => {
       if (arrival > ripeThrough) return true;
-      this.#horizonMs = Math.max(this.#horizonMs, span.endMs);
-      this.#hasEnded ||= span.kind === "root";
+      this.#noteRipe(span);
       return false;
     });
     return this.#young.length < before;
+  }
+
+  #noteRipe(span: Turn | Root): void {
+    this.#horizonMs = Math.max(this.#horizonMs, span.endMs);
+    this.#hasEnded ||= span.kind === "root";
   }
 
   #windowFor(fresh: readonly Evidence[]): Window | null {
@@ -173,4 +178,8 @@ export class Conversation {
     }
     return verdict.at_ms === 0 ? this.#hasEnded : verdict.at_ms < this.#horizonMs;
   }
+}
+
+function youngOf(piece: Turn | Root, young: readonly Young[]): Young | undefined {
+  return young.find(({ span }) => compareEvidence(span, piece) === 0);
 }

@@ -1,4 +1,4 @@
-import { CLOCK_SLACK_MS, type Dated, isDated } from "./calls.js";
+import { CLOCK_SLACK_MS, type Dated } from "./calls.js";
 import type { Evidence, Question, Reply, Synthesis, Transmission, Turn } from "./evidence.js";
 import { between, compareEvidence, countLeading } from "./order.js";
 
@@ -12,7 +12,10 @@ export interface Window {
 }
 
 interface CallMarks {
-  first: Dated<Evidence>;
+  /** Null for the evidence that has no trace id, and until a piece has a time. */
+  first: Evidence | null;
+  startMs: number;
+  size: number;
   /** It has ended, or its turns are numbered by position, so no part of it can stand alone. */
   indivisible: boolean;
 }
@@ -31,23 +34,34 @@ export class Timeline {
   /** False for a duplicate. */
   add(piece: Evidence): boolean {
     if (!insert(this.evidence, piece)) return false;
-    if (!isDated(piece)) return true;
-    if (piece.kind === "question" || piece.kind === "reply") insert(this.#signals, piece);
-    if (piece.kind === "synthesis" || piece.kind === "transmission") {
-      this.#reachMs = Math.max(this.#reachMs, piece.endMs - piece.atMs + CLOCK_SLACK_MS);
+    const { kind, atMs, origin } = piece;
+    const marks = this.#marksOf(origin.traceId);
+    marks.size += 1;
+    if (atMs === null) return true;
+    if (kind === "question" || kind === "reply") insert(this.#signals, piece);
+    if (kind === "synthesis" || kind === "transmission") {
+      this.#reachMs = Math.max(this.#reachMs, piece.endMs - atMs + CLOCK_SLACK_MS);
     }
-    if (piece.origin.traceId !== null) this.#mark(piece);
+    if (origin.traceId !== null && atMs < marks.startMs) {
+      marks.first = piece;
+      marks.startMs = atMs;
+    }
+    marks.indivisible ||= kind === "root" || (kind === "turn" && piece.index === null);
     return true;
   }
 
-  #mark(piece: Dated<Evidence>): void {
-    let marks = this.#calls.get(piece.origin.traceId);
+  /** How many pieces a call has. Those with no trace id count as one call. */
+  sizeOf(traceId: string | null): number {
+    return this.#calls.get(traceId)?.size ?? 0;
+  }
+
+  #marksOf(traceId: string | null): CallMarks {
+    let marks = this.#calls.get(traceId);
     if (!marks) {
-      marks = { first: piece, indivisible: false };
-      this.#calls.set(piece.origin.traceId, marks);
+      marks = { first: null, startMs: Infinity, size: 0, indivisible: false };
+      this.#calls.set(traceId, marks);
     }
-    if (piece.atMs < marks.first.atMs) marks.first = piece;
-    marks.indivisible ||= piece.kind === "root" || (piece.kind === "turn" && piece.index === null);
+    return marks;
   }
 
   /**
@@ -56,8 +70,8 @@ export class Timeline {
    */
   window(changedAtMs: number): Window | null {
     const call = this.#openCall();
-    if (!call) return null;
-    const startMs = call.first.atMs;
+    if (!call?.first) return null;
+    const { startMs } = call;
     let fromMs = this.#turnStart(this.#turnStart(changedAtMs - this.#reachMs) - 1);
     const touchesSignals = (this.#signals.at(-1)?.atMs ?? 0) >= changedAtMs;
     const settled = touchesSignals ? this.#questionBefore(fromMs, startMs) : undefined;
@@ -91,7 +105,7 @@ export class Timeline {
     if (this.evidence[0]?.atMs === null) return undefined;
     let latest: CallMarks | undefined;
     for (const marks of this.#calls.values()) {
-      if (!latest || marks.first.atMs > latest.first.atMs) latest = marks;
+      if (marks.first && marks.startMs > (latest?.startMs ?? -Infinity)) latest = marks;
     }
     return latest?.indivisible ? undefined : latest;
   }

@@ -4,8 +4,12 @@ import { closeOnSignal, startServer } from "../serve/server.js";
 import { addFlags, type Flags } from "../serve/setting.js";
 import { SETTINGS, serveSettings } from "../serve/settings.js";
 
-/** Left alone, V8 lets garbage reach three times the live heap on a machine with memory to spare. */
-const HEAP_GROWTH_PERCENT = 200;
+const V8_FLAGS = [
+  // Left alone, garbage may reach three times the live heap on a machine with memory to spare.
+  "--heap-growing-percent=200",
+  // V8 sees a few calls stay in memory, and would put every later verdict straight into old space.
+  "--no-allocation-site-pretenuring",
+];
 
 export function register(program: Command): void {
   const command = program
@@ -18,7 +22,7 @@ export function register(program: Command): void {
       "\nEvery flag can also be set as DEADAIR_<FLAG>. Durations read 500ms, 10s or 35d.",
     )
     .action(async (flags: Flags) => {
-      setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
+      for (const flag of V8_FLAGS) setFlagsFromString(flag);
       const starting = startServer(serveSettings(flags, process.env));
       closeOnSignal(async () => (await starting).close());
       await starting;

@@ -26,21 +26,20 @@ const MAX_GATHER_MS = 5;
 type JournalRow = [position: number, arrivedAtMs: number, body: Buffer];
 
 interface Append {
-  readonly contents: Contents;
+  readonly evidence: readonly Evidence[];
   readonly arrivedAtMs: number;
-  readonly body: Buffer;
   resolve(): void;
   reject(error: Error): void;
 }
 
-/** One row for each request. A trigger deletes the rows that the cursor has passed. */
+/** One row for each group of requests. A trigger deletes the rows that the cursor has passed. */
 export class SqliteJournal implements Journal {
   fault: string | null = null;
 
   readonly #connection: Sqlite.Database;
   readonly #store: Store;
   readonly #events: JournalEvents;
-  readonly #insertRows: (rows: readonly JournalRow[]) => void;
+  readonly #insert: Sqlite.Statement<JournalRow>;
   #lastPosition: number;
   #waiting: Append[] = [];
   /** The newest durable entries, which the reader has yet to take. They need no decoding. */
@@ -55,10 +54,7 @@ export class SqliteJournal implements Journal {
     this.#connection = connection;
     this.#store = store;
     this.#events = events;
-    const insert = connection.prepare("INSERT INTO journal VALUES (?, ?, ?)");
-    this.#insertRows = connection.transaction((rows: readonly JournalRow[]) => {
-      for (const row of rows) insert.run(...row);
-    }).immediate;
+    this.#insert = connection.prepare("INSERT INTO journal VALUES (?, ?, ?)");
     this.#lastPosition = connection
       .prepare(
         `SELECT max(coalesce((SELECT max(position) FROM journal), -1),
@@ -72,10 +68,9 @@ export class SqliteJournal implements Journal {
     if (this.#isClosed) throw new Error("The journal is closed.");
     if (this.fault !== null) throw new Error(this.fault);
     if (evidence.length === 0) return;
-    const { record: body, contents } = packRecord(evidence);
     await new Promise<void>((resolve, reject) => {
       if (this.#waiting.length === 0) void this.#gatherAndFlush();
-      this.#waiting.push({ contents, arrivedAtMs, body, resolve, reject });
+      this.#waiting.push({ evidence, arrivedAtMs, resolve, reject });
     });
   }
 
@@ -97,7 +92,7 @@ export class SqliteJournal implements Journal {
     await this.#follower?.stop();
   }
 
-  /** Requests that are being read together share one sync to disk. */
+  /** Requests that are being read together share one record, and one sync to disk. */
   async #gatherAndFlush(): Promise<void> {
     const untilMs = performance.now() + MAX_GATHER_MS;
     for (let quietTurns = 0; quietTurns < TURNS_TO_READ && performance.now() < untilMs; ) {
@@ -110,10 +105,16 @@ export class SqliteJournal implements Journal {
 
   #flush(): void {
     const appends = this.#waiting.splice(0);
-    if (appends.length === 0) return;
-    const first = this.#lastPosition + 1;
+    const arrivedAtMs = appends.at(-1)?.arrivedAtMs;
+    if (arrivedAtMs === undefined) return;
+    const position = this.#lastPosition + 1;
+    let contents: Contents;
     try {
-      this.#insertRows(appends.map(({ arrivedAtMs, body }, n) => [first + n, arrivedAtMs, body]));
+      const packed = packRecord(
+        ([] as Evidence[]).concat(...appends.map(({ evidence }) => evidence)),
+      );
+      this.#insert.run(position, arrivedAtMs, packed.record);
+      contents = packed.contents;
     } catch (cause) {
       this.fault = `The data folder cannot be written to: ${(cause as Error).message}`;
       this.#probeTimer = setInterval(() => this.#probe(), RETRY_MS).unref();
@@ -121,11 +122,10 @@ export class SqliteJournal implements Journal {
       return;
     }
     if (this.#freshPieces > MAX_PIECES_IN_MEMORY) this.#takeFresh();
-    for (const { contents, arrivedAtMs, resolve } of appends) {
-      this.#fresh.push({ position: ++this.#lastPosition, arrivedAtMs, ...contents });
-      this.#freshPieces += contents.size;
-      resolve();
-    }
+    this.#lastPosition = position;
+    this.#fresh.push({ position, arrivedAtMs, ...contents });
+    this.#freshPieces += contents.size;
+    for (const { resolve } of appends) resolve();
     this.#wakeReader();
   }
 

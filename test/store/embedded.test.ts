@@ -44,12 +44,14 @@ describe("the embedded journal", () => {
     const { journal } = await open();
     const readers = await record(journal);
     await expect.poll(() => readers[0]?.atHead, PATIENT).toBe(true);
+    await journal.append(evidence, 0);
     await Promise.all([1, 2].map((atMs) => journal.append(evidence.slice(atMs), atMs)));
     await expect
       .poll(() => readers[0]?.entries, PATIENT)
       .toEqual([
-        { position: 0, arrivedAtMs: 1, evidence: evidence.slice(1) },
-        { position: 1, arrivedAtMs: 2, evidence: evidence.slice(2) },
+        { position: 0, arrivedAtMs: 0, evidence },
+        // Those that came together share an entry, and the later time, so that no grace is cut short.
+        { position: 1, arrivedAtMs: 2, evidence: [...evidence.slice(1), ...evidence.slice(2)] },
       ]);
   });
 
