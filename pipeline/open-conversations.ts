@@ -128,7 +128,8 @@ export class OpenConversations {
       const hasHistory = state.verdicts.calls.length > 0;
       const settlement = state.settle(ripeThrough, isIdle);
       const { isOpen, verdicts } = state;
-      const summed = hasHistory && !isOpen ? verdicts : null;
+      // Retention may have removed an earlier call since it was read, and must not be undone.
+      const summed = hasHistory && !isOpen && verdicts.calls.length === 1 ? verdicts : null;
       round.add(slot.id, settlement, { isOpen, wasOpen: slot.isOpenInStore, summed });
       slot.isOpenInStore = isOpen;
       slot.young = state.young;

@@ -2,7 +2,9 @@ import { CLOCK_SLACK_MS, type Dated } from "./calls.js";
 import type { Evidence, Question, Reply, Synthesis, Transmission, Turn } from "./evidence.js";
 import { between, compareEvidence, countLeading } from "./order.js";
 
+/** These two count pieces. The second is several turns' worth. */
 const USUAL_DISORDER = 8;
+const NEARBY = 32;
 
 /** A part of a conversation whose verdicts from `fromMs` on are the same as the whole one's. */
 export interface Window {
@@ -90,14 +92,23 @@ export class Timeline {
 
   /**
    * The turn that speech would join though it had ended and is not the parent. The speech may
-   * instead be a later turn's, whose input is typed or still on its way.
+   * instead be a later turn's, whose input is typed or still on its way. Once one such piece has
+   * joined, the rest are in no doubt: a message must not be judged by half of its spans.
    */
   doubtfulOwner({ atMs, parentId, origin }: Synthesis | Transmission): Turn | undefined {
-    const end = countLeading(this.evidence, (piece) => (piece.atMs ?? 0) <= atMs);
-    const turn = this.#findBefore(end, "turn") as Turn | undefined;
+    const position = countLeading(this.evidence, (piece) => (piece.atMs ?? 0) <= atMs);
+    const near = this.evidence.slice(Math.max(0, position - NEARBY), position + NEARBY);
+    const turn = near.findLast(
+      (piece): piece is Turn => piece.kind === "turn" && piece.atMs <= atMs,
+    );
     if (turn?.origin.traceId !== origin.traceId) return undefined;
     if (turn.id === parentId || turn.endMs >= atMs) return undefined;
-    return (this.#findBefore(end, "input")?.atMs ?? 0) > turn.endMs ? undefined : turn;
+    const removesDoubt = (piece: Evidence): boolean => {
+      if (piece.kind === "input") return piece.atMs > turn.endMs && piece.atMs <= atMs;
+      const isSpeech = piece.kind === "synthesis" || piece.kind === "transmission";
+      return isSpeech && piece.atMs > turn.endMs && piece.parentId !== turn.id;
+    };
+    return near.some(removesDoubt) ? undefined : turn;
   }
 
   /** The latest call, if it can be judged in parts. Undated evidence can bind anywhere in it. */
@@ -143,7 +154,7 @@ export class Timeline {
     return countLeading(this.evidence, ({ atMs }) => (atMs ?? 0) < beforeMs);
   }
 
-  #findBefore(end: number, kind: "turn" | "synthesis" | "input"): Dated<Evidence> | undefined {
+  #findBefore(end: number, kind: "turn" | "synthesis"): Dated<Evidence> | undefined {
     for (let position = end - 1; position >= 0; position--) {
       const piece = this.evidence[position];
       if (piece?.kind === kind) return piece;

@@ -42,7 +42,7 @@ export class SqliteJournal implements Journal {
   readonly #insert: Sqlite.Statement<JournalRow>;
   #lastPosition: number;
   #waiting: Append[] = [];
-  /** The newest durable entries, which the reader has yet to take. They need no decoding. */
+  /** The newest durable entries, which the reader has yet to take. They need no reading back. */
   #fresh: JournalEntry[] = [];
   #freshPieces = 0;
   #wakeReader: () => void = () => {};

@@ -118,6 +118,33 @@ describe("the grace", () => {
     ]).toEqual([1, 2]);
   });
 
+  it.each([2000, GRACE_MS + 2000])(
+    "does not part a doubtful attempt, %i ms after its turn, from the retry that follows",
+    async (gapMs) => {
+      const rig = await startRig();
+      const call = confirmedCall();
+      const asked = call.evidence.find((piece) => piece.kind === "turn" && piece.index === 2);
+      const isQuestion = (piece: Evidence) =>
+        isSpeech(piece) && piece.atMs > EPOCH_MS + 5995 && piece.atMs < EPOCH_MS + 8000;
+      const [synthesis, retry] = ["synthesis", "transmission"].map((kind) => ({
+        ...call.evidence.filter(isQuestion).find((piece) => piece.kind === kind),
+        parentId: "0123456789abcdef",
+      })) as any[];
+      const attempt = { ...retry, id: "attempt", endMs: retry.atMs + 50, bytes: 0 };
+      const rest = call.evidence
+        .filter(not(isQuestion))
+        .map((piece) => (piece === asked ? { ...piece, endMs: EPOCH_MS + 5995 } : piece));
+      await rig.accept(rest);
+      await rig.after(gapMs);
+      await rig.accept([{ ...synthesis, bytes: retry.bytes }, attempt]);
+      await rig.after(1000);
+      await rig.accept([{ ...retry, atMs: retry.atMs + 100 }]);
+      for (let second = 0; second < 20; second++) await rig.after(1000);
+      expect((await rig.verdicts()).confirmations).toMatchObject([{ delivery: "sent" }]);
+      expect(await rig.metric(ACCEPTED)).toBe(0);
+    },
+  );
+
   it("runs by arrival times while catching up", () => {
     const clock = { nowMs: 0 };
     const queue = new GraceQueue(GRACE_MS, () => clock.nowMs);
@@ -229,6 +256,20 @@ it("gives a report the standing verdicts at every step, before a call ends and a
 
   await expireAll(rig.store, rig.clock.nowMs + 401 * DAY_MS);
   expect(summaries.all()).toEqual([]);
+});
+
+it("does not bring back a call that expired while its caller was on the line again", async () => {
+  const rig = await startRig();
+  await rig.accept(confirmedCall().root(14_000).evidence);
+  await rig.after(36 * DAY_MS);
+  rig.clock.nowMs += 36 * DAY_MS;
+  const again = confirmedCall({}, new CallScript({}, rig.clock.nowMs));
+  await rig.accept(again.evidence);
+  await rig.after(GRACE_MS);
+  await expireAll(rig.store, rig.clock.nowMs);
+  await rig.accept(again.root(14_000).evidence);
+  await rig.after(GRACE_MS);
+  expect(await scan(rig.store)).toEqual(judge(again.evidence));
 });
 
 describe("a call that never ends", () => {
