@@ -3,10 +3,12 @@ import { Load, SPANS_PER_BATCH } from "./load.js";
 import {
   type Contender,
   type Figures,
+  MOST_KIB_PER_TURN,
   measure,
   scrape,
   startDeadair,
   startSpanMetrics,
+  stopAndWeigh,
   using,
 } from "./support/contenders.js";
 import { sumOf } from "./support/exposition.js";
@@ -27,11 +29,16 @@ export async function run(): Promise<void> {
     rows[`span_metrics ${transport}`] = await using(startSpanMetrics(), (contender) =>
       paced(contender, load, transport),
     );
-    const deadair = await using(startDeadair(), (contender) => paced(contender, load, transport));
+    const deadair = await using(startDeadair(), async (server) => ({
+      ...(await paced(server, load, transport)),
+      ...(await stopAndWeigh(server, (load.turnsPerCopy * OPEN_CALLS) / load.calls.length)),
+    }));
     rows[`deadair ${transport}`] = deadair;
     requirements[`${OPEN_CALLS} calls open over ${transport}`] =
       (deadair.mostOpen ?? 0) >= OPEN_CALLS;
     requirements[`${MOST_MEMORY_MIB} MiB over ${transport}`] = deadair.peakMiB <= MOST_MEMORY_MIB;
+    requirements[`${MOST_KIB_PER_TURN} KiB a turn over ${transport}`] =
+      deadair.kibPerTurn <= MOST_KIB_PER_TURN;
     requirements[`p99 of ${MOST_ACK_P99_MS} ms over ${transport}`] =
       deadair.ackP99Ms <= MOST_ACK_P99_MS;
   }

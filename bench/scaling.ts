@@ -1,20 +1,30 @@
 // Whether a span costs the same with ten times the calls, the stored history or the call length.
-import { Load } from "./load.js";
+import { Load, SPANS_PER_BATCH } from "./load.js";
 import { type Contender, measure, startDeadair, using } from "./support/contenders.js";
 import { demand, round } from "./support/figures.js";
-import { sendFlatOut } from "./support/sender.js";
+import { sendFlatOut, sendPaced } from "./support/sender.js";
 import { standardLoad } from "./throughput.js";
 
 const COPIES = 5;
 const MOST_GROWTH = 1.5;
 
-/** With no grace a call is judged turn by turn even at full speed, which is where length could tell. */
-const TURN_BY_TURN = ["--grace", "0ms"];
+/**
+ * Length can only tell when calls are judged turn by turn. At full speed a short call arrives within
+ * one round, so these are sent with no grace, and slowly enough for each turn to have a round.
+ */
+const NO_GRACE = ["--grace", "0ms"];
+const PACED_SPANS_PER_SECOND = 10_000;
+
+type Send = (server: Contender, batches: Generator<Buffer>) => Promise<number[]>;
+
+const flatOut: Send = (server, batches) => sendFlatOut(server, "http", batches);
+const paced: Send = (server, batches) =>
+  sendPaced(server, "http", batches, (1000 * SPANS_PER_BATCH) / PACED_SPANS_PER_SECOND);
 
 export async function run(): Promise<void> {
   const load = standardLoad();
   const [few, history] = await using(startDeadair(), async (server) => {
-    const costOf = await warmed(server, load);
+    const costOf = await warmed(server, load, flatOut);
     const first = await costOf(COPIES);
     const many = await costOf(COPIES * 10);
     return [
@@ -23,8 +33,8 @@ export async function run(): Promise<void> {
     ];
   });
   const byLength = (turns: number, copies: number): Promise<number> =>
-    using(startDeadair(TURN_BY_TURN), async (server) => {
-      const costOf = await warmed(server, new Load({ calls: 1000, turns, spacingMs: 5 }));
+    using(startDeadair(NO_GRACE), async (server) => {
+      const costOf = await warmed(server, new Load({ calls: 1000, turns, spacingMs: 5 }), paced);
       return costOf(copies);
     });
   const length = { base: await byLength(6, 10), tenfold: await byLength(60, 1) };
@@ -49,11 +59,15 @@ export async function run(): Promise<void> {
 }
 
 /** Sends enough for the compiler to settle, lest the base look dearer than it is. Gives µs a span. */
-async function warmed(server: Contender, load: Load): Promise<(copies: number) => Promise<number>> {
+async function warmed(
+  server: Contender,
+  load: Load,
+  send: Send,
+): Promise<(copies: number) => Promise<number>> {
   let earlierCopies = 0;
   const costOf = async (copies: number): Promise<number> => {
     const { spansPerCpuSecond } = await measure(server, { load, copies, earlierCopies }, () =>
-      sendFlatOut(server, "http", load.inSequence(copies, earlierCopies)),
+      send(server, load.inSequence(copies, earlierCopies)),
     );
     earlierCopies += copies;
     return 1e6 / spansPerCpuSecond;

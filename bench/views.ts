@@ -1,8 +1,6 @@
 // The web view and the weekly report over a million stored turns, while evidence keeps arriving.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
@@ -10,7 +8,14 @@ import { DEFAULT_DATA_DIR } from "../cli/serve/settings.js";
 import type { Report } from "../report/index.js";
 import type { Page, StoredFinding } from "../store/store.js";
 import { Load, SPANS_PER_BATCH } from "./load.js";
-import { type Contender, pollMetrics, startDeadair, using } from "./support/contenders.js";
+import {
+  type Contender,
+  MOST_KIB_PER_TURN,
+  pollMetrics,
+  startDeadair,
+  stopAndWeigh,
+  using,
+} from "./support/contenders.js";
 import { netOf } from "./support/exposition.js";
 import { demand, peakMemoryMiB, percentile, round } from "./support/figures.js";
 import { sendFlatOut, sendPaced } from "./support/sender.js";
@@ -35,7 +40,6 @@ const MOST_PAGE_MS = 200;
 const MOST_REPORT_SECONDS = 10;
 const MOST_REPORT_MIB = 512;
 const MOST_ACK_MS = 1000;
-const MOST_KIB_PER_TURN = 1.5;
 const MOST_RESTART_SECONDS = 5;
 
 /** The reports cover six days that hold every stored turn, and none of the live ones. */
@@ -120,15 +124,11 @@ async function measureStorage(
   server: Contender,
   turns: number,
 ): Promise<{ kibPerTurn: number; restartSeconds: number }> {
-  await server.stop();
-  const dataDir = join(server.dir, DEFAULT_DATA_DIR);
-  const bytes = readdirSync(dataDir, { recursive: true, encoding: "utf8" })
-    .map((name) => statSync(join(dataDir, name)).size)
-    .reduce((sum, size) => sum + size);
+  const { kibPerTurn } = await stopAndWeigh(server, turns);
   const startMs = performance.now();
   await server.start();
   await get(`${server.url}/readyz`);
-  return { kibPerTurn: round(bytes / 1024 / turns, 2), restartSeconds: secondsSince(startMs) };
+  return { kibPerTurn, restartSeconds: secondsSince(startMs) };
 }
 
 /** Sends calls until the function that it returns is called, which checks that all were judged. */

@@ -1,5 +1,8 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { DEFAULT_DATA_DIR } from "../../cli/serve/settings.js";
 import type { Load } from "../load.js";
 import { netOf, sumOf } from "./exposition.js";
 import { cpuSeconds, peakMemoryMiB, percentile, round } from "./figures.js";
@@ -106,6 +109,21 @@ export async function startDeadair(flags: readonly string[] = []): Promise<Conte
       ),
     verify: (load, copies) => verifyVerdicts(at.url, load, copies),
   };
+}
+
+export const MOST_KIB_PER_TURN = 1.5;
+
+/** Stops a server of `startDeadair`, which folds its log in, and measures its data folder. */
+export async function stopAndWeigh(
+  server: Contender,
+  turns: number,
+): Promise<{ kibPerTurn: number }> {
+  await server.stop();
+  const dataDir = join(server.dir, DEFAULT_DATA_DIR);
+  const bytes = readdirSync(dataDir, { recursive: true, encoding: "utf8" })
+    .map((name) => statSync(join(dataDir, name)).size)
+    .reduce((sum, size) => sum + size);
+  return { kibPerTurn: round(bytes / 1024 / turns, 2) };
 }
 
 /** The real Collector, doing nothing but count spans and time them with `span_metrics`. */
