@@ -27,7 +27,7 @@ export class BlobReader {
   private readonly bytes: Buffer;
   private readonly view: DataView;
   private readonly read: unknown[] = [];
-  private lastTicks = -0;
+  private lastTicks = 0;
   private depth = 0;
 
   constructor({ buffer, view }: Bytes, start = 0) {

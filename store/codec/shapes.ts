@@ -32,7 +32,8 @@ export function shapeWriters(writers: Writers): Write<object>[] {
 }
 
 // V8 guesses how to hold each field from its first values. Each wrong guess, such as a time that
-// was whole, throws away all the code compiled for that shape. These two leave nothing to guess.
+// was whole, throws away all the code compiled for that shape. These two leave nothing to guess, for
+// as long as they are kept.
 export const PRIMED = [null, 0].flatMap((value) =>
   SHAPE_READERS.map((read) => read({ next: () => value })),
 );

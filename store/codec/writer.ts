@@ -50,7 +50,7 @@ const blob = {
   /** What can be referred to. A place counts from 1, which leaves 0 to mean none. */
   written: [null] as unknown[],
   sharedCount: 0,
-  lastTicks: -0,
+  lastTicks: 0,
 };
 /** The places of each slot's latest string, and of the latest shared objects. */
 const slotPlaces = new Int32Array(SLOTS);

@@ -69,8 +69,8 @@ export class SqliteJournal implements Journal {
     if (this.fault !== null) throw new Error(this.fault);
     if (evidence.length === 0) return;
     await new Promise<void>((resolve, reject) => {
-      if (this.#waiting.length === 0) void this.#gatherAndFlush();
-      this.#waiting.push({ evidence, arrivedAtMs, resolve, reject });
+      const count = this.#waiting.push({ evidence, arrivedAtMs, resolve, reject });
+      if (count === 1) void this.#gatherAndFlush();
     });
   }
 
@@ -98,7 +98,7 @@ export class SqliteJournal implements Journal {
     for (let quietTurns = 0; quietTurns < TURNS_TO_READ && performance.now() < untilMs; ) {
       const count = this.#waiting.length;
       await nextTurn();
-      quietTurns = this.#waiting.length > Math.max(count, 1) ? 0 : quietTurns + 1;
+      quietTurns = this.#waiting.length > count ? 0 : quietTurns + 1;
     }
     this.#flush();
   }
