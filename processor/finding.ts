@@ -71,6 +71,8 @@ export function findingsOf(
   return findings;
 }
 
+// These two spell out the fields that they share, because V8 is slow to spread one in.
+
 function confirmationFinding(verdict: ConfirmationVerdict, call: CallVerdict | undefined): Finding {
   return {
     id: findingId(verdict.trace_id, verdict.id),
