@@ -1,4 +1,4 @@
-import type { Conversation } from "../processor/conversation.js";
+import { type Conversation, type Holdable, isHoldable } from "../processor/conversation.js";
 import type { Evidence, Origin } from "../processor/evidence.js";
 import { type Packed, pack, unpack } from "../store/codec/parcels.js";
 
@@ -18,14 +18,14 @@ export function emptyInbox(
   add: (piece: Evidence, position: number) => void,
 ): Delivered[] {
   const origins: Origin[] = [];
-  const doubtful: { position: number; pieces: Evidence[] }[] = [];
+  const doubtful: { position: number; pieces: Holdable[] }[] = [];
   for (const delivered of inbox) {
     const { position } = delivered;
-    const pieces: Evidence[] = [];
+    const pieces: Holdable[] = [];
     const evidence = unpack(delivered);
     shareOrigins(evidence, origins);
     for (const piece of evidence) {
-      if (position > ripeThrough && mayWait(piece)) pieces.push(piece);
+      if (position > ripeThrough && isHoldable(piece)) pieces.push(piece);
       else add(piece, position);
     }
     if (pieces.length > 0) doubtful.push({ position, pieces });
@@ -41,10 +41,6 @@ export function emptyInbox(
     if (waiting.length > 0) held.push({ position, ...pack(waiting) });
   }
   return held;
-}
-
-function mayWait({ kind }: Evidence): boolean {
-  return kind === "reply" || kind === "synthesis" || kind === "transmission";
 }
 
 /** Each entry brings its own copy of an origin, which would otherwise be kept and stored again. */

@@ -5,6 +5,7 @@ import type { Call, Clue } from "./calls.js";
 import { confirmationVerdict, findQuestion, findReplyInput } from "./confirmations.js";
 import { firstCutIn, wasTalkedOver } from "./cut-ins.js";
 import { ruleOn } from "./delivery.js";
+import type { Turn } from "./evidence.js";
 import { UNKNOWN_AGENT } from "./finding.js";
 import { gapsOf } from "./gaps.js";
 import { loggedAsSilent, weighLog } from "./missing-audio.js";
@@ -65,8 +66,11 @@ function placeQuestions(
   askings: readonly Asking[],
   joined: readonly JoinedTurn[],
 ): PlacedQuestion[] {
+  const positions = new Map<Turn | undefined, number>(
+    mapped(joined, ({ span }, position) => [span, position]),
+  );
   return mapped(askings, (asking, index) => {
-    const position = joined.findLastIndex(({ span }) => span === asking.turn);
+    const position = positions.get(asking.turn) ?? -1;
     const turn = joined[position];
     return { asking, position, speech: turn && findQuestion(asking, turn, askings[index + 1]) };
   });

@@ -1,4 +1,4 @@
-import type { Evidence, Root, Turn } from "./evidence.js";
+import type { Evidence, Reply, Root, Synthesis, Transmission, Turn } from "./evidence.js";
 import { judgeConversation } from "./judge.js";
 import { Ledger, type Posting, type Readiness } from "./ledger.js";
 import { isSpeechFailure } from "./moments.js";
@@ -22,6 +22,14 @@ export interface Young {
   readonly arrival: number;
   /** Its grace has been extended, which happens only once. */
   readonly isExtended: boolean;
+}
+
+/** The kinds of evidence that a conversation may hold back while they are young. */
+export type Holdable = Reply | Synthesis | Transmission;
+
+export function isHoldable(piece: Evidence): piece is Holdable {
+  const { kind } = piece;
+  return kind === "reply" || kind === "synthesis" || kind === "transmission";
 }
 
 /**
@@ -79,10 +87,9 @@ export class Conversation {
    * Whether a piece has to wait out its own grace before it is added, because what is still on its
    * way could change its meaning. Add the other evidence first.
    */
-  holdsBack(piece: Evidence, arrival: number): boolean {
+  holdsBack(piece: Holdable, arrival: number): boolean {
     // A yes could page, and may answer a second asking instead of the one that was published.
     if (piece.kind === "reply") return this.#ledger.lastConfirmation?.resolution === "none";
-    if (piece.kind !== "synthesis" && piece.kind !== "transmission") return false;
     // Another turn's speech would give a silent turn a wait, and a histogram cannot take that back.
     const owner = this.#timeline.doubtfulOwner(piece);
     if (!owner) return false;
@@ -96,9 +103,7 @@ export class Conversation {
 
   /** False if the piece was dropped because its call is full. A duplicate changes no verdict. */
   add(piece: Evidence, arrival: number): boolean {
-    const mayBeFull = this.size >= MAX_EVIDENCE_PER_CALL;
-    if (mayBeFull && this.#timeline.sizeOf(piece.origin.traceId) >= MAX_EVIDENCE_PER_CALL)
-      return false;
+    if (this.#timeline.sizeOf(piece.origin.traceId) >= MAX_EVIDENCE_PER_CALL) return false;
     const isNew = this.#timeline.add(piece);
     if (isNew) this.#fresh.push(piece);
     const { kind } = piece;

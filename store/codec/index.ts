@@ -22,7 +22,7 @@ export interface SealedRevision extends Pick<Revision, "judgedAtMs" | "withdrawn
   readonly unboundEvents: Verdicts["unbound_events"];
 }
 
-/** Sealed while it is still in the processor's cache, a revision costs half as much to encode. */
+/** Sealed while it is still in the CPU's cache, a revision costs half as much to encode. */
 export function seal(revision: Revision): SealedRevision {
   const { judgedAtMs, withdrawn, verdicts } = revision;
   const { calls, unbound_events: unboundEvents } = verdicts;
