@@ -78,7 +78,7 @@ describe("the embedded journal", () => {
   });
 
   it("gives a reader that fell far behind every entry once, from disk and then memory", async () => {
-    const { journal } = await open();
+    const { journal, dir } = await open();
     let release = () => {};
     const released = new Promise<void>((resolve) => {
       release = resolve;
@@ -86,18 +86,14 @@ describe("the embedded journal", () => {
     const readers = await record(journal, () => released);
     const large = Array.from({ length: 400 }, () => evidence).flat();
     for (let atMs = 0; atMs < 20; atMs++) await journal.append(large, atMs);
-    const replay = vi.spyOn(Sqlite.prototype, "prepare");
-    onTestFinished(() => replay.mockRestore());
+    // Only an entry that is read from disk shows this.
+    editByHand(dir, "UPDATE journal SET arrived_at_ms = -1");
     release();
     await expect.poll(() => positions(readers[0]), PATIENT).toEqual([...Array(20).keys()]);
     expect(new Set(readers[0]?.entries.map((entry) => JSON.stringify(entry.evidence)))).toEqual(
       new Set([JSON.stringify(large)]),
     );
-    const [fromDisk] = replay.mock.calls.map(([sql]) => sql);
-    expect([fromDisk, replay.mock.calls.length < 20]).toEqual([
-      expect.stringContaining("FROM journal"),
-      true,
-    ]);
+    expect([0, 19].map((at) => readers[0]?.entries[at]?.arrivedAtMs)).toEqual([-1, 19]);
   });
 
   it("starts a new reader from the stored cursor when asked to", async () => {
