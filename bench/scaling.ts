@@ -9,8 +9,8 @@ const COPIES = 5;
 const MOST_GROWTH = 1.5;
 
 /**
- * Length can only tell when calls are judged turn by turn. At full speed a short call arrives within
- * one round, so these are sent with no grace, and slowly enough for each turn to have a round.
+ * With no grace a long call is judged turn by turn. At full speed a short one still arrives within
+ * one round and is judged whole, so the two are also sent slowly enough for each turn to have a round.
  */
 const NO_GRACE = ["--grace", "0ms"];
 const PACED_SPANS_PER_SECOND = 10_000;
@@ -32,21 +32,27 @@ export async function run(): Promise<void> {
       { base: first, tenfold: await costOf(COPIES) },
     ];
   });
-  const byLength = (turns: number, copies: number): Promise<number> =>
+  const byLength = (turns: number, copies: number, send: Send): Promise<number> =>
     using(startDeadair(NO_GRACE), async (server) => {
-      const costOf = await warmed(server, new Load({ calls: 1000, turns, spacingMs: 5 }), paced);
+      const costOf = await warmed(server, new Load({ calls: 1000, turns, spacingMs: 5 }), send);
       return costOf(copies);
     });
-  const length = { base: await byLength(6, 10), tenfold: await byLength(60, 1) };
+  const lengths = async (send: Send): Promise<{ base: number; tenfold: number }> => ({
+    base: await byLength(6, 10, send),
+    tenfold: await byLength(60, 1, send),
+  });
 
-  const rows = Object.entries({ calls: few, "stored history": history, "call length": length }).map(
-    ([measured, { base, tenfold }]) => ({
-      measured,
-      baseMicrosPerSpan: round(base, 2),
-      tenfoldMicrosPerSpan: round(tenfold, 2),
-      growth: round(tenfold / base, 2),
-    }),
-  );
+  const rows = Object.entries({
+    calls: few,
+    "stored history": history,
+    "call length at full speed": await lengths(flatOut),
+    "call length, paced": await lengths(paced),
+  }).map(([measured, { base, tenfold }]) => ({
+    measured,
+    baseMicrosPerSpan: round(base, 2),
+    tenfoldMicrosPerSpan: round(tenfold, 2),
+    growth: round(tenfold / base, 2),
+  }));
   console.table(rows);
   demand(
     Object.fromEntries(
