@@ -4,8 +4,9 @@ import { Ledger, type Posting, type Readiness } from "./ledger.js";
 import { isSpeechFailure } from "./moments.js";
 import { compareEvidence } from "./order.js";
 import type { Revision } from "./revision.js";
-import { Timeline, type Window } from "./timeline.js";
+import { Timeline } from "./timeline.js";
 import type { ConfirmationVerdict, Section, Verdict, Verdicts } from "./verdict.js";
+import { cutWindow, type Window } from "./window.js";
 
 /** About 8,000 turns. Past it a call's evidence is dropped, so that one call cannot fill memory. */
 export const MAX_EVIDENCE_PER_CALL = 50_000;
@@ -152,11 +153,12 @@ export class Conversation {
   }
 
   #windowFor(fresh: readonly Evidence[]): Window | null {
+    const call = this.#timeline.divisible;
     const changedAtMs = fresh.reduce(
       (earliest, { atMs }) => Math.min(earliest, atMs ?? 0),
       this.#ledger.heldFromMs,
     );
-    return this.#timeline.window(changedAtMs);
+    return call && cutWindow(call, changedAtMs, fresh);
   }
 
   /** A window cannot see a failure earlier in its call, so that is carried forward. */

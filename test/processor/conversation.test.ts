@@ -6,8 +6,9 @@ import { judge } from "../../processor/judge.js";
 import { currentVerdicts, keyOf, type Revision } from "../../processor/revision.js";
 import { Timeline } from "../../processor/timeline.js";
 import { filterVerdicts, SECTIONS, type Verdicts } from "../../processor/verdict.js";
+import { cutWindow } from "../../processor/window.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
-import { exportedAtMs, roughCall } from "../support/random-call.js";
+import { exportedAtMs, hurriedCall, roughCall } from "../support/random-call.js";
 
 /** A conversation with the history that a store would keep for it. */
 class Kept {
@@ -238,16 +239,19 @@ describe("judging only what new evidence touches", () => {
     { minLength: 7, maxLength: 23 },
   );
 
-  it("gives the whole judge's verdicts after every step", () => {
+  it.each([
+    ["rough", roughCall],
+    ["hurried", hurriedCall],
+  ])("gives the whole judge's verdicts after every step of a %s call", (_name, makeCall) => {
     const property = fc.property(
       fc.nat(),
       delays,
       fc.integer({ min: 1, max: 9 }),
       fc.boolean(),
       (seed, lateness, step, returns) => {
-        const first = roughCall(seed, 18);
+        const first = makeCall(seed, 18);
         const again = returns
-          ? roughCall(seed + 1, 8, new CallScript({}, EPOCH_MS + first.endMs)).call.evidence
+          ? makeCall(seed + 1, 8, new CallScript({}, EPOCH_MS + first.endMs)).call.evidence
           : [];
         const evidence = arriving([...first.call.evidence, ...again], lateness);
         const kept = new Kept();
@@ -293,10 +297,12 @@ describe("judging only what new evidence touches", () => {
           .say(at + 1000, at + 1990);
       const timeline = new Timeline();
       for (const piece of call.evidence) timeline.add(piece);
-      return timeline.window(EPOCH_MS + 10_000 + turns * 10_000)?.evidence.length;
+      const lastInputMs = EPOCH_MS + 10_000 + turns * 10_000;
+      const { divisible } = timeline;
+      return divisible && cutWindow(divisible, lastInputMs, [])?.evidence.length;
     };
     expect(windowSize(500)).toBe(windowSize(10));
-    expect(windowSize(500)).toBeLessThan(30);
+    expect(windowSize(500)).toBeLessThan(15);
   });
 });
 

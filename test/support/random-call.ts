@@ -46,3 +46,40 @@ export function roughCall(seed: number, turns: number, call = new CallScript()) 
   }
   return { call, endMs: at + 8000 };
 }
+
+/** Turns that crowd and overlap, with late hooks, skewed clocks and reused synthesis spans. */
+export function hurriedCall(seed: number, turns: number, call = new CallScript()) {
+  const random = new Random(seed, 1);
+  const chance = (share: number) => random.chance(share);
+  const between = (low: number, high: number) => random.between(low, high);
+  const sources = (["hook", "events", "logs"] as const).filter(() => chance(0.7));
+  const skewMs = { hook: 0, events: between(-400, 400), logs: between(-900, 0) };
+  call.greeting();
+  let at = 2000;
+  for (let turn = 0; turn < turns; turn++) {
+    at += chance(0.5) ? between(-300, 600) : between(600, 5000);
+    if (chance(0.9)) call.input(at);
+    const end = at + between(900, 3000);
+    if (chance(0.05)) call.lostTurn();
+    else call.turn(at + 20, end);
+    if (chance(0.35)) {
+      const confirmed = chance(0.7);
+      for (const source of sources) call.reply(at + 150 + skewMs[source], { source, confirmed });
+    }
+    if (chance(0.35)) {
+      for (const source of sources) {
+        const lateMs = source === "hook" && chance(0.3) ? between(0, 3000) : 0;
+        call.ask(at + 300 + skewMs[source] + lateMs, { source, tool: `tool_${turn}` });
+      }
+    }
+    if (chance(0.15)) {
+      const leftOpen = { endMs: call.startMs + end + between(0, 8000) };
+      call.say(at + 400, end - 5, { sent: 0, synthesis: leftOpen });
+    } else call.say(at + 400, end - 5, chance(0.2) ? { synthesis: false } : {});
+    if (chance(0.2)) call.bargeIn(end + between(-500, 1500));
+    if (chance(0.2)) call.suppressed(end + between(-500, 1500));
+    if (chance(0.15)) call.logMissingAudio(end + between(-900, 900));
+    at = end;
+  }
+  return { call, endMs: at + 8000 };
+}
