@@ -111,28 +111,38 @@ export class OpenConversations {
     }
   }
 
-  /** Judges a loaded conversation into the round, and lets go of it if it is over. */
-  settle(slot: Slot, ripeThrough: number, isIdle: boolean, round: Round): void {
+  /**
+   * Judges a loaded conversation into the round, and lets go of it if it is over. False if that needs
+   * turns which were trimmed: load it and settle it again.
+   */
+  settle(slot: Slot, ripeThrough: number, isIdle: boolean, round: Round): boolean {
     const { state, inbox } = slot;
     if (!state) throw new Error("A conversation was settled before it was loaded.");
-    slot.inbox = [];
-    slot.ripenedThrough = ripeThrough;
     const sightings = [...slot.unattributed];
+    let dropped = 0;
     const add = (piece: Evidence, position: number): void => {
       if (hasSource(piece)) sightings.push(piece);
-      if (piece.kind === "heartbeat" || state.add(piece, position)) return;
-      this.#context.metrics.add(METRICS.evidenceDropped, {});
+      if (piece.kind !== "heartbeat" && !state.add(piece, position)) dropped += 1;
     };
     try {
-      slot.inbox = emptyInbox(inbox, ripeThrough, state, add);
+      const held = emptyInbox(inbox, ripeThrough, state, add);
+      if (state.needsHistory(isIdle)) {
+        slot.state = null;
+        return false;
+      }
       const hasHistory = state.verdicts.calls.length > 0;
       const settlement = state.settle(ripeThrough, isIdle);
       const { isOpen, verdicts } = state;
       // Retention may have removed an earlier call since it was read, and must not be undone.
-      const summed = hasHistory && !isOpen && verdicts.calls.length === 1 ? verdicts : null;
-      round.add(slot.id, settlement, { isOpen, wasOpen: slot.isOpenInStore, summed });
+      const isSummed = hasHistory && !isOpen && !state.isTrimmed && verdicts.calls.length === 1;
+      round.add(slot.id, settlement, {
+        isOpen,
+        wasOpen: slot.isOpenInStore,
+        summed: isSummed ? verdicts : null,
+      });
       slot.isOpenInStore = isOpen;
       slot.young = state.young;
+      slot.inbox = held;
     } catch (error) {
       // One conversation that breaks the judge must not stop all the others behind it.
       this.#context.log.error(
@@ -140,15 +150,25 @@ export class OpenConversations {
         "could not judge a conversation",
       );
       round.keep(slot.id, inbox.flatMap(unpack));
+      slot.inbox = [];
       slot.state = null;
       slot.isOpenInStore = false;
     }
+    if (dropped > 0) this.#context.metrics.add(METRICS.evidenceDropped, {}, dropped);
+    slot.ripenedThrough = ripeThrough;
     slot.unattributed = attribute(sightings, state, round);
-
     const isOver = !slot.isOpenInStore && (isIdle || slot.unattributed.length === 0);
-    const isDone = isOver && slot.lastPosition <= ripeThrough;
+    this.#keepOrRelease(slot, isOver && slot.lastPosition <= ripeThrough);
+    return true;
+  }
+
+  #keepOrRelease(slot: Slot, isDone: boolean): void {
+    const { state } = slot;
     if (isDone) this.#slots.delete(slot.id);
-    if (!isDone && this.#residents.admit(slot.id, state.size)) return;
+    else if (state) {
+      state.trim();
+      if (this.#residents.admit(slot.id, state.size, state.isLong)) return;
+    }
     this.#residents.release(slot.id);
     // Even a dead slot, being old, would have the collector keep all that it points to.
     slot.state = null;

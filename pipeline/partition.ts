@@ -23,6 +23,8 @@ const MAX_CONVERSATIONS_PER_ROUND = 2000;
 const MAX_EVIDENCE_PER_ROUND = 60_000;
 /** Within a round, acknowledgements get their turn after this many conversations. */
 const CONVERSATIONS_PER_SLICE = 32;
+/** The same, of long ones that have to be read back. */
+const READ_BACK_PER_SLICE = 4;
 
 /** Further behind than this, the journal keeps the backlog so that memory does not have to. */
 const MAX_LAG_MS = 2000;
@@ -133,14 +135,18 @@ export class PartitionJudge implements PartitionReader {
 
     const round = new Round(this.#context);
     const waiting = [...new Set([...slots, ...idle])];
-    while (waiting.length > 0) {
-      const slice = waiting.splice(0, CONVERSATIONS_PER_SLICE);
+    const toReadBack: Slot[] = [];
+    while (waiting.length + toReadBack.length > 0) {
+      const slice =
+        waiting.length > 0
+          ? waiting.splice(0, CONVERSATIONS_PER_SLICE)
+          : toReadBack.splice(0, READ_BACK_PER_SLICE);
       await this.#persist(() => this.#conversations.load(slice));
       if (this.#closing.signal.aborted) return false;
       for (const slot of slice) {
         // It may have had news since the round began.
         const isIdle = idle.has(slot) && slot.lastPosition <= position;
-        this.#conversations.settle(slot, ripeThrough, isIdle, round);
+        if (!this.#conversations.settle(slot, ripeThrough, isIdle, round)) toReadBack.push(slot);
       }
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
       if (this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();

@@ -3,7 +3,6 @@ export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
 
 /** A long one still stays, or each turn would cost more than the last, up to this much in all. */
 export const MAX_EVIDENCE_IN_MEMORY = 400_000;
-const LONG_CONVERSATION_PIECES = 100;
 
 /** Decides which conversations stay in memory between rounds. */
 export class Residents {
@@ -11,10 +10,9 @@ export class Residents {
   #pieces = 0;
 
   /** Whether it may stay, now that it holds `size` pieces of evidence. */
-  admit(conversationId: string, size: number): boolean {
+  admit(conversationId: string, size: number, isLong: boolean): boolean {
     this.release(conversationId);
-    const hasPlace =
-      this.#sizes.size < MAX_CONVERSATIONS_IN_MEMORY || size > LONG_CONVERSATION_PIECES;
+    const hasPlace = this.#sizes.size < MAX_CONVERSATIONS_IN_MEMORY || isLong;
     if (!hasPlace || this.#pieces + size > MAX_EVIDENCE_IN_MEMORY) return false;
     this.#sizes.set(conversationId, size);
     this.#pieces += size;

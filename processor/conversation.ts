@@ -6,10 +6,16 @@ import { compareEvidence } from "./order.js";
 import type { Revision } from "./revision.js";
 import { Timeline } from "./timeline.js";
 import type { ConfirmationVerdict, Section, Verdict, Verdicts } from "./verdict.js";
-import { cutWindow, type Window } from "./window.js";
+import type { Window } from "./window.js";
 
 /** About 8,000 turns. Past it a call's evidence is dropped, so that one call cannot fill memory. */
 export const MAX_EVIDENCE_PER_CALL = 50_000;
+
+/** About ten turns. A shorter call costs less to keep whole than to read back when it ends. */
+const TRIMMED_PAST_PIECES = 50;
+
+/** About twenty turns. */
+const LONG_PAST_PIECES = 100;
 
 export interface Settlement {
   /** Evidence that no revision holds yet. */
@@ -41,7 +47,7 @@ export class Conversation {
   readonly #timeline = new Timeline();
   readonly #ledger: Ledger;
   readonly #toleranceMs: number;
-  #fresh: Evidence[] = [];
+  readonly #fresh: Evidence[] = [];
   #young: Young[] = [];
   /** Evidence from before this time will not get a turn or call by waiting any longer. */
   #horizonMs = -Infinity;
@@ -64,7 +70,7 @@ export class Conversation {
     }
   }
 
-  /** What has been published and still stands. It changes with the next settlement. */
+  /** What has been published and still stands, unless trimmed. It changes with the next settlement. */
   get verdicts(): Verdicts {
     return this.#ledger.standing;
   }
@@ -77,6 +83,16 @@ export class Conversation {
   /** How many pieces of evidence it holds. */
   get size(): number {
     return this.#timeline.evidence.length;
+  }
+
+  /** Reading all of it back for each turn would cost much more than the turn does. */
+  get isLong(): boolean {
+    return this.#timeline.total > LONG_PAST_PIECES;
+  }
+
+  /** It has let go of its earlier turns, and of their verdicts. */
+  get isTrimmed(): boolean {
+    return this.#timeline.isTrimmed;
   }
 
   /** Something is held back for evidence that may yet come. */
@@ -116,23 +132,35 @@ export class Conversation {
     return true;
   }
 
+  /** Whether settling needs what was trimmed. If so, start again from the history. */
+  needsHistory(isIdle: boolean): boolean {
+    return this.isTrimmed && (isIdle || (this.#fresh.length > 0 && this.#window() === null));
+  }
+
+  /** Keeps only the last few turns of a long call, so that its memory does not grow. */
+  trim(): void {
+    if (!this.isTrimmed && this.size <= TRIMMED_PAST_PIECES) return;
+    this.#ledger.trim(this.#timeline.trim(this.#ledger.heldFromMs));
+  }
+
   /**
    * Judges what has changed, now that the grace of every arrival up to `ripeThrough` has ended.
    * `isIdle` says that nothing more is expected. Null if there was nothing to judge.
    */
   settle(ripeThrough: number, isIdle: boolean): Settlement | null {
     const ripened = this.#ripen(ripeThrough);
-    const evidence = this.#fresh;
     const isReady: Readiness = (verdict, section) => isIdle || this.#isReady(verdict, section);
-    if (evidence.length === 0 && this.#isJudged && !isIdle) {
+    if (this.#fresh.length === 0 && this.#isJudged && !isIdle) {
       return ripened ? { evidence: [], posting: this.#ledger.release(isReady) } : null;
     }
 
-    const window = this.#isJudged && !isIdle ? this.#windowFor(evidence) : null;
+    const window = this.#isJudged && !isIdle ? this.#window() : null;
+    if (!window && this.isTrimmed)
+      throw new Error("A conversation was settled without its history.");
     const verdicts = window
       ? this.#judgeWindow(window)
       : judgeConversation(this.#timeline.evidence, this.#toleranceMs);
-    this.#fresh = [];
+    const evidence = this.#fresh.splice(0);
     this.#isJudged = true;
     return { evidence, posting: this.#ledger.post(verdicts, window?.fromMs ?? -Infinity, isReady) };
   }
@@ -152,13 +180,12 @@ export class Conversation {
     this.#hasEnded ||= span.kind === "root";
   }
 
-  #windowFor(fresh: readonly Evidence[]): Window | null {
-    const call = this.#timeline.divisible;
-    const changedAtMs = fresh.reduce(
+  #window(): Window | null {
+    const changedAtMs = this.#fresh.reduce(
       (earliest, { atMs }) => Math.min(earliest, atMs ?? 0),
       this.#ledger.heldFromMs,
     );
-    return call && cutWindow(call, changedAtMs, fresh);
+    return this.#timeline.window(changedAtMs, this.#fresh);
   }
 
   /** A window cannot see a failure earlier in its call, so that is carried forward. */

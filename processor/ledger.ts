@@ -112,6 +112,17 @@ export class Ledger {
     return this.#posting(added, emptyLists(), []);
   }
 
+  /** Lets go of what no later posting will replace. The calls and the last confirmation stay. */
+  trim(beforeMs: number): void {
+    for (const section of SECTIONS) {
+      if (section === "calls") continue;
+      const standing = this.#standing[section];
+      const settled = countLeading(standing, ({ at_ms }) => at_ms < beforeMs);
+      const count = section === "confirmations" ? Math.min(settled, standing.length - 1) : settled;
+      standing.splice(0, count);
+    }
+  }
+
   #posting(added: Lists, removed: Lists, withdrawn: readonly string[]): Posting {
     return {
       added: added as unknown as Verdicts,

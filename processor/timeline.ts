@@ -1,7 +1,8 @@
-import { type Dated, isDated } from "./calls.js";
+import { CLOCK_SLACK_MS, type Dated, isDated } from "./calls.js";
 import type { Evidence, Synthesis, Transmission, Turn } from "./evidence.js";
-import { compareEvidence, countLeading } from "./order.js";
-import type { DatedSignal, Divisible } from "./window.js";
+import { compareEvidence, countBefore, countLeading, lastOfKind } from "./order.js";
+import { type DatedSignal, type Divisible, type Reach, reachOf } from "./reach.js";
+import { cutWindow, type Window } from "./window.js";
 
 /** These two count pieces. The second is several turns' worth. */
 const USUAL_DISORDER = 8;
@@ -15,19 +16,36 @@ interface CallMarks {
   indivisible: boolean;
 }
 
-/** One conversation's evidence, in order and without duplicates. */
+/** One conversation's evidence, in order and without duplicates; or, once trimmed, the latest of it. */
 export class Timeline {
-  readonly evidence: Evidence[] = [];
+  readonly #evidence: Evidence[] = [];
   readonly #signals: DatedSignal[] = [];
+  /** How far back a change may reach. Null while nothing has been trimmed. */
+  #kept: Reach | null = null;
   readonly #calls = new Map<string | null, CallMarks>();
   #longestSpeechMs = 0;
+  #total = 0;
+
+  get evidence(): readonly Evidence[] {
+    return this.#evidence;
+  }
+
+  /** How many pieces it has had, those trimmed included. */
+  get total(): number {
+    return this.#total;
+  }
+
+  get isTrimmed(): boolean {
+    return this.#kept !== null;
+  }
 
   /** False for a duplicate. */
   add(piece: Evidence): boolean {
-    if (!insert(this.evidence, piece)) return false;
+    if (!insert(this.#evidence, piece)) return false;
     const { traceId } = piece.origin;
     const marks = this.#marksOf(traceId);
     marks.size += 1;
+    this.#total += 1;
     if (!isDated(piece)) return true;
     const { kind, atMs } = piece;
     if (kind === "question" || kind === "reply") insert(this.#signals, piece);
@@ -53,8 +71,50 @@ export class Timeline {
     return marks;
   }
 
+  /** What has to be judged again after changes from `changedAtMs` on; null for the whole of it. */
+  window(changedAtMs: number, fresh: readonly Evidence[]): Window | null {
+    const call = this.#divisible();
+    return call && this.#cut(call, reachOf(call, changedAtMs, fresh));
+  }
+
+  /**
+   * Lets go of what no change from the latest turn on, or from `neededFromMs`, is likely to reach.
+   * Returns the time before which no window will then change a verdict.
+   */
+  trim(neededFromMs: number): number {
+    const call = this.#divisible();
+    const latest = lastOfKind(this.#evidence, this.#evidence.length, "turn");
+    if (!call || !latest) return -Infinity;
+    const reach = reachOf(call, Math.min(neededFromMs, latest.atMs), []);
+    const window = this.#cut(call, reach);
+    if (!window) return -Infinity;
+    // One question more shows a late reply that it may reach further back than what is kept.
+    const asked = countBefore(
+      this.#signals,
+      Math.min(reach.askedMs - CLOCK_SLACK_MS, reach.contextMs),
+    );
+    const earlier = this.#signals.findLastIndex(
+      ({ kind }, at) => at < asked && kind === "question",
+    );
+    this.#signals.splice(0, Math.max(earlier, 0));
+    // In place: an old list, even once dropped, has the collector keep all that it points to.
+    this.#evidence.length = 0;
+    for (const piece of window.evidence) this.#evidence.push(piece);
+    this.#kept = reach;
+    return reach.fromMs;
+  }
+
+  #cut(call: Divisible, reach: Reach): Window | null {
+    const kept = this.#kept ?? reach;
+    const isKept =
+      reach.fromMs >= kept.fromMs &&
+      reach.contextMs >= kept.contextMs &&
+      reach.askedMs >= kept.askedMs;
+    return isKept ? cutWindow(call, reach) : null;
+  }
+
   /** Null unless the latest call can be judged in parts. Undated evidence can bind anywhere in it. */
-  get divisible(): Divisible | null {
+  #divisible(): Divisible | null {
     const { evidence } = this;
     if (evidence[0]?.atMs === null) return null;
     let latest: CallMarks | undefined;

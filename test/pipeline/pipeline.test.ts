@@ -13,7 +13,7 @@ import { judge } from "../../processor/judge.js";
 import { mergeVerdicts } from "../../processor/verdict.js";
 import { STORE_FILE } from "../../store/sqlite/folder.js";
 import { DAY_MS, expireAll, scan } from "../store/support.js";
-import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
+import { CallScript, confirmedCall, EPOCH_MS, withTurns } from "../support/call.js";
 import { roughCall } from "../support/random-call.js";
 import { GRACE_MS, startRig } from "./rig.js";
 
@@ -311,6 +311,38 @@ it("judges calls turn by turn when more are open than memory keeps", async () =>
   expect((await rig.verdicts()).turns).toHaveLength(2);
   await rig.after(GRACE_MS / 2);
   expect([await rig.verdicts(), await rig.metric(ACCEPTED)]).toEqual([judge(last.evidence), 1]);
+});
+
+it("reads a long call back only for late evidence and its root, and counts it once", async () => {
+  const rig = await startRig();
+  const reads = vi.spyOn(rig.store, "revisions");
+  const call = confirmedCall({ sent: 0 });
+  let sent = 0;
+  const send = async () => {
+    await rig.accept(call.evidence.slice(sent));
+    sent = call.evidence.length;
+    await rig.after(GRACE_MS);
+    return reads.mock.calls.length;
+  };
+  for (let at = 20_000; at < 320_000; at += 10_000) {
+    withTurns(call, at, 1);
+    expect(await send()).toBe(1);
+  }
+  call.bargeIn(21_500);
+  expect(await send()).toBe(2);
+  withTurns(call, 320_000, 1);
+  expect(await send()).toBe(2);
+  call.root(330_000);
+  expect(await send()).toBe(3);
+
+  expect([await rig.verdicts(), await scan(rig.store)]).toEqual([call.judge(), call.judge()]);
+  expect([
+    await rig.net("deadair_turns_total"),
+    await rig.net("deadair_messages_total", { delivery: "interrupted" }),
+    await rig.metric("deadair_first_audio_seconds_count"),
+    await rig.metric(ACCEPTED),
+    await rig.metric("deadair_open_conversations"),
+  ]).toEqual([34, 1, 32, 1, 0]);
 });
 
 describe("a failure", () => {

@@ -6,8 +6,7 @@ import { judge } from "../../processor/judge.js";
 import { currentVerdicts, keyOf, type Revision } from "../../processor/revision.js";
 import { Timeline } from "../../processor/timeline.js";
 import { filterVerdicts, SECTIONS, type Verdicts } from "../../processor/verdict.js";
-import { cutWindow } from "../../processor/window.js";
-import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
+import { CallScript, confirmedCall, EPOCH_MS, withTurns } from "../support/call.js";
 import { exportedAtMs, hurriedCall, roughCall } from "../support/random-call.js";
 
 /** A conversation with the history that a store would keep for it. */
@@ -32,6 +31,15 @@ class Kept {
       withdrawn,
     });
     return settlement.posting;
+  }
+
+  /** One round as the pipeline does it. Returns whether the history had to be read back. */
+  round(evidence: readonly Evidence[], arrival: number, isIdle = false) {
+    const isReadBack = this.add(evidence, arrival).conversation.needsHistory(isIdle);
+    if (isReadBack) this.restore().add(evidence, arrival);
+    this.settle(arrival, isIdle);
+    this.conversation.trim();
+    return isReadBack;
   }
 
   restore() {
@@ -256,7 +264,7 @@ describe("judging only what new evidence touches", () => {
         const evidence = arriving([...first.call.evidence, ...again], lateness);
         const kept = new Kept();
         for (let end = step; end < evidence.length + step; end += step) {
-          kept.add(evidence.slice(end - step, end), end).settle(end);
+          kept.round(evidence.slice(end - step, end), end);
           const whole = judge(evidence.slice(0, end));
           const published = kept.verdicts;
           const keys = new Set(
@@ -280,7 +288,7 @@ describe("judging only what new evidence touches", () => {
             });
           }
         }
-        kept.settle(Infinity, true);
+        kept.round([], Infinity, true);
         expect(kept.verdicts).toEqual(judge(evidence));
       },
     );
@@ -289,20 +297,61 @@ describe("judging only what new evidence touches", () => {
 
   it("hands the judge no more of a long call than of a short one", () => {
     const windowSize = (turns: number) => {
-      const call = confirmedCall();
-      for (let at = 20_000; at < 20_000 + turns * 10_000; at += 10_000)
-        call
-          .input(at)
-          .turn(at + 20, at + 2000)
-          .say(at + 1000, at + 1990);
       const timeline = new Timeline();
-      for (const piece of call.evidence) timeline.add(piece);
+      for (const piece of withTurns(confirmedCall(), 20_000, turns).evidence) timeline.add(piece);
       const lastInputMs = EPOCH_MS + 10_000 + turns * 10_000;
-      const { divisible } = timeline;
-      return divisible && cutWindow(divisible, lastInputMs, [])?.evidence.length;
+      return timeline.window(lastInputMs, [])?.evidence.length;
     };
     expect(windowSize(500)).toBe(windowSize(10));
     expect(windowSize(500)).toBeLessThan(15);
+  });
+});
+
+describe("trimming a long call", () => {
+  /** Forty turns after a question at 6 s, handed over one piece at a time. */
+  function played(call: CallScript) {
+    const kept = new Kept();
+    const { evidence } = withTurns(call, 20_000, 40);
+    const inOrder = evidence.toSorted((left, right) => exportedAtMs(left) - exportedAtMs(right));
+    const readBacks = inOrder.filter((piece, arrival) => kept.round([piece], arrival)).length;
+    return { kept, readBacks };
+  }
+  const unanswered = () =>
+    new CallScript().greeting().input(5000).turn(5020, 7010).ask(5990).say(6000, 7000, { sent: 0 });
+
+  it.each([
+    ["answered", confirmedCall],
+    ["still open", unanswered],
+  ])("keeps only the last turns, and reads nothing back, with a question %s", (_name, start) => {
+    const call = start();
+    const { kept, readBacks } = played(call);
+    expect(readBacks).toBe(0);
+    expect(kept.conversation.size).toBeLessThan(20);
+    expect(kept.conversation.verdicts.turns.length).toBeLessThan(4);
+    expect(kept.conversation.isLong).toBe(true);
+    expect(kept.verdicts.turns).toEqual(call.judge().turns);
+  });
+
+  it.each<[string, (call: CallScript) => unknown]>([
+    ["a barge-in on an early turn", (call) => call.bargeIn(21_500)],
+    ["a duplicate of an early turn", (call) => call.add(call.evidence[4])],
+    ["a yes to an early question", (call) => call.reply(412_500, { source: "events" })],
+    ["a line with no time", (call) => call.logMissingAudio(null)],
+    ["the root", (call) => call.root(420_000)],
+  ])("reads its history back for %s", (_name, addTo) => {
+    const call = confirmedCall();
+    const { kept } = played(call);
+    addTo(call);
+    expect(() => kept.add(call.evidence.slice(-1), 1000).settle(1000)).toThrow("its history");
+    expect(kept.round(call.evidence.slice(-1), 1000)).toBe(true);
+    const { turns, confirmations, moments } = call.judge();
+    expect(kept.verdicts).toMatchObject({ turns, confirmations, moments });
+  });
+
+  it("still holds back a yes to a question from the turns that it let go", () => {
+    const call = unanswered();
+    const { kept } = played(call);
+    expect(kept.conversation.holdsBack(call.reply(412_500).evidence.at(-1), 1000)).toBe(true);
   });
 });
 

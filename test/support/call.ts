@@ -227,3 +227,13 @@ export function confirmedCall(question: Said = {}, call = new CallScript()) {
     .reply(11_500)
     .say(12_000, 13_000);
 }
+
+/** Adds plain turns, ten seconds apart. */
+export function withTurns(call: CallScript, from: number, turns: number) {
+  for (let at = from; at < from + turns * 10_000; at += 10_000)
+    call
+      .input(at)
+      .turn(at + 20, at + 2000)
+      .say(at + 1000, at + 1990);
+  return call;
+}
