@@ -15,11 +15,11 @@ import { sumOf } from "./support/exposition.js";
 import { demand } from "./support/figures.js";
 import { sendPaced, TRANSPORTS, type Transport } from "./support/sender.js";
 
-const OPEN_CALLS = 20_000;
+export const OPEN_CALLS = 20_000;
 const SPANS_PER_SECOND = 10_000;
 const SCRAPE_EVERY_MS = 5000;
-const MOST_MEMORY_MIB = 512;
-const MOST_ACK_P99_MS = 100;
+export const MOST_MEMORY_MIB = 512;
+export const MOST_ACK_P99_MS = 100;
 
 export async function run(): Promise<void> {
   const load = new Load({ calls: 1000, turns: 6, spacingMs: 5 });
@@ -46,7 +46,8 @@ export async function run(): Promise<void> {
   demand(requirements);
 }
 
-async function paced(
+/** Keeps all the calls open together, on a fixed schedule. */
+export async function paced(
   contender: Contender,
   load: Load,
   transport: Transport,

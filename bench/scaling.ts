@@ -6,13 +6,14 @@ import { sendFlatOut, sendPaced } from "./support/sender.js";
 import { standardLoad } from "./throughput.js";
 
 const COPIES = 5;
-const MOST_GROWTH = 1.5;
+export const MOST_GROWTH = 1.5;
 
 /**
- * With no grace a long call is judged turn by turn. At full speed a short one still arrives within
- * one round and is judged whole, so the two are also sent slowly enough for each turn to have a round.
+ * With next to no grace a long call is judged turn by turn. At full speed a short one still arrives
+ * within one round and is judged whole, so the two are also sent slowly enough for each turn to have a
+ * round. With none at all, requests that overtake each other would change the counts.
  */
-const NO_GRACE = ["--grace", "0ms"];
+const BRIEF_GRACE = ["--grace", "100ms"];
 const PACED_SPANS_PER_SECOND = 10_000;
 
 type Send = (server: Contender, batches: Generator<Buffer>) => Promise<number[]>;
@@ -33,7 +34,7 @@ export async function run(): Promise<void> {
     ];
   });
   const byLength = (turns: number, copies: number, send: Send): Promise<number> =>
-    using(startDeadair(NO_GRACE), async (server) => {
+    using(startDeadair(BRIEF_GRACE), async (server) => {
       const costOf = await warmed(server, new Load({ calls: 1000, turns, spacingMs: 5 }), send);
       return costOf(copies);
     });

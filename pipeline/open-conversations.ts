@@ -126,6 +126,7 @@ export class OpenConversations {
     };
     try {
       const held = emptyInbox(inbox, ripeThrough, state, add);
+      // Nothing outside the state has changed yet, so this attempt can just be dropped.
       if (state.needsHistory(isIdle)) {
         slot.state = null;
         return false;
@@ -141,8 +142,9 @@ export class OpenConversations {
         summed: isSummed ? verdicts : null,
       });
       slot.isOpenInStore = isOpen;
-      slot.young = state.young;
+      slot.young = [...state.young];
       slot.inbox = held;
+      state.trim();
     } catch (error) {
       // One conversation that breaks the judge must not stop all the others behind it.
       this.#context.log.error(
@@ -157,7 +159,10 @@ export class OpenConversations {
     if (dropped > 0) this.#context.metrics.add(METRICS.evidenceDropped, {}, dropped);
     slot.ripenedThrough = ripeThrough;
     slot.unattributed = attribute(sightings, state, round);
-    const isOver = !slot.isOpenInStore && (isIdle || slot.unattributed.length === 0);
+    // A long call that was closed as idle, and went on, would otherwise be read back for each turn.
+    const isResumed = state.isLong && state.verdicts.calls.at(-1)?.ended_at_ms === null;
+    const isOver =
+      !slot.isOpenInStore && (isIdle || (slot.unattributed.length === 0 && !isResumed));
     this.#keepOrRelease(slot, isOver && slot.lastPosition <= ripeThrough);
     return true;
   }
@@ -165,10 +170,7 @@ export class OpenConversations {
   #keepOrRelease(slot: Slot, isDone: boolean): void {
     const { state } = slot;
     if (isDone) this.#slots.delete(slot.id);
-    else if (state) {
-      state.trim();
-      if (this.#residents.admit(slot.id, state.size, state.isLong)) return;
-    }
+    else if (state && this.#residents.admit(slot.id, state.size, state.isLong)) return;
     this.#residents.release(slot.id);
     // Even a dead slot, being old, would have the collector keep all that it points to.
     slot.state = null;

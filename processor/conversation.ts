@@ -140,7 +140,8 @@ export class Conversation {
   /** Keeps only the last few turns of a long call, so that its memory does not grow. */
   trim(): void {
     if (!this.isTrimmed && this.size <= TRIMMED_PAST_PIECES) return;
-    this.#ledger.trim(this.#timeline.trim(this.#ledger.heldFromMs));
+    const settledBeforeMs = this.#timeline.trim(this.#ledger.heldFromMs);
+    if (settledBeforeMs !== null) this.#ledger.trim(settledBeforeMs);
   }
 
   /**

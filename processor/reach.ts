@@ -2,6 +2,14 @@ import { CLOCK_SLACK_MS, type Dated } from "./calls.js";
 import type { Evidence, Question, Reply, Turn } from "./evidence.js";
 import { countBefore, lastOfKind } from "./order.js";
 
+// How far back new evidence can change a call's verdicts. When turn 9 arrives, and turn 4 asked a
+// question that is still open:
+//
+//   turn 4 ... turn 7       turn 8     turn 9
+//   ^ askedMs  ^ contextMs  ^ fromMs   ^ the change
+//
+// Turn 8 is judged again, since the caller may have cut in on it. That needs turn 7, and the question.
+
 /** A log line may be this side of one message's end, and that side of another's. */
 const LOG_REACH_MS = 2 * CLOCK_SLACK_MS;
 
@@ -67,7 +75,8 @@ function withQuestionsAnswered(
     if (signal.atMs < fromMs - CLOCK_SLACK_MS) break;
     if (signal.kind !== "reply") continue;
     // A reply that has been judged was given to one of the questions known then.
-    const answeredMs = earliestAnswered(call, signal, fresh.includes(signal) ? [] : fresh);
+    const unknownThen = fresh.includes(signal) ? [] : fresh;
+    const answeredMs = earliestAnswered(call, signal, unknownThen);
     if (answeredMs < fromMs) fromMs = withLateReports(call, answeredMs);
   }
   return fromMs;
@@ -82,11 +91,11 @@ function earliestAnswered(
   const beforeMs = reply.atMs - CLOCK_SLACK_MS;
   const question = questionBefore(call, beforeMs, ignored);
   if (!question) return Infinity;
-  const askedMs = turnStart(call, question.atMs);
+  const turnStartMs = turnStart(call, question.atMs);
   const earlier = isReportedAfter(call, question, beforeMs)
-    ? questionBefore(call, askedMs - CLOCK_SLACK_MS, ignored)
+    ? questionBefore(call, turnStartMs - CLOCK_SLACK_MS, ignored)
     : undefined;
-  return earlier ? turnStart(call, earlier.atMs) : askedMs;
+  return earlier ? turnStart(call, earlier.atMs) : turnStartMs;
 }
 
 /** Whether another source may report the same question later, and so put it after its reply. */

@@ -79,29 +79,28 @@ export class Timeline {
 
   /**
    * Lets go of what no change from the latest turn on, or from `neededFromMs`, is likely to reach.
-   * Returns the time before which no window will then change a verdict.
+   * Returns the time before which no window will then change a verdict; null if it kept everything.
    */
-  trim(neededFromMs: number): number {
+  trim(neededFromMs: number): number | null {
     const call = this.#divisible();
     const latest = lastOfKind(this.#evidence, this.#evidence.length, "turn");
-    if (!call || !latest) return -Infinity;
+    if (!call || !latest) return null;
     const reach = reachOf(call, Math.min(neededFromMs, latest.atMs), []);
     const window = this.#cut(call, reach);
-    if (!window) return -Infinity;
-    // One question more shows a late reply that it may reach further back than what is kept.
-    const asked = countBefore(
-      this.#signals,
-      Math.min(reach.askedMs - CLOCK_SLACK_MS, reach.contextMs),
-    );
-    const earlier = this.#signals.findLastIndex(
-      ({ kind }, at) => at < asked && kind === "question",
-    );
-    this.#signals.splice(0, Math.max(earlier, 0));
+    if (!window) return null;
+    this.#trimSignals(Math.min(reach.askedMs - CLOCK_SLACK_MS, reach.contextMs));
     // In place: an old list, even once dropped, has the collector keep all that it points to.
     this.#evidence.length = 0;
     for (const piece of window.evidence) this.#evidence.push(piece);
     this.#kept = reach;
     return reach.fromMs;
+  }
+
+  /** The last earlier question stays, or a reply to it would seem to answer nothing. */
+  #trimSignals(beforeMs: number): void {
+    const earlier = this.#signals.slice(0, countBefore(this.#signals, beforeMs));
+    const position = earlier.findLastIndex(({ kind }) => kind === "question");
+    if (position > 0) this.#signals.splice(0, position);
   }
 
   #cut(call: Divisible, reach: Reach): Window | null {
@@ -113,7 +112,7 @@ export class Timeline {
     return isKept ? cutWindow(call, reach) : null;
   }
 
-  /** Null unless the latest call can be judged in parts. Undated evidence can bind anywhere in it. */
+  /** Null unless the latest call can be judged in parts. Undated lines and reports can bind anywhere. */
   #divisible(): Divisible | null {
     const { evidence } = this;
     if (evidence[0]?.atMs === null) return null;

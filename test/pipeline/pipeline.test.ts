@@ -345,6 +345,25 @@ it("reads a long call back only for late evidence and its root, and counts it on
   ]).toEqual([34, 1, 32, 1, 0]);
 });
 
+it("keeps a long call that goes on after a long quiet, and closes it when it is quiet again", async () => {
+  const rig = await startRig();
+  const call = withTurns(confirmedCall(), 20_000, 30);
+  await rig.accept(call.evidence);
+  await rig.after(GRACE_MS);
+  await rig.after(IDLE_MS);
+  const reads = vi.spyOn(rig.store, "revisions");
+  for (let at = 700_000; at < 750_000; at += 10_000) {
+    await rig.accept(withTurns(call, at, 1).evidence.slice(-4));
+    await rig.after(GRACE_MS);
+  }
+  expect([reads.mock.calls.length, await rig.metric("deadair_open_conversations")]).toEqual([1, 1]);
+  await rig.after(IDLE_MS);
+  expect([await scan(rig.store), await rig.metric("deadair_open_conversations")]).toEqual([
+    call.judge(),
+    0,
+  ]);
+});
+
 describe("a failure", () => {
   it("of the store is retried, refuses once it is far behind, and counts nothing twice", async () => {
     const rig = await startRig();
