@@ -1,5 +1,5 @@
 import { METRICS } from "../metrics/catalogue.js";
-import { Conversation, type Young } from "../processor/conversation.js";
+import { Conversation, type Snapshot, type Young } from "../processor/conversation.js";
 import {
   type Evidence,
   type Heartbeat,
@@ -7,6 +7,7 @@ import {
   type Question,
   type Reply,
 } from "../processor/evidence.js";
+import { decode, encode } from "../store/codec/index.js";
 import { unpack } from "../store/codec/parcels.js";
 import type { JournalEntry } from "../store/store.js";
 import type { Context } from "./context.js";
@@ -29,6 +30,8 @@ export interface Slot {
   readonly id: string;
   /** Null until it is first judged, and when memory is short. */
   state: Conversation | null;
+  /** In place of `state`, a long call's last few turns as bytes, which take a tenth of the room. */
+  snapshot: Buffer | null;
   young: readonly Young[];
   /** What has arrived since it was last judged. */
   inbox: Delivered[];
@@ -100,10 +103,16 @@ export class OpenConversations {
     return idle;
   }
 
-  /** Reads back the history of those that are not in memory. */
-  async load(slots: Iterable<Slot>): Promise<void> {
+  /** Gives each its state, from its snapshot or failing that from its history. */
+  async load(slots: readonly Slot[]): Promise<void> {
     const { store, settings } = this.#context;
-    const absent = [...slots].filter(({ state }) => state === null);
+    for (const slot of slots) {
+      if (!slot.snapshot) continue;
+      const snapshot = decode<Snapshot>(slot.snapshot);
+      slot.state = Conversation.from(snapshot, settings.toleranceMs, slot.young);
+      slot.snapshot = null;
+    }
+    const absent = slots.filter(({ state }) => state === null);
     if (absent.length === 0) return;
     const histories = await store.revisions(absent.map(({ id }) => id));
     for (const slot of absent) {
@@ -170,7 +179,11 @@ export class OpenConversations {
   #keepOrRelease(slot: Slot, isDone: boolean): void {
     const { state } = slot;
     if (isDone) this.#slots.delete(slot.id);
-    else if (state && this.#residents.admit(slot.id, state.size, state.isLong)) return;
+    else if (state) {
+      const { snapshot, size, isLong } = state;
+      if (this.#residents.admit(slot.id, size, isLong && !snapshot)) return;
+      slot.snapshot = snapshot && encode(snapshot);
+    }
     this.#residents.release(slot.id);
     // Even a dead slot, being old, would have the collector keep all that it points to.
     slot.state = null;
@@ -188,6 +201,7 @@ export class OpenConversations {
     const slot: Slot = {
       id,
       state: null,
+      snapshot: null,
       young: NONE,
       inbox: [],
       unattributed: NONE,

@@ -1,7 +1,7 @@
-/** Past this many, a short conversation is read back from the store each time that it has news. */
+/** Past this many, a conversation waits as a snapshot, or if it is short is read back from the store. */
 export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
 
-/** A long one still stays, or each turn would cost more than the last, up to this much in all. */
+/** A long one with no snapshot still stays, or each turn would cost more than the last, up to this. */
 export const MAX_EVIDENCE_IN_MEMORY = 400_000;
 
 /** Decides which conversations stay in memory between rounds. */

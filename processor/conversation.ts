@@ -1,10 +1,10 @@
 import type { Evidence, Reply, Root, Synthesis, Transmission, Turn } from "./evidence.js";
 import { judgeConversation } from "./judge.js";
-import { Ledger, type Posting, type Readiness } from "./ledger.js";
+import { Ledger, type LedgerSnapshot, type Posting, type Readiness } from "./ledger.js";
 import { isSpeechFailure } from "./moments.js";
 import { compareEvidence } from "./order.js";
 import type { Revision } from "./revision.js";
-import { Timeline } from "./timeline.js";
+import { Timeline, type TimelineSnapshot } from "./timeline.js";
 import type { ConfirmationVerdict, Section, Verdict, Verdicts } from "./verdict.js";
 import type { Window } from "./window.js";
 
@@ -31,6 +31,14 @@ export interface Young {
   readonly isExtended: boolean;
 }
 
+/** A trimmed conversation between two settlements, as plain data. It is never stored. */
+export type Snapshot = readonly [
+  timeline: TimelineSnapshot,
+  ledger: LedgerSnapshot,
+  horizonMs: number,
+  hasEnded: boolean,
+];
+
 /** The kinds of evidence that a conversation may hold back while they are young. */
 export type Holdable = Reply | Synthesis | Transmission;
 
@@ -44,8 +52,8 @@ export function isHoldable(piece: Evidence): piece is Holdable {
  * by the caller, who says later up to which of them the grace has ended.
  */
 export class Conversation {
-  readonly #timeline = new Timeline();
-  readonly #ledger: Ledger;
+  #timeline = new Timeline();
+  #ledger: Ledger;
   readonly #toleranceMs: number;
   readonly #fresh: Evidence[] = [];
   #young: Young[] = [];
@@ -68,6 +76,25 @@ export class Conversation {
         else this.#noteRipe(piece);
       }
     }
+  }
+
+  /** Carries on from a snapshot. `young` is that of the instance which gave it. */
+  static from(snapshot: Snapshot, toleranceMs: number, young: readonly Young[]): Conversation {
+    const [timeline, ledger, horizonMs, hasEnded] = snapshot;
+    const conversation = new Conversation([], toleranceMs);
+    conversation.#timeline = Timeline.from(timeline);
+    conversation.#ledger = Ledger.from(ledger);
+    conversation.#young = [...young];
+    conversation.#horizonMs = horizonMs;
+    conversation.#hasEnded = hasEnded;
+    conversation.#isJudged = true;
+    return conversation;
+  }
+
+  /** Null unless it has been trimmed to a few turns. */
+  get snapshot(): Snapshot | null {
+    const timeline = this.size <= LONG_PAST_PIECES ? this.#timeline.snapshot : null;
+    return timeline && [timeline, this.#ledger.snapshot, this.#horizonMs, this.#hasEnded];
   }
 
   /** What has been published and still stands, unless trimmed. It changes with the next settlement. */
@@ -111,7 +138,7 @@ export class Conversation {
     const owner = this.#timeline.doubtfulOwner(piece);
     if (!owner) return false;
     this.#young = this.#young.map((young) =>
-      young.span === owner && !young.isExtended && young.arrival < arrival
+      !young.isExtended && young.arrival < arrival && compareEvidence(young.span, owner) === 0
         ? { span: owner, arrival, isExtended: true }
         : young,
     );

@@ -18,6 +18,13 @@ export interface Posting extends Change {
 
 export type Readiness = (verdict: Verdict, section: Section) => boolean;
 
+/** A ledger as plain data. */
+export type LedgerSnapshot = readonly [
+  standing: Lists,
+  held: Lists,
+  replaced: [string, Verdict[]][],
+];
+
 /** The verdicts that have been published for one conversation, and those that they replaced. */
 export class Ledger {
   readonly #standing = emptyLists();
@@ -32,6 +39,18 @@ export class Ledger {
       this.#standing[section] = standing;
       for (const verdict of replaced) this.#retire(section, verdict);
     }
+  }
+
+  static from([standing, held, replaced]: LedgerSnapshot): Ledger {
+    const ledger = new Ledger([]);
+    Object.assign(ledger.#standing, standing);
+    ledger.#held = held;
+    for (const [key, versions] of replaced) ledger.#replaced.set(key, versions);
+    return ledger;
+  }
+
+  get snapshot(): LedgerSnapshot {
+    return [this.#standing, this.#held, [...this.#replaced]];
   }
 
   /** It changes with the next posting. */
@@ -112,7 +131,10 @@ export class Ledger {
     return this.#posting(added, emptyLists(), []);
   }
 
-  /** Lets go of what no later posting will replace. The calls and the last confirmation stay. */
+  /**
+   * Lets go of what no later posting will replace. The calls and the last confirmation stay. Count the
+   * last posting first.
+   */
   trim(beforeMs: number): void {
     for (const section of SECTIONS) {
       if (section === "calls") continue;
@@ -120,6 +142,10 @@ export class Ledger {
       const settled = countLeading(standing, ({ at_ms }) => at_ms < beforeMs);
       const count = section === "confirmations" ? Math.min(settled, standing.length - 1) : settled;
       standing.splice(0, count);
+    }
+    for (const [key, versions] of this.#replaced) {
+      const settledAtMs = (versions.at(-1) as Verdict).at_ms;
+      if (settledAtMs < beforeMs && !key.startsWith("calls/")) this.#replaced.delete(key);
     }
   }
 

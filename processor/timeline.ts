@@ -16,6 +16,15 @@ interface CallMarks {
   indivisible: boolean;
 }
 
+/** A trimmed timeline as plain data. */
+export type TimelineSnapshot = readonly [
+  evidence: readonly Evidence[],
+  signals: readonly DatedSignal[],
+  kept: readonly [fromMs: number, contextMs: number, askedMs: number],
+  sizes: readonly (readonly [traceId: string | null, size: number])[],
+  longestSpeechMs: number,
+];
+
 /** One conversation's evidence, in order and without duplicates; or, once trimmed, the latest of it. */
 export class Timeline {
   readonly #evidence: Evidence[] = [];
@@ -24,7 +33,26 @@ export class Timeline {
   #kept: Reach | null = null;
   readonly #calls = new Map<string | null, CallMarks>();
   #longestSpeechMs = 0;
-  #total = 0;
+
+  static from([evidence, signals, kept, sizes, longestSpeechMs]: TimelineSnapshot): Timeline {
+    const timeline = new Timeline();
+    for (const piece of evidence) timeline.add(piece);
+    for (const signal of signals) insert(timeline.#signals, signal);
+    for (const [traceId, size] of sizes) timeline.#marksOf(traceId).size = size;
+    const [fromMs, contextMs, askedMs] = kept;
+    timeline.#kept = { fromMs, contextMs, askedMs };
+    timeline.#longestSpeechMs = longestSpeechMs;
+    return timeline;
+  }
+
+  /** Null unless it has been trimmed. */
+  get snapshot(): TimelineSnapshot | null {
+    if (!this.#kept) return null;
+    const { fromMs, contextMs, askedMs } = this.#kept;
+    const earlier = this.#signals.slice(0, countBefore(this.#signals, contextMs));
+    const sizes = [...this.#calls].map(([traceId, { size }]) => [traceId, size] as const);
+    return [this.#evidence, earlier, [fromMs, contextMs, askedMs], sizes, this.#longestSpeechMs];
+  }
 
   get evidence(): readonly Evidence[] {
     return this.#evidence;
@@ -32,7 +60,9 @@ export class Timeline {
 
   /** How many pieces it has had, those trimmed included. */
   get total(): number {
-    return this.#total;
+    let total = 0;
+    for (const { size } of this.#calls.values()) total += size;
+    return total;
   }
 
   get isTrimmed(): boolean {
@@ -45,7 +75,6 @@ export class Timeline {
     const { traceId } = piece.origin;
     const marks = this.#marksOf(traceId);
     marks.size += 1;
-    this.#total += 1;
     if (!isDated(piece)) return true;
     const { kind, atMs } = piece;
     if (kind === "question" || kind === "reply") insert(this.#signals, piece);

@@ -313,37 +313,47 @@ it("judges calls turn by turn when more are open than memory keeps", async () =>
   expect([await rig.verdicts(), await rig.metric(ACCEPTED)]).toEqual([judge(last.evidence), 1]);
 });
 
-it("reads a long call back only for late evidence and its root, and counts it once", async () => {
-  const rig = await startRig();
-  const reads = vi.spyOn(rig.store, "revisions");
-  const call = confirmedCall({ sent: 0 });
-  let sent = 0;
-  const send = async () => {
-    await rig.accept(call.evidence.slice(sent));
-    sent = call.evidence.length;
+it.each([0, MAX_CONVERSATIONS_IN_MEMORY])(
+  "reads a long call back only for late evidence and its root, beside %i others",
+  async (others) => {
+    const rig = await startRig();
+    const crowd = Array.from(
+      { length: others },
+      (_, n) => new CallScript({ conversationId: `n${n}` }),
+    );
+    await rig.accept(crowd.flatMap((other) => other.input(0).evidence));
     await rig.after(GRACE_MS);
-    return reads.mock.calls.length;
-  };
-  for (let at = 20_000; at < 320_000; at += 10_000) {
-    withTurns(call, at, 1);
-    expect(await send()).toBe(1);
-  }
-  call.bargeIn(21_500);
-  expect(await send()).toBe(2);
-  withTurns(call, 320_000, 1);
-  expect(await send()).toBe(2);
-  call.root(330_000);
-  expect(await send()).toBe(3);
+    const reads = vi.spyOn(rig.store, "revisions");
+    const call = withTurns(confirmedCall({ sent: 0 }), 20_000, 10);
+    let sent = 0;
+    const send = async () => {
+      await rig.accept(call.evidence.slice(sent));
+      sent = call.evidence.length;
+      await rig.after(GRACE_MS);
+      return reads.mock.calls.length;
+    };
+    for (let at = 120_000; at < 320_000; at += 10_000) {
+      withTurns(call, at, 1);
+      expect(await send()).toBe(1);
+    }
+    call.bargeIn(21_500);
+    expect(await send()).toBe(2);
+    withTurns(call, 320_000, 1);
+    expect(await send()).toBe(2);
+    call.root(330_000);
+    expect(await send()).toBe(3);
 
-  expect([await rig.verdicts(), await scan(rig.store)]).toEqual([call.judge(), call.judge()]);
-  expect([
-    await rig.net("deadair_turns_total"),
-    await rig.net("deadair_messages_total", { delivery: "interrupted" }),
-    await rig.metric("deadair_first_audio_seconds_count"),
-    await rig.metric(ACCEPTED),
-    await rig.metric("deadair_open_conversations"),
-  ]).toEqual([34, 1, 32, 1, 0]);
-});
+    const { turns } = await scan(rig.store);
+    expect([await rig.verdicts(), turns]).toEqual([call.judge(), call.judge().turns]);
+    expect([
+      await rig.net("deadair_turns_total"),
+      await rig.net("deadair_messages_total", { delivery: "interrupted" }),
+      await rig.metric("deadair_first_audio_seconds_count"),
+      await rig.metric(ACCEPTED),
+      await rig.metric("deadair_open_conversations"),
+    ]).toEqual([34, 1, 32, 1, others]);
+  },
+);
 
 it("keeps a long call that goes on after a long quiet, and closes it when it is quiet again", async () => {
   const rig = await startRig();

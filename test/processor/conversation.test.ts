@@ -6,6 +6,7 @@ import { judge } from "../../processor/judge.js";
 import { currentVerdicts, keyOf, type Revision } from "../../processor/revision.js";
 import { Timeline } from "../../processor/timeline.js";
 import { filterVerdicts, SECTIONS, type Verdicts } from "../../processor/verdict.js";
+import { decode, encode } from "../../store/codec/index.js";
 import { CallScript, confirmedCall, EPOCH_MS, withTurns } from "../support/call.js";
 import { exportedAtMs, hurriedCall, roughCall } from "../support/random-call.js";
 
@@ -33,12 +34,15 @@ class Kept {
     return settlement.posting;
   }
 
-  /** One round as the pipeline does it. Returns whether the history had to be read back. */
+  /** One round as the pipeline does it, through a snapshot now and then. Returns whether the history had to be read back. */
   round(evidence: readonly Evidence[], arrival: number, isIdle = false) {
     const isReadBack = this.add(evidence, arrival).conversation.needsHistory(isIdle);
     if (isReadBack) this.restore().add(evidence, arrival);
     this.settle(arrival, isIdle);
     this.conversation.trim();
+    const { snapshot, young } = this.conversation;
+    if (snapshot && arrival % 2 === 0)
+      this.conversation = Conversation.from(decode(encode(snapshot)), 3000, young);
     return isReadBack;
   }
 
