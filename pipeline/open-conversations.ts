@@ -12,7 +12,12 @@ import { unpack } from "../store/codec/parcels.js";
 import type { JournalEntry } from "../store/store.js";
 import type { Context } from "./context.js";
 import { type Delivered, emptyInbox } from "./inbox.js";
-import { Residents } from "./residents.js";
+import {
+  MAX_CONVERSATIONS_IN_MEMORY,
+  MAX_EVIDENCE_IN_MEMORY,
+  MAX_SNAPSHOT_BYTES,
+  Residents,
+} from "./residents.js";
 import type { Round } from "./round.js";
 
 /**
@@ -30,7 +35,7 @@ export interface Slot {
   readonly id: string;
   /** Null until it is first judged, and when memory is short. */
   state: Conversation | null;
-  /** In place of `state`, a long call's last few turns as bytes, which take a tenth of the room. */
+  /** In place of `state`, the same as bytes, which take far less room. For long calls only. */
   snapshot: Buffer | null;
   young: readonly Young[];
   /** What has arrived since it was last judged. */
@@ -58,7 +63,8 @@ export function isDue(slot: Slot, position: number): boolean {
 /** The conversations of one partition that are in progress. */
 export class OpenConversations {
   readonly #slots = new Map<string, Slot>();
-  readonly #residents = new Residents();
+  readonly #residents = new Residents(MAX_EVIDENCE_IN_MEMORY, MAX_CONVERSATIONS_IN_MEMORY);
+  readonly #snapshots = new Residents(MAX_SNAPSHOT_BYTES);
   readonly #context: Context;
   readonly #openedAtMs: number;
   /** No conversation was last heard from before this. */
@@ -111,6 +117,7 @@ export class OpenConversations {
       const snapshot = decode<Snapshot>(slot.snapshot);
       slot.state = Conversation.from(snapshot, settings.toleranceMs, slot.young);
       slot.snapshot = null;
+      this.#snapshots.release(slot.id);
     }
     const absent = slots.filter(({ state }) => state === null);
     if (absent.length === 0) return;
@@ -179,10 +186,10 @@ export class OpenConversations {
   #keepOrRelease(slot: Slot, isDone: boolean): void {
     const { state } = slot;
     if (isDone) this.#slots.delete(slot.id);
-    else if (state) {
-      const { snapshot, size, isLong } = state;
-      if (this.#residents.admit(slot.id, size, isLong && !snapshot)) return;
-      slot.snapshot = snapshot && encode(snapshot);
+    else if (state && this.#residents.admit(slot.id, state.size)) return;
+    else if (state?.isLong) {
+      const snapshot = encode(state.snapshot);
+      if (this.#snapshots.admit(slot.id, snapshot.length)) slot.snapshot = snapshot;
     }
     this.#residents.release(slot.id);
     // Even a dead slot, being old, would have the collector keep all that it points to.

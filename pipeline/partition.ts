@@ -137,10 +137,10 @@ export class PartitionJudge implements PartitionReader {
     const waiting = [...new Set([...slots, ...idle])];
     const toReadBack: Slot[] = [];
     while (waiting.length + toReadBack.length > 0) {
-      const slice =
-        waiting.length > 0
-          ? waiting.splice(0, CONVERSATIONS_PER_SLICE)
-          : toReadBack.splice(0, READ_BACK_PER_SLICE);
+      const isReadBack = waiting.length === 0;
+      const slice = isReadBack
+        ? toReadBack.splice(0, READ_BACK_PER_SLICE)
+        : waiting.splice(0, CONVERSATIONS_PER_SLICE);
       await this.#persist(() => this.#conversations.load(slice));
       if (this.#closing.signal.aborted) return false;
       for (const slot of slice) {
@@ -149,7 +149,8 @@ export class PartitionJudge implements PartitionReader {
         if (!this.#conversations.settle(slot, ripeThrough, isIdle, round)) toReadBack.push(slot);
       }
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
-      if (this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();
+      // Reading back never does: when many long calls end together, a round of it takes seconds.
+      if (isReadBack || this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();
     }
     const commit = round.commit(this.#cursor, position);
     await this.#persist(async () => {

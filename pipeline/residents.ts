@@ -1,26 +1,33 @@
-/** Past this many, a conversation waits as a snapshot, or if it is short is read back from the store. */
+/** Past either of these, a long conversation waits as a snapshot and a short one is read back. */
 export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
+export const MAX_EVIDENCE_IN_MEMORY = 100_000;
 
-/** A long one with no snapshot still stays, or each turn would cost more than the last, up to this. */
-export const MAX_EVIDENCE_IN_MEMORY = 400_000;
+/** Past this, a long one is read back too, and each of its turns costs more than the last. */
+export const MAX_SNAPSHOT_BYTES = 128 * 2 ** 20;
 
-/** Decides which conversations stay in memory between rounds. */
+/** Decides which conversations stay in memory between rounds, within a count and a total size. */
 export class Residents {
   readonly #sizes = new Map<string, number>();
-  #pieces = 0;
+  readonly #maxTotal: number;
+  readonly #maxCount: number;
+  #total = 0;
 
-  /** Whether it may stay, now that it holds `size` pieces of evidence. */
-  admit(conversationId: string, size: number, isLong: boolean): boolean {
+  constructor(maxTotal: number, maxCount = Infinity) {
+    this.#maxTotal = maxTotal;
+    this.#maxCount = maxCount;
+  }
+
+  /** Whether it may stay, now that it has this size. */
+  admit(conversationId: string, size: number): boolean {
     this.release(conversationId);
-    const hasPlace = this.#sizes.size < MAX_CONVERSATIONS_IN_MEMORY || isLong;
-    if (!hasPlace || this.#pieces + size > MAX_EVIDENCE_IN_MEMORY) return false;
+    if (this.#sizes.size >= this.#maxCount || this.#total + size > this.#maxTotal) return false;
     this.#sizes.set(conversationId, size);
-    this.#pieces += size;
+    this.#total += size;
     return true;
   }
 
   release(conversationId: string): void {
-    this.#pieces -= this.#sizes.get(conversationId) ?? 0;
+    this.#total -= this.#sizes.get(conversationId) ?? 0;
     this.#sizes.delete(conversationId);
   }
 }

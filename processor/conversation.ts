@@ -11,11 +11,8 @@ import type { Window } from "./window.js";
 /** About 8,000 turns. Past it a call's evidence is dropped, so that one call cannot fill memory. */
 export const MAX_EVIDENCE_PER_CALL = 50_000;
 
-/** About ten turns. A shorter call costs less to keep whole than to read back when it ends. */
-const TRIMMED_PAST_PIECES = 50;
-
-/** About twenty turns. */
-const LONG_PAST_PIECES = 100;
+/** About ten turns. A shorter call costs less to keep whole, or to read back, than to trim. */
+const LONG_PAST_PIECES = 50;
 
 export interface Settlement {
   /** Evidence that no revision holds yet. */
@@ -31,7 +28,7 @@ export interface Young {
   readonly isExtended: boolean;
 }
 
-/** A trimmed conversation between two settlements, as plain data. It is never stored. */
+/** A conversation just after a settlement, as plain data. It is never stored. */
 export type Snapshot = readonly [
   timeline: TimelineSnapshot,
   ledger: LedgerSnapshot,
@@ -91,10 +88,8 @@ export class Conversation {
     return conversation;
   }
 
-  /** Null unless it has been trimmed to a few turns. */
-  get snapshot(): Snapshot | null {
-    const timeline = this.size <= LONG_PAST_PIECES ? this.#timeline.snapshot : null;
-    return timeline && [timeline, this.#ledger.snapshot, this.#horizonMs, this.#hasEnded];
+  get snapshot(): Snapshot {
+    return [this.#timeline.snapshot, this.#ledger.snapshot, this.#horizonMs, this.#hasEnded];
   }
 
   /** What has been published and still stands, unless trimmed. It changes with the next settlement. */
@@ -166,7 +161,7 @@ export class Conversation {
 
   /** Keeps only the last few turns of a long call, so that its memory does not grow. */
   trim(): void {
-    if (!this.isTrimmed && this.size <= TRIMMED_PAST_PIECES) return;
+    if (!this.isLong) return;
     const settledBeforeMs = this.#timeline.trim(this.#ledger.heldFromMs);
     if (settledBeforeMs !== null) this.#ledger.trim(settledBeforeMs);
   }

@@ -16,11 +16,11 @@ interface CallMarks {
   indivisible: boolean;
 }
 
-/** A trimmed timeline as plain data. */
+/** A timeline as plain data. */
 export type TimelineSnapshot = readonly [
   evidence: readonly Evidence[],
-  signals: readonly DatedSignal[],
-  kept: readonly [fromMs: number, contextMs: number, askedMs: number],
+  earlierSignals: readonly DatedSignal[],
+  kept: readonly [fromMs: number, contextMs: number, askedMs: number] | null,
   sizes: readonly (readonly [traceId: string | null, size: number])[],
   longestSpeechMs: number,
 ];
@@ -39,19 +39,20 @@ export class Timeline {
     for (const piece of evidence) timeline.add(piece);
     for (const signal of signals) insert(timeline.#signals, signal);
     for (const [traceId, size] of sizes) timeline.#marksOf(traceId).size = size;
-    const [fromMs, contextMs, askedMs] = kept;
-    timeline.#kept = { fromMs, contextMs, askedMs };
+    timeline.#kept = kept && { fromMs: kept[0], contextMs: kept[1], askedMs: kept[2] };
     timeline.#longestSpeechMs = longestSpeechMs;
     return timeline;
   }
 
-  /** Null unless it has been trimmed. */
-  get snapshot(): TimelineSnapshot | null {
-    if (!this.#kept) return null;
-    const { fromMs, contextMs, askedMs } = this.#kept;
-    const earlier = this.#signals.slice(0, countBefore(this.#signals, contextMs));
-    const sizes = [...this.#calls].map(([traceId, { size }]) => [traceId, size] as const);
-    return [this.#evidence, earlier, [fromMs, contextMs, askedMs], sizes, this.#longestSpeechMs];
+  get snapshot(): TimelineSnapshot {
+    const kept = this.#kept;
+    return [
+      this.#evidence,
+      this.#signals.slice(0, countBefore(this.#signals, kept?.contextMs ?? 0)),
+      kept && [kept.fromMs, kept.contextMs, kept.askedMs],
+      [...this.#calls].map(([traceId, { size }]) => [traceId, size]),
+      this.#longestSpeechMs,
+    ];
   }
 
   get evidence(): readonly Evidence[] {

@@ -4,7 +4,11 @@ import * as limits from "../../collector/limits.js";
 import { MAX_AGENTS, MAX_PROVIDERS } from "../../metrics/labels.js";
 import { OVERLOAD_LAG_MS } from "../../pipeline/index.js";
 import { IDLE_MS } from "../../pipeline/open-conversations.js";
-import { MAX_CONVERSATIONS_IN_MEMORY, MAX_EVIDENCE_IN_MEMORY } from "../../pipeline/residents.js";
+import {
+  MAX_CONVERSATIONS_IN_MEMORY,
+  MAX_EVIDENCE_IN_MEMORY,
+  MAX_SNAPSHOT_BYTES,
+} from "../../pipeline/residents.js";
 import { MAX_EVIDENCE_PER_CALL } from "../../processor/conversation.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
 import { MAX_NOTE_CHARS } from "../../web/api/findings.js";
@@ -31,6 +35,7 @@ it.each([
   ["Pieces of evidence", MAX_EVIDENCE_PER_CALL],
   ["Conversations in memory", MAX_CONVERSATIONS_IN_MEMORY],
   ["Evidence in memory", MAX_EVIDENCE_IN_MEMORY],
+  ["Snapshots of long calls", mib(MAX_SNAPSHOT_BYTES)],
   ["Time that a quiet", `${IDLE_MS / 60_000} min`],
   ["Agents in metric labels", MAX_AGENTS],
   ["Names in each provider label", MAX_PROVIDERS],

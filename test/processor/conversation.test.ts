@@ -41,7 +41,7 @@ class Kept {
     this.settle(arrival, isIdle);
     this.conversation.trim();
     const { snapshot, young } = this.conversation;
-    if (snapshot && arrival % 2 === 0)
+    if (arrival % 2 === 0)
       this.conversation = Conversation.from(decode(encode(snapshot)), 3000, young);
     return isReadBack;
   }
