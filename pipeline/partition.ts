@@ -149,7 +149,7 @@ export class PartitionJudge implements PartitionReader {
         if (!this.#conversations.settle(slot, ripeThrough, isIdle, round)) toReadBack.push(slot);
       }
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
-      // Reading back never does: when many long calls end together, a round of it takes seconds.
+      // Reading back never goes first: when many long calls end together, it takes seconds a round.
       if (isReadBack || this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();
     }
     const commit = round.commit(this.#cursor, position);
