@@ -47,6 +47,8 @@ export class PartitionJudge implements PartitionReader {
   readonly #ticking: Promise<void>;
   #cursor: Cursor;
   #work: Promise<void>;
+  /** While a round is under way, how many conversations were open when it began. */
+  #openBeforeRound = 0;
 
   constructor(context: Context, cursor: Cursor, reopen: () => void) {
     this.#context = context;
@@ -63,8 +65,9 @@ export class PartitionJudge implements PartitionReader {
     return this.#queue.lagMs;
   }
 
+  /** Those that a round has closed still count until it commits, so zero means that all is stored. */
   get openConversations(): number {
-    return this.#conversations.size;
+    return Math.max(this.#conversations.size, this.#openBeforeRound);
   }
 
   async take(entries: readonly JournalEntry[], atHead: boolean): Promise<void> {
@@ -134,6 +137,7 @@ export class PartitionJudge implements PartitionReader {
     if (taken === 0 && idle.size === 0) return false;
 
     const round = new Round(this.#context);
+    this.#openBeforeRound = this.#conversations.size;
     const waiting = [...new Set([...slots, ...idle])];
     const toReadBack: Slot[] = [];
     while (waiting.length + toReadBack.length > 0) {
@@ -156,6 +160,7 @@ export class PartitionJudge implements PartitionReader {
     await this.#persist(async () => {
       this.#cursor = await this.#context.store.commit(commit);
       this.#queue.drop(taken);
+      this.#openBeforeRound = 0;
       round.publish(this.#cursor.partition);
     });
     return taken < due.length || idle.size >= room;

@@ -374,6 +374,19 @@ it("keeps a long call that goes on after a long quiet, and closes it when it is 
   ]);
 });
 
+it("counts a conversation as open until its last verdicts are stored", async () => {
+  const rig = await startRig();
+  const { commit } = rig.store;
+  const openAtCommit: unknown[] = [];
+  vi.spyOn(rig.store, "commit").mockImplementation(async (work) => {
+    openAtCommit.push(await rig.metric("deadair_open_conversations"));
+    return commit(work);
+  });
+  await rig.accept(silentCall().evidence);
+  await rig.after(GRACE_MS);
+  expect([openAtCommit, await rig.metric("deadair_open_conversations")]).toEqual([[1], 0]);
+});
+
 describe("a failure", () => {
   it("of the store is retried, refuses once it is far behind, and counts nothing twice", async () => {
     const rig = await startRig();
