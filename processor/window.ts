@@ -3,11 +3,11 @@ import type { Evidence } from "./evidence.js";
 import { compareEvidence, countBefore, lastOfKind } from "./order.js";
 import type { Divisible, Reach } from "./reach.js";
 
-/** A part of a conversation whose verdicts from `fromMs` on are the same as the whole one's. */
+/** A part of a conversation that gives the whole one's verdicts from `fromMs` on, bar rare tangles. */
 export interface Window {
   readonly fromMs: number;
   readonly traceId: string | null;
-  readonly evidence: Evidence[];
+  readonly evidence: readonly Evidence[];
 }
 
 /**
