@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 // score is the same on every machine.
 export default defineConfig({
   test: {
-    include: ["test/processor/**/*.test.ts", "test/collector/recorded/**/*.test.ts"],
+    include: ["test/processor/**/*.test.ts", "test/collector/sources/recorded/**/*.test.ts"],
     testTimeout: 120_000,
   },
 });

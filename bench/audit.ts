@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { type PlainSpan, simulateCalls, toOtlpJson } from "../cli/demo/simulate.js";
+import { type PlainSpan, simulateCalls, toOtlpJson } from "../simulator/simulate.js";
 import { demand } from "./support/figures.js";
 
 const BIN = fileURLToPath(new URL("../cli/main.js", import.meta.url));

@@ -1,7 +1,8 @@
 // What a span costs a cluster's node, beside a lone server.
+
+import { startKafka, startPostgres } from "../test/support/programs/index.js";
 import { pollMetrics, startDeadair, using } from "./support/contenders.js";
 import { cpuSeconds, demand, round } from "./support/figures.js";
-import { startKafka, startPostgres } from "./support/programs.js";
 import { flatOut, standardLoad } from "./throughput.js";
 
 const LEAST_SHARE = 0.5;

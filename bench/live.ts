@@ -11,7 +11,7 @@ import {
   stopAndWeigh,
   using,
 } from "./support/contenders.js";
-import { sumOf } from "./support/exposition.js";
+import { sumOf } from "../test/support/exposition.js";
 import { demand } from "./support/figures.js";
 import { sendPaced, TRANSPORTS, type Transport } from "./support/sender.js";
 

@@ -1,6 +1,6 @@
-import { Random } from "../cli/demo/random.js";
-import { type SimulatedCall, simulateCall, toOtlpJson } from "../cli/demo/simulate.js";
 import { encodeTraces } from "../collector/otlp/encode.js";
+import { Random } from "../simulator/random.js";
+import { type SimulatedCall, simulateCall, toOtlpJson } from "../simulator/simulate.js";
 
 export const SPANS_PER_BATCH = 512;
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { type Chain, startChain } from "./support/chain.js";
+import { type Chain, startChain } from "../test/support/programs/chain.js";
 import { percentile } from "./support/figures.js";
 
 const BIN = fileURLToPath(new URL("../cli/main.js", import.meta.url));

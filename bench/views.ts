@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { DEFAULT_DATA_DIR } from "../cli/serve/settings.js";
 import type { Report } from "../report/index.js";
 import type { Page, StoredFinding } from "../store/store.js";
+import { netOf } from "../test/support/exposition.js";
 import { Load, SPANS_PER_BATCH } from "./load.js";
 import {
   type Contender,
@@ -16,7 +17,6 @@ import {
   stopAndWeigh,
   using,
 } from "./support/contenders.js";
-import { netOf } from "./support/exposition.js";
 import { demand, peakMemoryMiB, percentile, round } from "./support/figures.js";
 import { sendFlatOut, sendPaced } from "./support/sender.js";
 

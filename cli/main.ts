@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { printable } from "./audit/output.js";
+import { printable } from "../audit/output.js";
 import { BUILD } from "./build.js";
 
 const COMMANDS = [

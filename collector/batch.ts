@@ -1,4 +1,4 @@
-import type { Evidence } from "../processor/evidence.js";
+import type { Evidence } from "../processor/model/evidence.js";
 import { InputError, TooLargeError } from "./input-error.js";
 import { MAX_RECORDS_PER_REQUEST } from "./limits.js";
 

@@ -1,4 +1,4 @@
-import type { Heartbeat, Origin, Source } from "../processor/evidence.js";
+import type { Heartbeat, Origin, Source } from "../processor/model/evidence.js";
 
 const MINUTE_MS = 60_000;
 

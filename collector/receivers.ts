@@ -1,3 +1,3 @@
-export { type GrpcOptions, type GrpcReceiver, startOtlpGrpc } from "./transport/grpc.js";
-export { createIngestHandler } from "./transport/http.js";
-export type { IngestOptions } from "./transport/ingest.js";
+export { type GrpcOptions, type GrpcReceiver, startOtlpGrpc } from "./receivers/grpc.js";
+export { createIngestHandler } from "./receivers/http.js";
+export type { IngestOptions } from "./receivers/ingest.js";

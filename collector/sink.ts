@@ -1,4 +1,4 @@
-import type { Evidence } from "../processor/evidence.js";
+import type { Evidence } from "../processor/model/evidence.js";
 
 export const INPUT_KINDS = ["spans", "events", "logs", "caller"] as const;
 export type InputKind = (typeof INPUT_KINDS)[number];

@@ -1,4 +1,4 @@
-import { FAULTS } from "../processor/verdict.js";
+import { FAULTS } from "../processor/model/verdict.js";
 import {
   BUCKETS_SECONDS,
   CALL_LABELS,

@@ -1,5 +1,5 @@
-import type { Playback } from "../processor/caller/report.js";
-import type { Moment, TurnVerdict, Verdict, Verdicts } from "../processor/verdict.js";
+import type { Playback } from "../processor/model/playback-report.js";
+import type { Moment, TurnVerdict, Verdict, Verdicts } from "../processor/model/verdict.js";
 import { METRICS } from "./catalogue.js";
 import { UNKNOWN, type Wait } from "./labels.js";
 import { bucketOf } from "./series-key.js";

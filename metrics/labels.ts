@@ -1,4 +1,4 @@
-import { SOURCES } from "../processor/evidence.js";
+import { SOURCES } from "../processor/model/evidence.js";
 import {
   DELIVERIES,
   GAP_KINDS,
@@ -6,7 +6,7 @@ import {
   ROLES,
   TRIGGERS,
   VANTAGES,
-} from "../processor/verdict.js";
+} from "../processor/model/verdict.js";
 
 /** Stands for a name that the evidence did not give. */
 export const UNKNOWN = "unknown";

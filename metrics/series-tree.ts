@@ -1,4 +1,4 @@
-import type { CallVerdict } from "../processor/verdict.js";
+import type { CallVerdict } from "../processor/model/verdict.js";
 import { BUCKETS_SECONDS, CALL_LABELS } from "./labels.js";
 import type { Labels, Metric } from "./metric.js";
 import { Names } from "./names.js";

@@ -1,10 +1,10 @@
-import type { Change } from "../processor/revision.js";
+import type { Change } from "../processor/model/revision.js";
 import {
   type CallVerdict,
   SECTIONS,
   type TurnVerdict,
   type Verdict,
-} from "../processor/verdict.js";
+} from "../processor/model/verdict.js";
 import { METRICS } from "./catalogue.js";
 import { type Counter, countVerdicts } from "./counts.js";
 import { bucketOf, SUM, type Total } from "./series-key.js";

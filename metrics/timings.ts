@@ -1,4 +1,4 @@
-import type { TurnVerdict } from "../processor/verdict.js";
+import type { TurnVerdict } from "../processor/model/verdict.js";
 import { METRICS } from "./catalogue.js";
 import { UNKNOWN } from "./labels.js";
 import type { AgentSeries, SeriesNode } from "./series-tree.js";

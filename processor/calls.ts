@@ -1,4 +1,4 @@
-import type { CallerReport } from "./caller/report.js";
+import type { CallerReport } from "./model/playback-report.js";
 import type {
   BargeIn,
   Drift,
@@ -15,8 +15,8 @@ import type {
   Synthesis,
   Transmission,
   Turn,
-} from "./evidence.js";
-import { latestAt } from "./order.js";
+} from "./model/evidence.js";
+import { latestAt } from "./model/order.js";
 
 /** How far one source's time for an event may be from another's: a log may keep whole seconds. */
 export const CLOCK_SLACK_MS = 1000;

@@ -1,7 +1,7 @@
-import { type Evidence, hasSource, SOURCES, type Source } from "./evidence.js";
-import { UNKNOWN_AGENT } from "./finding.js";
-import type { Change } from "./revision.js";
-import { GAP_KINDS, type GapKind, type Verdict, type Verdicts } from "./verdict.js";
+import { type Evidence, hasSource, SOURCES, type Source } from "./model/evidence.js";
+import { UNKNOWN_AGENT } from "./model/finding.js";
+import type { Change } from "./model/revision.js";
+import { GAP_KINDS, type GapKind, type Verdict, type Verdicts } from "./model/verdict.js";
 
 /** A running count of one thing seen for one agent. Counts with the same first three fields add. */
 export interface CoverageCount {

@@ -1,5 +1,5 @@
-import { countLeading } from "./order.js";
-import { byTime, type Change, keyOf, type Revision, replay } from "./revision.js";
+import { countLeading } from "./model/order.js";
+import { byTime, type Change, keyOf, type Revision, replay } from "./model/revision.js";
 import {
   type CallVerdict,
   type ConfirmationVerdict,
@@ -7,7 +7,7 @@ import {
   type Section,
   type Verdict,
   type Verdicts,
-} from "./verdict.js";
+} from "./model/verdict.js";
 
 type Lists = Record<Section, Verdict[]>;
 

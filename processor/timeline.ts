@@ -1,6 +1,6 @@
 import { CLOCK_SLACK_MS, type Dated, isDated } from "./calls.js";
-import type { Evidence, Synthesis, Transmission, Turn } from "./evidence.js";
-import { compareEvidence, countBefore, countLeading, lastOfKind } from "./order.js";
+import type { Evidence, Synthesis, Transmission, Turn } from "./model/evidence.js";
+import { compareEvidence, countBefore, countLeading, lastOfKind } from "./model/order.js";
 import { type DatedSignal, type Divisible, type Reach, reachOf } from "./reach.js";
 import { cutWindow, type Window } from "./window.js";
 

@@ -1,6 +1,6 @@
 import { CLOCK_SLACK_MS } from "./calls.js";
-import type { Evidence } from "./evidence.js";
-import { compareEvidence, countBefore, lastOfKind } from "./order.js";
+import type { Evidence } from "./model/evidence.js";
+import { compareEvidence, countBefore, lastOfKind } from "./model/order.js";
 import type { Divisible, Reach } from "./reach.js";
 
 /** A part of a conversation that gives the whole one's verdicts from `fromMs` on, bar rare tangles. */

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import type { Vantage, Verdicts } from "../processor/verdict.js";
+import type { Vantage, Verdicts } from "../processor/model/verdict.js";
 import type { StoreReader } from "../store/store.js";
 import { wholeCalls } from "./calls.js";
 import { type Baseline, compare } from "./compare.js";

@@ -1,4 +1,4 @@
-import { UNKNOWN_AGENT } from "../processor/finding.js";
+import { UNKNOWN_AGENT } from "../processor/model/finding.js";
 import type {
   CallVerdict,
   ConfirmationVerdict,
@@ -6,7 +6,7 @@ import type {
   TurnVerdict,
   Verdict,
   Verdicts,
-} from "../processor/verdict.js";
+} from "../processor/model/verdict.js";
 
 export interface WholeCall {
   readonly call: CallVerdict;

@@ -1,4 +1,4 @@
-import { OUTCOMES } from "../processor/verdict.js";
+import { OUTCOMES } from "../processor/model/verdict.js";
 import { type Figures, type Interval, MEASURES, type Wait } from "./shape.js";
 import {
   ClusteredShare,

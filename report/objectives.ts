@@ -1,4 +1,4 @@
-import type { Outcome } from "../processor/verdict.js";
+import type { Outcome } from "../processor/model/verdict.js";
 import type { ObjectiveResult, Wait } from "./shape.js";
 import { tidy } from "./statistics.js";
 

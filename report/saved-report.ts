@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { VANTAGES } from "../processor/verdict.js";
+import { VANTAGES } from "../processor/model/verdict.js";
 import { DIMENSIONS, PERCENTILE_MEASURES, type Period, SHARE_MEASURES } from "./shape.js";
 
 const count = z.int().nonnegative();

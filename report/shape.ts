@@ -1,4 +1,4 @@
-import type { Delivery, Outcome, Vantage } from "../processor/verdict.js";
+import type { Delivery, Outcome, Vantage } from "../processor/model/verdict.js";
 
 // A report is printed as JSON exactly as it stands here, hence the snake_case. Shares run from 0 to 1.
 

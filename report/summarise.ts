@@ -1,5 +1,5 @@
-import { compareText } from "../processor/order.js";
-import { VANTAGES, type Vantage } from "../processor/verdict.js";
+import { compareText } from "../processor/model/order.js";
+import { VANTAGES, type Vantage } from "../processor/model/verdict.js";
 import { figuresOf, zForGroups } from "./figures.js";
 import type { PeriodTally } from "./period-tally.js";
 import { isoTime } from "./range.js";

@@ -1,4 +1,4 @@
-import { type CallVerdict, OUTCOMES, type TurnVerdict } from "../processor/verdict.js";
+import { type CallVerdict, OUTCOMES, type TurnVerdict } from "../processor/model/verdict.js";
 import { DIMENSIONS, type Dimension, type Wait } from "./shape.js";
 
 const FIRST_CAPACITY = 1024;

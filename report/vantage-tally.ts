@@ -1,5 +1,5 @@
-import { compareText } from "../processor/order.js";
-import type { CallVerdict, TurnVerdict } from "../processor/verdict.js";
+import { compareText } from "../processor/model/order.js";
+import type { CallVerdict, TurnVerdict } from "../processor/model/verdict.js";
 import { type Objectives, ObjectiveTally } from "./objectives.js";
 import type { SlowTurn, Stages, Wait } from "./shape.js";
 import { tidy } from "./statistics.js";

@@ -1,4 +1,4 @@
-import type { Vantage } from "../processor/verdict.js";
+import type { Vantage } from "../processor/model/verdict.js";
 import { isShare } from "./changes.js";
 import type { Changes, Measure, Split, Wait } from "./shape.js";
 

@@ -1,7 +1,7 @@
-import type { Evidence } from "../processor/evidence.js";
-import { needsReview } from "../processor/finding.js";
-import { currentVerdicts, keyOf, type Revision } from "../processor/revision.js";
-import { filterVerdicts, SECTIONS, type Verdict } from "../processor/verdict.js";
+import type { Evidence } from "../processor/model/evidence.js";
+import { needsReview } from "../processor/model/finding.js";
+import { currentVerdicts, keyOf, type Revision } from "../processor/model/revision.js";
+import { filterVerdicts, SECTIONS, type Verdict } from "../processor/model/verdict.js";
 import type { Retention } from "./store.js";
 
 /** An event or log this close to a call's spans goes with that call, as clocks may differ. */

@@ -1,8 +1,8 @@
 import type { CoverageCount } from "../processor/coverage.js";
-import type { Evidence } from "../processor/evidence.js";
-import type { Finding } from "../processor/finding.js";
-import type { Revision } from "../processor/revision.js";
-import type { Delivery, Resolution, Role, UnboundEvent, Verdicts } from "../processor/verdict.js";
+import type { Evidence } from "../processor/model/evidence.js";
+import type { Finding } from "../processor/model/finding.js";
+import type { Revision } from "../processor/model/revision.js";
+import type { Delivery, Resolution, Role, UnboundEvent, Verdicts } from "../processor/model/verdict.js";
 import type { SealedRevision } from "./codec/index.js";
 import type { Contents } from "./codec/parcels.js";
 

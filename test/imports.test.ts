@@ -10,12 +10,15 @@ const MAY_IMPORT = {
   collector: ["processor"],
   store: ["processor"],
   metrics: ["processor"],
-  pipeline: ["processor", "collector", "store", "metrics"],
-  alerts: ["metrics"],
-  dashboards: ["metrics"],
-  report: ["store", "processor"],
-  web: ["report", "store", "processor"],
-  caller: ["collector", "processor"],
+  config: [],
+  server: ["processor", "collector", "store", "metrics", "config"],
+  alerts: ["metrics", "config"],
+  dashboards: ["metrics", "config"],
+  audit: ["processor", "collector", "store", "report"],
+  report: ["processor", "store", "config"],
+  web: ["processor", "store", "report", "config"],
+  caller: ["processor", "collector"],
+  simulator: ["processor", "collector", "caller"],
 };
 
 it("has the linter refuse every import that runs the wrong way, and no other", () => {

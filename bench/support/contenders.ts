@@ -3,12 +3,18 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { DEFAULT_DATA_DIR } from "../../cli/serve/settings.js";
+import { netOf, sumOf } from "../../test/support/exposition.js";
+import { startCollector } from "../../test/support/programs/monitoring.js";
+import {
+  freePort,
+  LOOPBACK,
+  type Service,
+  serviceDir,
+  startService,
+} from "../../test/support/programs/service.js";
 import type { Load } from "../load.js";
-import { netOf, sumOf } from "./exposition.js";
 import { cpuSeconds, peakMemoryMiB, percentile, round } from "./figures.js";
-import { startCollector } from "./monitoring.js";
 import type { Endpoints } from "./sender.js";
-import { freePort, LOOPBACK, type Service, serviceDir, startService } from "./service.js";
 import { verifyVerdicts } from "./verify.js";
 
 const BIN = fileURLToPath(new URL("../../cli/main.js", import.meta.url));

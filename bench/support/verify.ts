@@ -1,6 +1,6 @@
-import type { Verdicts } from "../../processor/verdict.js";
+import type { Verdicts } from "../../processor/model/verdict.js";
+import { netOf, sumOf } from "../../test/support/exposition.js";
 import type { Load } from "../load.js";
-import { netOf, sumOf } from "./exposition.js";
 
 const CALLS_COMPARED = 200;
 

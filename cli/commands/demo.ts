@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
-import type { FindingEvent } from "../../pipeline/context.js";
-import { isFault } from "../../processor/verdict.js";
-import { HEAD_START_MS, HISTORY_DAYS } from "../demo/traffic.js";
+import type { FindingEvent } from "../../server/context.js";
+import { isFault } from "../../processor/model/verdict.js";
+import { HEAD_START_MS, HISTORY_DAYS } from "../../simulator/traffic.js";
 import { createLog } from "../serve/log.js";
 import { closeOnSignal, startServer } from "../serve/server.js";
 import { addFlags, type Env, type Flags, variableOf } from "../serve/setting.js";
@@ -70,7 +70,7 @@ async function runDemo(flags: Flags): Promise<void> {
   );
 
   // The SDK is slow to load, and `deadair --help` loads every command.
-  const { feed } = await import("../demo/feed.js");
+  const { feed } = await import("../../simulator/feed.js");
   await feed({
     url: `${reachable(server.otlpHttpUrl)}/v1/traces`,
     token: settings.ingestToken,

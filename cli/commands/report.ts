@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
-import { VANTAGES, type Vantage, type Verdicts } from "../../processor/verdict.js";
+import { VANTAGES, type Vantage, type Verdicts } from "../../processor/model/verdict.js";
 import {
   REPORT_FORMATS,
   type Report,
@@ -12,9 +12,9 @@ import {
   weekUnlessGiven,
 } from "../../report/index.js";
 import type { StoreReader } from "../../store/store.js";
-import { judgeFiles } from "../audit/judge-files.js";
-import { printable } from "../audit/output.js";
-import { createProgressBar } from "../audit/progress.js";
+import { judgeFiles } from "../../audit/judge-files.js";
+import { printable } from "../../audit/output.js";
+import { createProgressBar } from "../../audit/progress.js";
 import { parseLinkUrl } from "../init/alert-values.js";
 import { readBaseline } from "../report/baseline.js";
 import {

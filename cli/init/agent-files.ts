@@ -16,7 +16,7 @@ export interface AgentOptions {
 /** The files that get an agent's spans to deadair, by relative path. */
 export function agentFiles(options: AgentOptions): Record<string, string> {
   return {
-    [HOOK_PATH]: shipped("../../collector/rasa/deadair_hook.py"),
+    [HOOK_PATH]: shipped("../../agents/deadair_hook.py"),
     [TRACING_PATH]: tracingSettings(options),
     // The one at the package's root, above dist/.
     [COLLECTOR_PATH]: shipped("../../../otel-collector.yaml"),

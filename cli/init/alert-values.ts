@@ -3,7 +3,7 @@ import { percent } from "../../alerts/condition.js";
 import { FASTEST_BURN } from "../../alerts/rules/objectives.js";
 import { type Objective, THRESHOLDS, type ThresholdName } from "../../alerts/settings.js";
 import { BUCKETS_SECONDS, WAITS } from "../../metrics/labels.js";
-import { VANTAGES } from "../../processor/verdict.js";
+import { VANTAGES } from "../../processor/model/verdict.js";
 import { DEFAULT_OBJECTIVES } from "../../report/objectives.js";
 import { parseCount, parseDurationMs, parseHttpUrl, parseText } from "../values.js";
 

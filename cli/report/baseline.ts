@@ -1,7 +1,7 @@
 import { open, readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { parseJson } from "../../collector/json.js";
-import type { Verdicts } from "../../processor/verdict.js";
+import type { Verdicts } from "../../processor/model/verdict.js";
 import { periodOfSavedReport, type ReportOptions } from "../../report/index.js";
 
 /** A report's mark comes first, and is still within this if a tool has sorted the keys. */

@@ -1,8 +1,9 @@
 import type { RequestListener } from "node:http";
 import express from "express";
 import type { Logger } from "pino";
-import { createBrowserHandler } from "../../collector/caller/browser-route.js";
-import { createIngestHandler, type IngestOptions } from "../../collector/receivers.js";
+import { createBrowserHandler } from "../../collector/receivers/browser.js";
+import { createIngestHandler } from "../../collector/receivers/http.js";
+import type { IngestOptions } from "../../collector/receivers/ingest.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
 import { createGuard, createWebRouter } from "../../web/index.js";

@@ -1,11 +1,11 @@
 import { BlockList, isIP, isIPv6 } from "node:net";
 import type { Logger } from "pino";
-import { startOtlpGrpc } from "../../collector/receivers.js";
+import { startOtlpGrpc } from "../../collector/receivers/grpc.js";
 import type { Sink } from "../../collector/sink.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import type { Metrics } from "../../metrics/index.js";
-import type { FindingEvent } from "../../pipeline/context.js";
-import { Pipeline } from "../../pipeline/index.js";
+import type { FindingEvent } from "../../server/context.js";
+import { Pipeline } from "../../server/pipeline.js";
 import { BUILD } from "../build.js";
 import { explainListenError, listenHttp, tlsOf } from "./listen.js";
 import { createLog, logFinding } from "./log.js";
@@ -119,7 +119,7 @@ async function readEventBroker(
   metrics: Metrics,
   log: Logger,
 ): Promise<Closable> {
-  const { startEventSource } = await import("../../collector/kafka/event-source.js");
+  const { startEventSource } = await import("../../collector/receivers/kafka/event-source.js");
   return startEventSource({
     kafka: kafkaSettings(settings.eventsKafka, settings),
     topic: settings.eventsTopic,

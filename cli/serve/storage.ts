@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { clientOptions, type KafkaSettings } from "../../collector/kafka/connection.js";
+import { clientOptions, type KafkaSettings } from "../../collector/receivers/kafka/connection.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { KafkaJournalEvents } from "../../store/kafka/journal.js";

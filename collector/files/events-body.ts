@@ -1,6 +1,6 @@
 import { Batch } from "../batch.js";
 import { InputError } from "../input-error.js";
-import { readEvents } from "../rasa/events.js";
+import { readEvents } from "../sources/rasa/events.js";
 import { DocumentSplitter, type Found } from "./documents.js";
 
 /**

@@ -1,4 +1,4 @@
-import type { Evidence } from "../../processor/evidence.js";
+import type { Evidence } from "../../processor/model/evidence.js";
 import type { RecordedRun } from "../../processor/recorded/run.js";
 import type { Batch } from "../batch.js";
 

@@ -3,9 +3,9 @@ import { InputError } from "../input-error.js";
 import { isObject, type JsonObject } from "../json.js";
 import { readParsedLogs } from "../otlp/logs.js";
 import { readParsedTraces, type TraceOptions } from "../otlp/traces.js";
-import { conversationIdOf, isEvent, isTracker, readEvents } from "../rasa/events.js";
-import { isLogLine, LogReader, parseLogText } from "../rasa/logs.js";
-import { isRecordedRun, readRecordedRun } from "../recorded/run.js";
+import { conversationIdOf, isEvent, isTracker, readEvents } from "../sources/rasa/events.js";
+import { isLogLine, LogReader, parseLogText } from "../sources/rasa/logs.js";
+import { isRecordedRun, readRecordedRun } from "../sources/recorded/run.js";
 import { DocumentSplitter, type Found } from "./documents.js";
 import { type FileItem, type Format, otlpItems, skippedIn } from "./item.js";
 

@@ -1,6 +1,6 @@
 import { Batch } from "../batch.js";
 import { isObject, type JsonObject, parseJson } from "../json.js";
-import { LogReader, parseLogText } from "../rasa/logs.js";
+import { LogReader, parseLogText } from "../sources/rasa/logs.js";
 import { decodeJsonLogs } from "./json.js";
 import { decodeProtobufLogs } from "./protobuf.js";
 import type { Encoding, LogHandler, LogRecord } from "./span.js";

@@ -1,4 +1,4 @@
-import { StringCache, spanIdAt } from "../../processor/string-cache.js";
+import { StringCache, spanIdAt } from "../../processor/model/string-cache.js";
 import type { Batch } from "../batch.js";
 import { InputError } from "../input-error.js";
 import {

@@ -1,11 +1,10 @@
 import { Batch } from "../batch.js";
-// biome-ignore lint/style/noRestrictedImports: this is collector/caller/, not the top-level caller/.
-import { CALLER_SCOPE, callerSpans } from "../caller/spans.js";
+import { CALLER_SCOPE, callerSpans } from "../sources/playback/spans.js";
 import { parseJson } from "../json.js";
-import { hookSpans } from "../rasa/hook-spans.js";
-import { HOOK_SCOPE, VOICE_SCOPE } from "../rasa/names.js";
-import { Origins } from "../rasa/origins.js";
-import { VoiceSpans } from "../rasa/voice-spans.js";
+import { hookSpans } from "../sources/rasa/hook-spans.js";
+import { HOOK_SCOPE, VOICE_SCOPE } from "../sources/rasa/names.js";
+import { Origins } from "../sources/rasa/origins.js";
+import { VoiceSpans } from "../sources/rasa/voice-spans.js";
 import { questionMatcher } from "../wording.js";
 import { decodeJsonTraces } from "./json.js";
 import { decodeProtobufTraces } from "./protobuf.js";

@@ -1,4 +1,4 @@
-import type { Claim } from "../verdict.js";
+import type { Claim } from "../model/verdict.js";
 import type { RecordedTurn } from "./run.js";
 
 /** What the client got in a turn. Absent or contradictory figures make it `unknown`. */

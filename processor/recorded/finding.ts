@@ -1,4 +1,4 @@
-import type { Delivery } from "../verdict.js";
+import type { Delivery } from "../model/verdict.js";
 import { audioOf, describeAudio } from "./audio.js";
 import { eventsAbout, obstacleToBinding } from "./binding.js";
 import type { RecordedCall, RecordedMessage, RecordedTurn } from "./run.js";

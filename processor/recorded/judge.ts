@@ -1,6 +1,6 @@
-import type { Evidence } from "../evidence.js";
-import { UNKNOWN_AGENT } from "../finding.js";
-import { type CallVerdict, NO_VERDICTS, type Verdicts } from "../verdict.js";
+import type { Evidence } from "../model/evidence.js";
+import { UNKNOWN_AGENT } from "../model/finding.js";
+import { type CallVerdict, NO_VERDICTS, type Verdicts } from "../model/verdict.js";
 import { obstacleToBinding } from "./binding.js";
 import { type Corroboration, judgeQuestion } from "./confirmations.js";
 import { type AskedQuestion, type Dialogue, findDialogue, type WordingTest } from "./questions.js";

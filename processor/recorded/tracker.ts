@@ -1,4 +1,4 @@
-import type { Evidence, Question, Reply } from "../evidence.js";
+import type { Evidence, Question, Reply } from "../model/evidence.js";
 import type { AskedQuestion } from "./questions.js";
 import type { RecordedCall, Step } from "./run.js";
 

@@ -1,5 +1,5 @@
-import type { MessageVerdict, Outcome, Role, TurnVerdict } from "../verdict.js";
-import { checkWaits, validWait, type Waits } from "../waits.js";
+import type { MessageVerdict, Outcome, Role, TurnVerdict } from "../model/verdict.js";
+import { checkWaits, validWait, type Waits } from "../rules/waits.js";
 import { audioOf, describeAudio } from "./audio.js";
 import { DELIVERY_OF, findingFor } from "./finding.js";
 import type { RecordedCall, RecordedMessage, RecordedTurn } from "./run.js";

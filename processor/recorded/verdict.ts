@@ -1,4 +1,4 @@
-import type { ConfirmationVerdict, UnboundEvent, Verdicts } from "../verdict.js";
+import type { ConfirmationVerdict, UnboundEvent, Verdicts } from "../model/verdict.js";
 
 // A recorded run's verdicts carry some more fields, which teams' existing scripts read.
 

@@ -1,4 +1,4 @@
-import { DELIVERIES, isFault } from "../../processor/verdict.js";
+import { DELIVERIES, isFault } from "../../processor/model/verdict.js";
 import {
   MEASURES,
   type Measure,

@@ -1,6 +1,6 @@
-import type { Evidence } from "../../processor/evidence.js";
-import type { Revision } from "../../processor/revision.js";
-import type { Verdicts } from "../../processor/verdict.js";
+import type { Evidence } from "../../processor/model/evidence.js";
+import type { Revision } from "../../processor/model/revision.js";
+import type { Verdicts } from "../../processor/model/verdict.js";
 import { BlobReader, Bytes } from "./reader.js";
 import { writeBlob } from "./writer.js";
 

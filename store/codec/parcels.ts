@@ -1,4 +1,4 @@
-import type { Evidence } from "../../processor/evidence.js";
+import type { Evidence } from "../../processor/model/evidence.js";
 import { byConversation } from "../../processor/judge.js";
 import { BlobReader, Bytes } from "./reader.js";
 import { writeBlob, writeBlobs } from "./writer.js";

@@ -1,4 +1,4 @@
-import { StringCache, spanIdAt } from "../../processor/string-cache.js";
+import { StringCache, spanIdAt } from "../../processor/model/string-cache.js";
 import * as format from "./format.js";
 import { SHAPE_READERS } from "./shapes.js";
 import { WORDS } from "./vocabulary.js";

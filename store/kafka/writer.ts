@@ -1,5 +1,5 @@
 import { ProduceAcks, Producer } from "@platformatic/kafka";
-import type { Evidence } from "../../processor/evidence.js";
+import type { Evidence } from "../../processor/model/evidence.js";
 import { packRecord } from "../codec/parcels.js";
 import { pause, RETRY_MS } from "../follow.js";
 import { partitionOf } from "../partition.js";

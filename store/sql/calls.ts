@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { currentVerdicts, type Revision } from "../../processor/revision.js";
-import { filterVerdicts, mergeVerdicts, type Verdicts } from "../../processor/verdict.js";
+import { currentVerdicts, type Revision } from "../../processor/model/revision.js";
+import { filterVerdicts, mergeVerdicts, type Verdicts } from "../../processor/model/verdict.js";
 import { decodeRevision, decodeVerdictChange, type VerdictChange } from "../codec/index.js";
 import { type Database, query, type Work } from "./database.js";
 

@@ -1,4 +1,4 @@
-import { keyOf } from "../../processor/revision.js";
+import { keyOf } from "../../processor/model/revision.js";
 import { encode } from "../codec/index.js";
 import {
   type Commit,

@@ -1,5 +1,5 @@
-import type { Finding } from "../../processor/finding.js";
-import type { Delivery, Resolution } from "../../processor/verdict.js";
+import type { Finding } from "../../processor/model/finding.js";
+import type { Delivery, Resolution } from "../../processor/model/verdict.js";
 import { decode, encode } from "../codec/index.js";
 import type {
   FindingQuery,

@@ -1,4 +1,4 @@
-import type { UnboundEvent } from "../../processor/verdict.js";
+import type { UnboundEvent } from "../../processor/model/verdict.js";
 import { decode } from "../codec/index.js";
 import type { Store } from "../store.js";
 import { findConversations, readRevisions, scanCalls } from "./calls.js";

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
-import type { Evidence } from "../../processor/evidence.js";
+import type { Evidence } from "../../processor/model/evidence.js";
 import { type Contents, packRecord } from "../codec/parcels.js";
 import {
   type Batch,

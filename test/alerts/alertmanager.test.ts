@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { expect, it, onTestFinished } from "vitest";
 import { labelsOf } from "../../alerts/alert.js";
 import { allAlerts } from "../../alerts/rules/index.js";
-import { programPath, startAlertmanager } from "../../bench/support/programs.js";
-import { startReceiver } from "../../bench/support/receiver.js";
+import { programPath, startAlertmanager } from "../support/programs/index.js";
+import { startReceiver } from "../support/receiver.js";
 import { alertSettings, monitoringFiles } from "../../cli/init/monitoring.js";
 import { describeNeeding } from "../support/needs.js";
-import { alertmanager } from "../support/programs.js";
+import { alertmanager } from "../support/programs/needs.js";
 
 const ALERTS = allAlerts(alertSettings());
 

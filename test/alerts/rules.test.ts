@@ -5,7 +5,7 @@ import { parseObjective, parseThreshold } from "../../cli/init/alert-values.js";
 import { alertSettings, type MonitoringOptions } from "../../cli/init/monitoring.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { describeNeeding } from "../support/needs.js";
-import { prometheus } from "../support/programs.js";
+import { prometheus } from "../support/programs/needs.js";
 import { CONFIRMATION_CASES } from "./cases/confirmations.js";
 import { MONITOR_CASES, turnsBy } from "./cases/monitor.js";
 import { OBJECTIVE_CASES, objectiveTurns } from "./cases/objectives.js";

@@ -1,9 +1,9 @@
 import { fileURLToPath } from "node:url";
 import express from "express";
 import { expect, it, onTestFinished } from "vitest";
-import { launchChromium } from "../../bench/support/programs.js";
+import { launchChromium } from "../support/programs/index.js";
 import { describeNeeding } from "../support/needs.js";
-import { chromium } from "../support/programs.js";
+import { chromium } from "../support/programs/needs.js";
 import { startServer } from "../support/server.js";
 import { confirmation } from "./support/stand-in.js";
 import { listen, startStandIn } from "./support/stand-in-server.js";

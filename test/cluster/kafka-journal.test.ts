@@ -6,7 +6,7 @@ import { shareOut } from "../../store/kafka/share-out.js";
 import { partitionOf } from "../../store/partition.js";
 import { commit, healthyCall, PATIENT, record } from "../store/support.js";
 import { describeNeeding } from "../support/needs.js";
-import { kafka, postgres } from "../support/programs.js";
+import { kafka, postgres } from "../support/programs/needs.js";
 import { newCluster, usePrograms } from "./support.js";
 
 describe("a conversation's partition", () => {

@@ -7,8 +7,8 @@ import {
   type Postgres,
   startKafka,
   startPostgres,
-} from "../../bench/support/programs.js";
-import { type SimulatedCall, toOtlpJson } from "../../cli/demo/simulate.js";
+} from "../support/programs/index.js";
+import { type SimulatedCall, toOtlpJson } from "../../simulator/simulate.js";
 import { PATIENT } from "../store/support.js";
 import { acceptedOf, deliver, expectTurns } from "../store/traffic.js";
 import { deadair, scratchDir } from "../support/cli.js";

@@ -4,11 +4,11 @@ import {
   serviceDir,
   startPrometheus,
   startService,
-} from "../../bench/support/programs.js";
+} from "../support/programs/index.js";
 import { monitoringFiles } from "../../cli/init/monitoring.js";
 import { BIN } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
-import { prometheus } from "../support/programs.js";
+import { prometheus } from "../support/programs/needs.js";
 import { PANEL_QUERIES } from "./queries.js";
 
 const EVENTUALLY = { timeout: 240_000, interval: 3000 };

@@ -2,22 +2,22 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
-import { freePort, startCollector } from "../../bench/support/programs.js";
-import { startReceiver } from "../../bench/support/receiver.js";
+import { freePort, startCollector } from "../support/programs/index.js";
+import { startReceiver } from "../support/receiver.js";
 import { encodeReport } from "../../caller/meter/index.js";
-import { meterCall } from "../../cli/demo/client.js";
-import { Random } from "../../cli/demo/random.js";
+import { meterCall } from "../../simulator/client.js";
+import { Random } from "../../simulator/random.js";
 import {
   type PlainSpan,
   simulateCall,
   simulateCalls,
   toOtlpJson,
-} from "../../cli/demo/simulate.js";
+} from "../../simulator/simulate.js";
 import { readLogs } from "../../collector/otlp/logs.js";
 import { readParsedTraces, readTraces } from "../../collector/otlp/traces.js";
-import { ATTRIBUTE, HOOK_ATTRIBUTE, LOG_EVENT } from "../../collector/rasa/names.js";
+import { ATTRIBUTE, HOOK_ATTRIBUTE, LOG_EVENT } from "../../collector/sources/rasa/names.js";
 import { describeNeeding, sampleLines, samples } from "../support/needs.js";
-import { collector } from "../support/programs.js";
+import { collector } from "../support/programs/needs.js";
 
 const SHIPPED = readFileSync(new URL("../../otel-collector.yaml", import.meta.url), "utf8");
 const SECRET = "SECRET-4111111111111111";

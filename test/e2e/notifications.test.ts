@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { freePort } from "../../bench/support/programs.js";
-import { startReceiver } from "../../bench/support/receiver.js";
-import { simulateCall, toOtlpJson } from "../../cli/demo/simulate.js";
+import { freePort } from "../support/programs/index.js";
+import { startReceiver } from "../support/receiver.js";
+import { simulateCall, toOtlpJson } from "../../simulator/simulate.js";
 import { scratchDir } from "../support/cli.js";
 import { startServer } from "../support/server.js";
 

@@ -1,8 +1,8 @@
 import { expect, it, onTestFinished } from "vitest";
-import { startChain } from "../../bench/support/chain.js";
+import { startChain } from "../support/programs/chain.js";
 import { BIN } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
-import { alertmanager, collector, prometheus, python } from "../support/programs.js";
+import { alertmanager, collector, prometheus, python } from "../support/programs/needs.js";
 
 const POLL = { timeout: 120_000, interval: 500 };
 

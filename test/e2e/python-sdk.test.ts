@@ -1,8 +1,8 @@
 import { expect, it, onTestFinished } from "vitest";
-import { startAgent } from "../../bench/support/agent.js";
+import { startAgent } from "../support/programs/agent.js";
 import { deadair, scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
-import { python } from "../support/programs.js";
+import { python } from "../support/programs/needs.js";
 import { startServer } from "../support/server.js";
 
 describeNeeding([python], "the OpenTelemetry Python SDK, over gRPC, with the shipped hook", () => {

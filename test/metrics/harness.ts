@@ -2,8 +2,8 @@ import { createMetrics, type MetricsOptions } from "../../metrics/index.js";
 import type { OpenFindings } from "../../metrics/stored.js";
 import type { CoverageCount } from "../../processor/coverage.js";
 import { Ledger } from "../../processor/ledger.js";
-import type { Change } from "../../processor/revision.js";
-import type { Verdicts } from "../../processor/verdict.js";
+import type { Change } from "../../processor/model/revision.js";
+import type { Verdicts } from "../../processor/model/verdict.js";
 import { EPOCH_MS } from "../support/call.js";
 import { sumOf } from "../support/server.js";
 

@@ -1,6 +1,6 @@
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { startReceiver } from "../../bench/support/receiver.js";
+import { startReceiver } from "../support/receiver.js";
 import { otlpSettings } from "../../metrics/otlp-settings.js";
 import { confirmedCall } from "../support/call.js";
 import { startMetrics } from "./harness.js";

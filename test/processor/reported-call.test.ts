@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import type { CallerReport, Segment } from "../../processor/caller/report.js";
+import type { CallerReport, Segment } from "../../processor/model/playback-report.js";
 import { judge } from "../../processor/judge.js";
 import { confirmedCall } from "../support/call.js";
-import { played, report, unplayed } from "./caller/support.js";
+import { played, report, unplayed } from "./playback/support.js";
 
 /** The usual call, whose three messages are a second long each, as its caller's side reported it. */
 function reported(question: Segment, first: Partial<CallerReport> = {}, call = confirmedCall()) {

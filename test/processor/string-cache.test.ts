@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { StringCache } from "../../processor/string-cache.js";
+import { StringCache } from "../../processor/model/string-cache.js";
 
 // With so few byte values, most ranges share a slot with one that differs from it only slightly.
 const bytes = fc.array(fc.constantFrom(0, 0, 0, 0, 0, 0, 0, 0x61, 0xe9), {

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { startPostgres } from "../../bench/support/programs.js";
-import { type SimulationOptions, simulateCalls, toOtlpJson } from "../../cli/demo/simulate.js";
+import { startPostgres } from "../support/programs/index.js";
+import { type SimulationOptions, simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import { deadair, scratchDir } from "../support/cli.js";
 import { describeNeeding, samplePath, samples } from "../support/needs.js";
-import { postgres } from "../support/programs.js";
+import { postgres } from "../support/programs/needs.js";
 import { conversation } from "../support/recorded.js";
 import { startServer } from "../support/server.js";
 

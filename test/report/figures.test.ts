@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { mergeVerdicts } from "../../processor/verdict.js";
+import { mergeVerdicts } from "../../processor/model/verdict.js";
 import {
   latencyOfStore,
   parseIsoTime,

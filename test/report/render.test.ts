@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { launchChromium } from "../../bench/support/programs.js";
+import { launchChromium } from "../support/programs/index.js";
 import { renderReport } from "../../report/index.js";
 import { describeNeeding } from "../support/needs.js";
-import { chromium } from "../support/programs.js";
+import { chromium } from "../support/programs/needs.js";
 import { against, call, reportOn, slower, traffic } from "./traffic.js";
 
 const NAME = '<img src=x> | [a](https://b.example) *c* `d`\n# e\u001b[31m "&amp;';

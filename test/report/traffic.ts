@@ -1,5 +1,5 @@
-import { Random } from "../../cli/demo/random.js";
-import { NO_VERDICTS, type Verdicts } from "../../processor/verdict.js";
+import { Random } from "../../simulator/random.js";
+import { NO_VERDICTS, type Verdicts } from "../../processor/model/verdict.js";
 import { type ReportOptions, reportOfBatches } from "../../report/index.js";
 
 export const DAY_MS = 86_400_000;

@@ -1,9 +1,9 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { type Postgres, startPostgres } from "../../bench/support/programs.js";
+import { type Postgres, startPostgres } from "../support/programs/index.js";
 import type { CoverageCount } from "../../processor/coverage.js";
 import { judge } from "../../processor/judge.js";
-import { keyOf } from "../../processor/revision.js";
-import { NO_VERDICTS } from "../../processor/verdict.js";
+import { keyOf } from "../../processor/model/revision.js";
+import { NO_VERDICTS } from "../../processor/model/verdict.js";
 import { openPostgres } from "../../store/postgres/index.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
@@ -11,7 +11,7 @@ import { type FindingQuery, StaleCursorError, type Store } from "../../store/sto
 import { CallScript, EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
-import { postgres } from "../support/programs.js";
+import { postgres } from "../support/programs/needs.js";
 import {
   ALL,
   commit,

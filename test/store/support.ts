@@ -1,7 +1,7 @@
-import type { Evidence } from "../../processor/evidence.js";
-import { type Finding, findingsOf } from "../../processor/finding.js";
-import type { Revision } from "../../processor/revision.js";
-import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/verdict.js";
+import type { Evidence } from "../../processor/model/evidence.js";
+import { type Finding, findingsOf } from "../../processor/model/finding.js";
+import type { Revision } from "../../processor/model/revision.js";
+import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/model/verdict.js";
 import { seal } from "../../store/codec/index.js";
 import { unpack } from "../../store/codec/parcels.js";
 import type {

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { type SimulatedCall, simulateCalls, toOtlpJson } from "../../cli/demo/simulate.js";
+import { type SimulatedCall, simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import { encodeTraces } from "../../collector/otlp/encode.js";
 import type { RunningServer } from "../support/server.js";
 import { PATIENT } from "./support.js";

@@ -10,7 +10,7 @@ import type {
   Synthesis,
   Transmission,
   Turn,
-} from "../../processor/evidence.js";
+} from "../../processor/model/evidence.js";
 import { type JudgeOptions, judge } from "../../processor/judge.js";
 
 export const EPOCH_MS = Date.UTC(2026, 0, 5, 9);

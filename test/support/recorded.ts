@@ -1,4 +1,4 @@
-import { readRecordedRun } from "../../collector/recorded/run.js";
+import { readRecordedRun } from "../../collector/sources/recorded/run.js";
 import { judgeRecordedCall, type RecordedOptions } from "../../processor/recorded/judge.js";
 
 // Builders of an invented results.json. Each default is the plainest case, so that a test shows

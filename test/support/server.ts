@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { netOf, sumOf } from "../../bench/support/exposition.js";
+import { netOf, sumOf } from "./exposition.js";
 import { BIN } from "./cli.js";
 
 export type RunningServer = Awaited<ReturnType<typeof startServer>>;

@@ -3,11 +3,11 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
-import { launchChromium } from "../../bench/support/programs.js";
-import { simulateCall, simulateCalls } from "../../cli/demo/simulate.js";
+import { launchChromium } from "../support/programs/index.js";
+import { simulateCall, simulateCalls } from "../../simulator/simulate.js";
 import type { WebOptions } from "../../web/index.js";
 import { describeNeeding } from "../support/needs.js";
-import { chromium } from "../support/programs.js";
+import { chromium } from "../support/programs/needs.js";
 import { evidenceOf, meteredEvidenceOf, startSite } from "./site.js";
 
 const SILENT_YES = "The caller said yes to a question that had no audio";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { simulateCall } from "../../cli/demo/simulate.js";
+import { simulateCall } from "../../simulator/simulate.js";
 import { judge } from "../../processor/judge.js";
 import { marksOf } from "../../web/timeline/marks.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";

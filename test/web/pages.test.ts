@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { simulateCalls } from "../../cli/demo/simulate.js";
+import { simulateCalls } from "../../simulator/simulate.js";
 import { traceLink } from "../../web/pages/links.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { roughCall } from "../support/random-call.js";

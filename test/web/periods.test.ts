@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
-import { simulateCalls } from "../../cli/demo/simulate.js";
+import { simulateCalls } from "../../simulator/simulate.js";
 import { renderReport, reportOfStore } from "../../report/index.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { simulateCall, toOtlpJson } from "../../cli/demo/simulate.js";
+import { simulateCall, toOtlpJson } from "../../simulator/simulate.js";
 import { deadair, scratchDir } from "../support/cli.js";
 import { startServer } from "../support/server.js";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DELIVERIES, ROLES } from "../../processor/verdict.js";
+import { DELIVERIES, ROLES } from "../../processor/model/verdict.js";
 import type { FindingQuery, Review, StoredFinding, StoreReader } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 import type { Parameters } from "./parameters.js";

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import { VANTAGES } from "../../processor/verdict.js";
+import { VANTAGES } from "../../processor/model/verdict.js";
 import {
   DEFAULT_OBJECTIVES,
   type Latency,

@@ -1,4 +1,4 @@
-import type { Verdicts } from "../../processor/verdict.js";
+import type { Verdicts } from "../../processor/model/verdict.js";
 import type { PageRequest, Store, StoreReader } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 

@@ -1,4 +1,4 @@
-import { isFault, type TurnVerdict } from "../../processor/verdict.js";
+import { isFault, type TurnVerdict } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import { type Mark, waitWords } from "../timeline/marks.js";
 import { legend } from "../timeline/plot.js";

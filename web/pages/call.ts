@@ -1,6 +1,6 @@
 import { CoverageTally, describeCoverage } from "../../processor/coverage.js";
-import { findingId } from "../../processor/finding.js";
-import { type CallVerdict, filterVerdicts } from "../../processor/verdict.js";
+import { findingId } from "../../processor/model/finding.js";
+import { type CallVerdict, filterVerdicts } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import type { CallView } from "../api/calls.js";
 import { extentOf, marksOf } from "../timeline/marks.js";

@@ -1,5 +1,5 @@
 import type { AgentCoverage } from "../../processor/coverage.js";
-import { DELIVERIES, ROLES } from "../../processor/verdict.js";
+import { DELIVERIES, ROLES } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import type { Page, StoredFinding } from "../../store/store.js";
 import { FINDING_FILTERS, type FindingFilter } from "../api/findings.js";

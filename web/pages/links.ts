@@ -1,4 +1,4 @@
-import type { Verdict } from "../../processor/verdict.js";
+import type { Verdict } from "../../processor/model/verdict.js";
 
 export const OPEN_FINDINGS_PATH = "/findings?review=open";
 

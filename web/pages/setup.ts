@@ -1,6 +1,6 @@
 import type { AgentCoverage, CoverageProblem } from "../../processor/coverage.js";
-import { SOURCES, type Source } from "../../processor/evidence.js";
-import type { UnboundEvent } from "../../processor/verdict.js";
+import { SOURCES, type Source } from "../../processor/model/evidence.js";
+import type { UnboundEvent } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import type { Page } from "../../store/store.js";
 import type { Parameters } from "../api/parameters.js";

@@ -1,6 +1,6 @@
-import type { ToolOutcome } from "../../processor/evidence.js";
-import type { Finding } from "../../processor/finding.js";
-import type { Delivery, Moment, Resolution, Role } from "../../processor/verdict.js";
+import type { ToolOutcome } from "../../processor/model/evidence.js";
+import type { Finding } from "../../processor/model/finding.js";
+import type { Delivery, Moment, Resolution, Role } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 
 /** Each tone has a sign as well as a colour, so that colour is never the only signal. */

@@ -5,7 +5,7 @@ import {
   type Moment,
   type TurnVerdict,
   type Verdicts,
-} from "../../processor/verdict.js";
+} from "../../processor/model/verdict.js";
 import { capitalised, seconds } from "../pages/format.js";
 import { DELIVERY_WORDS, describeMoment, REPLY_WORDS, ROLE_NOUNS, SIGNS } from "../pages/words.js";
 

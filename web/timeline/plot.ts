@@ -1,4 +1,4 @@
-import type { Vantage } from "../../processor/verdict.js";
+import type { Vantage } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import { callClock } from "../pages/format.js";
 import { extentOf, type Mark, type Stretch } from "./marks.js";

@@ -51,7 +51,7 @@ describe("deadair init", () => {
       },
     });
     expect(others).toEqual({
-      [HOOK]: source("collector/rasa/deadair_hook.py"),
+      [HOOK]: source("agents/deadair_hook.py"),
       "otel-collector.yaml": source("otel-collector.yaml"),
       ...monitoringFiles(),
       ...Object.fromEntries(

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it, onTestFinished } from "vitest";
 import { Load } from "../../../bench/load.js";
 import { verifyVerdicts } from "../../../bench/support/verify.js";
-import { Random } from "../../../cli/demo/random.js";
+import { Random } from "../../../simulator/random.js";
 import { scratchDir } from "../../support/cli.js";
 import { startServer } from "../../support/server.js";
 

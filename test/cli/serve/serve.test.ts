@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { get } from "node:https";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { simulateCall, toOtlpJson } from "../../../cli/demo/simulate.js";
+import { simulateCall, toOtlpJson } from "../../../simulator/simulate.js";
 import { warnIfExposed } from "../../../cli/serve/server.js";
 import { serveSettings } from "../../../cli/serve/settings.js";
 import { selfSigned } from "../../collector/support/certificate.js";

@@ -2,11 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { createGzip } from "node:zlib";
 import { onTestFinished } from "vitest";
-import {
-  createIngestHandler,
-  type GrpcOptions,
-  startOtlpGrpc,
-} from "../../../collector/receivers.js";
+import { type GrpcOptions, startOtlpGrpc } from "../../../collector/receivers/grpc.js";
+import { createIngestHandler } from "../../../collector/receivers/http.js";
+import type { IngestOptions } from "../../../collector/receivers/ingest.js";
 import { MemorySink } from "./sink.js";
 
 /** Both receivers on one sink, until the test ends. */

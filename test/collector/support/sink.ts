@@ -1,5 +1,5 @@
 import type { Sink } from "../../../collector/sink.js";
-import type { Evidence } from "../../../processor/evidence.js";
+import type { Evidence } from "../../../processor/model/evidence.js";
 
 export class MemorySink implements Sink {
   readonly evidence: Evidence[] = [];

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { needsReview } from "../../../processor/finding.js";
+import { needsReview } from "../../../processor/model/finding.js";
 import { judgeTrackerAlone } from "../../../processor/recorded/judge.js";
 import {
   ANSWER,

@@ -1,0 +1,53 @@
+import { describeCoverage } from "../processor/coverage.js";
+import type { RecordedUnboundEvent } from "../processor/recorded/verdict.js";
+import type { UnboundEvent, Verdicts } from "../processor/model/verdict.js";
+import type { FileWarning } from "./judge-files.js";
+import { type Output, printable } from "./output.js";
+import type { SpillFile } from "./spill-file.js";
+import { Spool } from "./spool.js";
+import type { Summary } from "./summary.js";
+
+const json = (value: unknown): string => printable(JSON.stringify(value));
+
+/** One JSON object, with each row of its lists on a line of its own. */
+export function createJsonOutput(file: SpillFile): Output {
+  const lists = {
+    turns: new Spool(file, ","),
+    confirmations: new Spool(file, ","),
+    unbound_events: new Spool(file, ","),
+    calls: new Spool(file, ","),
+    warnings: new Spool(file, ","),
+    coverage: new Spool(file, ","),
+  };
+  const append = (list: Spool, rows: readonly unknown[]): void => {
+    for (const row of rows) list.add(`\n    ${json(row)}`);
+  };
+  return {
+    add(verdicts: Verdicts): void {
+      append(lists.turns, verdicts.turns);
+      append(lists.confirmations, verdicts.confirmations);
+      append(lists.unbound_events, verdicts.unbound_events.map(unboundRow));
+      append(lists.calls, verdicts.calls);
+    },
+    warn(warning: FileWarning): void {
+      append(lists.warnings, [warning]);
+    },
+    *render(summary: Summary): Iterable<string | Buffer> {
+      append(lists.coverage, describeCoverage(summary.coverage.counts));
+      yield "{\n";
+      for (const [name, list] of Object.entries(lists)) {
+        yield `  "${name}": [`;
+        yield* list;
+        yield list.count > 0 ? "\n  ],\n" : "],\n";
+      }
+      yield `  "ignored_spans": ${summary.ignored},\n`;
+      yield `  "review_required": ${summary.reviewRequired},\n`;
+      yield `  "scope": ${json(summary.scope)}\n}\n`;
+    },
+  };
+}
+
+/** Scripts already read a recorded run's rows in this shape. */
+function unboundRow(row: UnboundEvent | RecordedUnboundEvent): object {
+  return "case" in row ? { case: row.case, event: row.event, finding: row.finding } : row;
+}

@@ -1,0 +1,120 @@
+import type { Call } from "../../calls.js";
+import type { Synthesis, Transmission, Turn } from "../../model/evidence.js";
+import { compareText, latestAt, sortIfNeeded } from "../../model/order.js";
+
+/** Sibling spans are opened and closed together, and their times may differ by this much. */
+const SIBLING_SLACK_MS = 1;
+
+/** What the spans measured of one thing that the agent said. */
+export interface Speech {
+  readonly id: string;
+  /** Undefined for an orphan, whose turn is still running or was lost. */
+  readonly turn: Turn | undefined;
+  readonly atMs: number;
+  readonly endMs: number;
+  readonly synthesis: Synthesis | undefined;
+  readonly transmission: Transmission | undefined;
+  readonly generatedBytes: number | null;
+  readonly fallback: boolean;
+  readonly errorType: string | null;
+  readonly provider: string | null;
+}
+
+/** The turn that owns something which began at `atMs`. Parent ids alone would mislead. */
+export function turnOwning(call: Call, atMs: number, parentId: string | null): Turn | undefined {
+  const turn = latestAt(call.turns, atMs);
+  if (!turn || turn.id === parentId) return turn;
+  const input = latestAt(call.inputs, atMs);
+  return input && input.atMs > turn.endMs ? undefined : turn;
+}
+
+/** Pairs a call's speech spans into messages, in time order. */
+export function joinSpeech(call: Call): Speech[] {
+  const speech: Speech[] = [];
+  const attemptsIn = new Map<Synthesis, Transmission[]>();
+  for (const transmission of call.transmissions) {
+    const synthesis = latestAt(call.syntheses, transmission.atMs + SIBLING_SLACK_MS);
+    if (synthesis && transmission.endMs <= synthesis.endMs + SIBLING_SLACK_MS) {
+      const attempts = attemptsIn.get(synthesis);
+      if (attempts) attempts.push(transmission);
+      else attemptsIn.set(synthesis, [transmission]);
+    } else speech.push(withoutSynthesis(call, transmission, transmission.atMs));
+  }
+  for (const synthesis of call.syntheses) {
+    addMessagesIn(call, synthesis, attemptsIn.get(synthesis) ?? [], speech);
+  }
+  return sortIfNeeded(
+    speech,
+    (left, right) => left.atMs - right.atMs || compareText(left.id, right.id),
+  );
+}
+
+/**
+ * A failure leaves the synthesis span open, for a retry or a later message to reuse. What the span
+ * measured therefore describes only the last message inside it.
+ */
+function addMessagesIn(
+  call: Call,
+  synthesis: Synthesis,
+  attempts: readonly Transmission[],
+  speech: Speech[],
+): void {
+  let atMs = synthesis.atMs;
+  let earlierBytes = 0;
+  for (let position = 1; position < attempts.length; position++) {
+    const attempt = attempts[position - 1] as Transmission;
+    const next = attempts[position] as Transmission;
+    if (isRetried(call, attempt, next)) continue;
+    speech.push(withoutSynthesis(call, attempt, atMs));
+    atMs = next.atMs;
+    earlierBytes += attempt.bytes ?? 0;
+  }
+
+  const transmission = attempts.at(-1);
+  const sender = transmission ?? synthesis;
+  const isErrorEarlier =
+    atMs > synthesis.atMs || (attempts.length > 1 && transmission?.bytes !== 0);
+  const ownError = isErrorEarlier ? null : synthesis.errorType;
+  speech.push({
+    id: sender.id,
+    turn: turnOwning(call, sender.atMs, sender.parentId),
+    atMs,
+    endMs: synthesis.endMs,
+    synthesis,
+    transmission,
+    generatedBytes: ownBytes(synthesis.bytes, earlierBytes, transmission?.bytes ?? 0),
+    fallback: synthesis.fallback,
+    errorType: transmission?.errorType ?? ownError,
+    provider: synthesis.provider ?? call.root?.ttsProvider ?? null,
+  });
+}
+
+/** The next turn's audio is never a retry: it must not clear this turn's silence. */
+function isRetried(call: Call, attempt: Transmission, next: Transmission): boolean {
+  return (
+    attempt.bytes === 0 &&
+    turnOwning(call, attempt.atMs, attempt.parentId) === turnOwning(call, next.atMs, next.parentId)
+  );
+}
+
+/** A reused span's count may include an earlier message, so it cannot show this one to be short. */
+function ownBytes(counted: number | null, earlierBytes: number, sentBytes: number): number | null {
+  if (counted === null || earlierBytes === 0) return counted;
+  return sentBytes > 0 ? null : Math.max(counted - earlierBytes, 0);
+}
+
+function withoutSynthesis(call: Call, transmission: Transmission, atMs: number): Speech {
+  const latest = latestAt(call.syntheses, transmission.atMs);
+  return {
+    id: transmission.id,
+    turn: turnOwning(call, transmission.atMs, transmission.parentId),
+    atMs,
+    endMs: transmission.endMs,
+    synthesis: undefined,
+    transmission,
+    generatedBytes: null,
+    fallback: false,
+    errorType: transmission.errorType,
+    provider: latest?.provider ?? call.root?.ttsProvider ?? null,
+  };
+}

@@ -1,0 +1,153 @@
+import type { CallerReport } from "./playback-report.js";
+
+/**
+ * Evidence is all that deadair knows about a call: ids, times, counts, flags and names. It never
+ * holds what anyone said. Times are epoch milliseconds, and `null` always means "not reported".
+ */
+export type Evidence = SpanEvidence | Signal | CallerReport;
+
+/** Evidence from the agent's own spans, which always has a trace id and a time. */
+export type SpanEvidence =
+  Root | Turn | Synthesis | Transmission | Input | BargeIn | SuppressedInput | Failure | Drift;
+
+/** Evidence about confirmations. Events and logs have no trace id, and a log may have no time. */
+export type Signal = Question | Reply | MissingAudio | Heartbeat;
+
+/** Where evidence came from. One object is shared by all of a call's evidence in a batch. */
+export interface Origin {
+  readonly conversationId: string;
+  readonly traceId: string | null;
+  /** The channel's own id for the call. */
+  readonly callId: string | null;
+  readonly agent: string | null;
+  readonly serviceVersion: string | null;
+  /** The version of the framework that the agent runs on. */
+  readonly frameworkVersion: string | null;
+  readonly voice: string | null;
+  readonly synthetic: boolean;
+}
+
+export interface Piece<Kind extends string, Time = number> {
+  readonly kind: Kind;
+  /** With the kind, trace id and time, this tells a duplicate. For a span, its span id. */
+  readonly id: string;
+  readonly origin: Origin;
+  /** When it happened, or began. */
+  readonly atMs: Time;
+}
+
+/** The span around the whole call. It comes last, and never after a crash. */
+export interface Root extends Piece<"root"> {
+  readonly endMs: number;
+  /** When the caller hung up. Null if the agent did, or if the call just closed. */
+  readonly disconnectMs: number | null;
+  readonly channel: string | null;
+  readonly asrProvider: string | null;
+  readonly ttsProvider: string | null;
+  readonly language: string | null;
+}
+
+export interface Turn extends Piece<"turn"> {
+  readonly endMs: number;
+  readonly index: number | null;
+  readonly processingMs: number | null;
+  /** The agent's own figure for the wait. It shows that there was output, and is never a sample. */
+  readonly reportedWaitMs: number | null;
+  /** The turn was cancelled, as by a hang-up. */
+  readonly cancelled: boolean;
+  /** When the agent announced each filler. */
+  readonly fillersAtMs: readonly number[];
+}
+
+export type Cache = "hit" | "miss" | "streamed";
+
+/** The making of one message's speech. */
+export interface Synthesis extends Piece<"synthesis"> {
+  readonly endMs: number;
+  readonly parentId: string | null;
+  readonly bytes: number | null;
+  readonly firstByteMs: number | null;
+  /** The bytes are silence that stands in for speech which could not be made. */
+  readonly fallback: boolean;
+  /** Set whenever the span failed; "unknown" if it did not say how. */
+  readonly errorType: string | null;
+  readonly cache: Cache;
+  readonly provider: string | null;
+  readonly model: string | null;
+  readonly language: string | null;
+}
+
+/** One attempt to write a message's audio to the channel. Sent is not played. */
+export interface Transmission extends Piece<"transmission"> {
+  readonly endMs: number;
+  readonly parentId: string | null;
+  readonly bytes: number | null;
+  readonly firstSentAtMs: number | null;
+  /** It was marked as cancelled or interrupted, rather than finished. */
+  readonly stopped: boolean;
+  /** Set whenever the span failed; "unknown" if it did not say how. */
+  readonly errorType: string | null;
+}
+
+/** A final transcript, a completed keypad entry or a silence timeout. `atMs` is when it ended. */
+export interface Input extends Piece<"input"> {
+  readonly via: "speech" | "dtmf" | "silence";
+  readonly beganAtMs: number;
+}
+
+export interface BargeIn extends Piece<"barge-in"> {
+  readonly decision: "accepted" | "ignored" | "failed";
+  readonly audioWasActive: boolean | null;
+}
+
+export type SuppressedInput = Piece<"suppressed-input">;
+
+/** A failure outside any message: a provider's connection, recognition, or the channel. */
+export interface Failure extends Piece<"failure"> {
+  readonly stage: "recognition" | "synthesis" | "channel";
+  readonly provider: string | null;
+  readonly errorType: string;
+}
+
+/** A sign that the agent's spans are not the ones that deadair was written against. */
+export interface Drift extends Piece<"drift"> {
+  readonly problem: "unknown_span" | "missing_attribute";
+  /** The span's name, or the attribute's. */
+  readonly name: string;
+}
+
+export const SOURCES = ["hook", "events", "logs", "wording"] as const;
+export type Source = (typeof SOURCES)[number];
+
+export type ToolOutcome = "succeeded" | "failed" | "not_run" | "unknown";
+
+/**
+ * The agent paused a tool to ask for confirmation. A source may say so twice in a row. From
+ * `wording`, `atMs` and `parentId` are those of the speech span whose text matched.
+ */
+export interface Question extends Piece<"question", number | null> {
+  readonly source: Source;
+  readonly parentId: string | null;
+  readonly tool: string | null;
+}
+
+/** The agent took the caller's input as a yes or a no. */
+export interface Reply extends Piece<"reply", number | null> {
+  readonly source: Source;
+  readonly confirmed: boolean;
+  readonly tool: string | null;
+  readonly toolOutcome: ToolOutcome;
+}
+
+/** The agent logged that a whole message had no audio, at about the time that message ended. */
+export type MissingAudio = Piece<"missing-audio", number | null>;
+
+/** A source is connected, and would have reported a confirmation had there been one. */
+export interface Heartbeat extends Piece<"heartbeat", number | null> {
+  readonly source: Source;
+}
+
+export function hasSource(piece: Evidence): piece is Question | Reply | Heartbeat {
+  const { kind } = piece;
+  return kind === "question" || kind === "reply" || kind === "heartbeat";
+}

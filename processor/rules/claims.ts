@@ -1,0 +1,97 @@
+import { sentSpeech } from "./delivery.js";
+import {
+  type Claim,
+  type ClaimName,
+  type ConfirmationVerdict,
+  type Delivery,
+  isFault,
+  type MessageVerdict,
+  type Resolution,
+} from "../model/verdict.js";
+
+export interface Decision {
+  readonly claim: Claim;
+  readonly reason: string;
+}
+
+/** Did the caller's side get audio in this turn? `callerGotAudio` is null unless it reported. */
+export function audioInTurn(
+  messages: readonly MessageVerdict[],
+  callerGotAudio: boolean | null,
+): Decision {
+  if (callerGotAudio === false) {
+    return { claim: "reject", reason: "The caller's side recorded no audio in this turn." };
+  }
+  if (callerGotAudio) {
+    return { claim: "accept", reason: "The caller's side recorded audio in this turn." };
+  }
+  if (messages.length > 0 && messages.every((message) => sentSpeech(message) === false)) {
+    return { claim: "reject", reason: "None of the turn's messages sent any speech." };
+  }
+  return { claim: "hold", reason: "Nothing from the caller's side shows what it received." };
+}
+
+/** Did the whole question arrive before the reply? `endedFirst` is null where the order is unknown. */
+export function deliveredBeforeYes(delivery: Delivery, endedFirst: boolean | null): Decision {
+  if (isFault(delivery)) {
+    return { claim: "reject", reason: "The question's audio was missing, in whole or in part." };
+  }
+  if (delivery === "interrupted" || delivery === "caller_left") {
+    return { claim: "reject", reason: "The caller cut in before the question ended." };
+  }
+  if (endedFirst === false) {
+    return { claim: "reject", reason: "The caller began to reply before the question ended." };
+  }
+  if (delivery !== "played") {
+    return { claim: "hold", reason: "Nothing shows that the whole question played." };
+  }
+  return endedFirst
+    ? { claim: "accept", reason: "The whole question played before the caller began to reply." }
+    : { claim: "hold", reason: "The whole question played, and no reply is known to follow it." };
+}
+
+/** Whether a yes followed a question that the caller cannot have had. This is what pages. */
+export function isAcceptedUndelivered(
+  resolution: Resolution,
+  question: Pick<MessageVerdict, "delivery" | "sent_bytes">,
+): boolean {
+  const { delivery, sent_bytes } = question;
+  const cutBeforeSpeech = delivery === "interrupted" && sent_bytes === 0;
+  return resolution === "confirmed" && (isFault(delivery) || cutBeforeSpeech);
+}
+
+const REPORT = "A complete playback report from the caller's side";
+
+const TO_CHANGE_DELIVERY: Record<Delivery, string> = {
+  no_first_audio:
+    "Only evidence that the caller cut in as the question began, or that a later message asked it.",
+  zero_playback:
+    "Only evidence that the caller had already left, or that a later message asked it.",
+  partial: "Only evidence that the caller cut in, or that a later message asked it.",
+  interrupted: "Nothing for this question. One that is asked again is judged afresh.",
+  caller_left: "Nothing: the call ended first.",
+  sent: `${REPORT}, showing the question played to its end before the reply began.`,
+  played: "A report from the caller's side of when the reply began.",
+  turn_had_audio: `${REPORT} for this message, since the turn's audio may have been another's.`,
+  unverified: "A record of the question's own audio, on which the sources agree.",
+};
+
+const TO_CHANGE_AUDIO: Record<Claim, string> = {
+  accept: "Nothing: it was recorded at the caller's side.",
+  reject: "A record from the caller's side of audio in this turn.",
+  hold: `${REPORT} for this turn.`,
+};
+
+/** What further evidence would change each claim, in a sentence. */
+export function evidenceToChange({
+  delivery,
+  claims,
+}: Pick<ConfirmationVerdict, "delivery" | "claims">): Record<ClaimName, string> {
+  const settled = claims.delivered_before_yes !== "hold" && ["sent", "played"].includes(delivery);
+  return {
+    audio_in_turn: TO_CHANGE_AUDIO[claims.audio_in_turn],
+    delivered_before_yes: settled
+      ? "Nothing: the order of the question and the reply was measured."
+      : TO_CHANGE_DELIVERY[delivery],
+  };
+}

@@ -1,0 +1,33 @@
+import type { Logger } from "pino";
+import type { Metrics } from "../metrics/index.js";
+import type { Finding } from "../processor/model/finding.js";
+import type { Store } from "../store/store.js";
+import type { OutboxSettings } from "./outbox/index.js";
+
+export const DEFAULT_GRACE_MS = 10_000;
+export const DEFAULT_RETENTION_MS = 35 * 86_400_000;
+export const DEFAULT_FINDING_RETENTION_MS = 400 * 86_400_000;
+
+export interface PipelineSettings extends OutboxSettings {
+  readonly graceMs: number;
+  readonly toleranceMs: number;
+  readonly retentionMs: number;
+  readonly findingRetentionMs: number;
+}
+
+export interface FindingEvent {
+  readonly event: "found" | "revised" | "retracted";
+  readonly finding: Finding;
+}
+
+/** What every part of the running loop is given. */
+export interface Context {
+  readonly store: Store;
+  readonly metrics: Metrics;
+  readonly settings: PipelineSettings;
+  readonly log: Pick<Logger, "info" | "warn" | "error">;
+  readonly build: string;
+  now(): number;
+  /** Called once a change to a finding is in the store. */
+  onFinding(event: FindingEvent): void;
+}

@@ -1,0 +1,105 @@
+import { type Finding, findingsOf } from "../../processor/model/finding.js";
+import type { Change } from "../../processor/model/revision.js";
+import { type Delivery, isFault, type Verdicts } from "../../processor/model/verdict.js";
+import type { Destination } from "./sender.js";
+
+/** `revised` takes back the yes, and leaves the finding. `retracted` takes back both. */
+type NoticeEvent = "finding" | "accepted" | "revised" | "retracted";
+
+/** The webhook's body. A retraction repeats the finding as it was announced. */
+export interface Notice extends Finding {
+  readonly event: NoticeEvent;
+  readonly url: string | null;
+  /** What chat tools show. */
+  readonly text: string;
+}
+
+const WHAT_WENT_WRONG: Partial<Record<Delivery, string>> = {
+  no_first_audio: "no speech was produced",
+  zero_playback: "its speech was not sent, or did not play",
+  partial: "it was cut short",
+  interrupted: "it was interrupted before any speech was sent",
+};
+
+const WHAT_THE_TOOL_DID = {
+  succeeded: "The tool ran and succeeded.",
+  failed: "The tool ran and failed.",
+  not_run: "The tool did not run.",
+  unknown: "The tool may have run.",
+};
+
+const LONGEST_NAME = 200;
+
+export function webhookDestination(url: string, perMinute: number): Destination {
+  const spacingMs = 60_000 / perMinute;
+  return { channel: "webhook", url, batchSize: 1, spacingMs, pack: ([body = ""]) => body };
+}
+
+export function webhookNotices(change: Change, publicUrl: string | undefined): Notice[] {
+  const before = announceable(change.removed, change);
+  const after = announceable(change.added, change);
+  const notices: Notice[] = [];
+  const announce = (event: NoticeEvent, finding: Finding): void => {
+    const url = publicUrl ? callUrl(publicUrl, finding) : null;
+    notices.push({ event, ...finding, url, text: chatText(event, finding, url) });
+  };
+  for (const [id, finding] of before) {
+    if (!after.has(id)) announce("retracted", finding);
+  }
+  for (const [id, finding] of after) {
+    const earlier = before.get(id);
+    if (earlier?.accepted_undelivered === finding.accepted_undelivered) continue;
+    if (finding.accepted_undelivered) announce("accepted", finding);
+    else announce(earlier ? "revised" : "finding", finding);
+  }
+  return notices;
+}
+
+/** Unverified questions need review too, but are too uncertain to interrupt anyone with. */
+function announceable(verdicts: Verdicts, change: Change): Map<string, Finding> {
+  return new Map(
+    findingsOf({ ...verdicts, turns: [] }, (verdict) => change.callOf(verdict))
+      .filter((finding) => isFault(finding.delivery) || finding.accepted_undelivered)
+      .map((finding) => [finding.id, finding]),
+  );
+}
+
+function callUrl(publicUrl: string, finding: Finding): string {
+  const call = encodeURIComponent(finding.trace_id ?? finding.conversation_id);
+  return `${publicUrl.replace(/\/+$/, "")}/calls/${call}#${finding.id}`;
+}
+
+function chatText(event: NoticeEvent, finding: Finding, url: string | null): string {
+  const { agent, tool, tts_provider: provider, turn } = finding;
+  const question = `${literal(agent)}'s confirmation${tool ? ` of ${literal(tool)}` : ""}`;
+  const fault = `${WHAT_WENT_WRONG[finding.delivery]}${provider ? ` (${literal(provider)})` : ""}`;
+  const outcome = WHAT_THE_TOOL_DID[finding.tool_outcome ?? "unknown"];
+  const headline = {
+    finding: `${question} was not delivered: ${fault}.`,
+    accepted: `A caller said yes to ${question}, which was not delivered: ${fault}. ${outcome}`,
+    revised: `Revised: no yes followed ${question}. It was still not delivered: ${fault}.`,
+    retracted: `Retracted: on later evidence, ${question} is no longer a finding.`,
+  }[event];
+  return [
+    finding.synthetic && "Synthetic call.",
+    headline,
+    `Conversation ${literal(finding.conversation_id)}${turn === null ? "" : `, turn ${turn}`}.`,
+    url,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/**
+ * Shows a name as it is. A code span turns off Markdown and @mentions, and the entities turn off
+ * Slack's `<!channel>` and `<url|label>`, which work even inside one.
+ */
+function literal(name: string): string {
+  const shown = name
+    .slice(0, LONGEST_NAME)
+    .replaceAll(/[`\p{C}\p{Zl}\p{Zp}]/gu, " ")
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .replaceAll(">", "&gt;");
+  return `\`${shown || " "}\``;
+}

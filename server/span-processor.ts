@@ -1,0 +1,139 @@
+import { diag } from "@opentelemetry/api";
+import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
+import type { ReadableSpan, SpanProcessor } from "@opentelemetry/sdk-trace-base";
+import { readTraces } from "../collector/otlp/traces.js";
+import type { Sink } from "../collector/sink.js";
+import {
+  DEFAULT_FINDING_RETENTION_MS,
+  DEFAULT_GRACE_MS,
+  DEFAULT_RETENTION_MS,
+  type FindingEvent,
+} from "./context.js";
+import { Pipeline } from "./pipeline.js";
+import { DEFAULT_TOLERANCE_MS } from "../processor/judge.js";
+import { openEmbedded } from "../store/sqlite/index.js";
+import { BUILD } from "../cli/build.js";
+
+const BATCH_SPANS = 512;
+const BATCH_DELAY_MS = 200;
+
+export interface SpanProcessorOptions {
+  /** Where evidence and verdicts are kept. `deadair serve` and `deadair report` open it too. */
+  readonly dataDir: string;
+  readonly graceMs?: number;
+  readonly toleranceMs?: number;
+  /** Wording that marks captured speech as a confirmation question. */
+  readonly questions?: readonly string[];
+  /** Called when a finding is made, revised or retracted, once that is stored. */
+  onFinding?(event: FindingEvent): void;
+}
+
+interface Running {
+  readonly pipeline: Pipeline;
+  readonly sink: Sink;
+  close(): Promise<void>;
+}
+
+/** Runs the server's pipeline inside a Node process, on the spans that the process itself ends. */
+export class DeadairSpanProcessor implements SpanProcessor {
+  readonly #options: SpanProcessorOptions;
+  readonly #running: Promise<Running>;
+  #batch: ReadableSpan[] = [];
+  #timer: NodeJS.Timeout | undefined;
+  #written: Promise<unknown> = Promise.resolve();
+  #stopped: Promise<void> | undefined;
+
+  constructor(options: SpanProcessorOptions) {
+    for (const name of ["graceMs", "toleranceMs"] as const) {
+      if (!((options[name] ?? 0) >= 0)) throw new RangeError(`${name} must be 0 or more.`);
+    }
+    this.#options = options;
+    this.#running = start(options);
+    this.#running.catch(report);
+  }
+
+  onStart(): void {}
+
+  onEnd(span: ReadableSpan): void {
+    if (this.#stopped) return;
+    const flush = () => this.forceFlush().catch(report);
+    if (this.#batch.push(span) >= BATCH_SPANS) flush();
+    else this.#timer ??= setTimeout(flush, BATCH_DELAY_MS);
+  }
+
+  /** Resolves once every ended span is on disk. Each turn is still judged when its grace ends. */
+  forceFlush(): Promise<void> {
+    const spans = this.#batch;
+    this.#batch = [];
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const written = this.#written.then(() => this.#write(spans));
+    this.#written = written.catch(() => {});
+    return written;
+  }
+
+  /** Judges every turn that has ended, without waiting for its grace, and closes the data folder. */
+  shutdown(): Promise<void> {
+    this.#stopped ??= this.#running.then(async ({ pipeline, close }) => {
+      try {
+        await this.forceFlush();
+        await pipeline.settle(true);
+      } finally {
+        await close();
+      }
+    });
+    return this.#stopped;
+  }
+
+  /** What `/metrics` would answer to a request with this Accept header. */
+  async metrics(accept?: string): Promise<{ contentType: string; body: string }> {
+    return (await this.#running).pipeline.metrics.scrape(accept);
+  }
+
+  async #write(spans: ReadableSpan[]): Promise<void> {
+    const { sink } = await this.#running;
+    // Going by way of OTLP means that there is one reading of a span, here and in the server.
+    const request = ProtobufTraceSerializer.serializeRequest(spans) ?? [];
+    const batch = readTraces(Buffer.from(request), "protobuf", this.#options);
+    await sink.accept(batch.evidence);
+    for (const result of ["accepted", "ignored", "malformed"] as const)
+      sink.count("spans", result, batch[result]);
+  }
+}
+
+function report(error: unknown): void {
+  diag.error(`deadair: ${String(error)}`);
+}
+
+async function start(options: SpanProcessorOptions): Promise<Running> {
+  const { store, journal } = await openEmbedded(options.dataDir);
+  const toDiag = (level: "info" | "warn" | "error") => (fields: unknown, message?: unknown) =>
+    diag[level](`deadair: ${String(message)}`, fields);
+  const pipeline = new Pipeline({
+    store,
+    log: { info: toDiag("info"), warn: toDiag("warn"), error: toDiag("error") },
+    onFinding(event) {
+      try {
+        options.onFinding?.(event);
+      } catch (error) {
+        report(error);
+      }
+    },
+    build: BUILD,
+    now: Date.now,
+    // The host's own OTEL_* variables are for the host's own metrics.
+    env: {},
+    isClustered: false,
+    settings: {
+      graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
+      toleranceMs: options.toleranceMs ?? DEFAULT_TOLERANCE_MS,
+      retentionMs: DEFAULT_RETENTION_MS,
+      findingRetentionMs: DEFAULT_FINDING_RETENTION_MS,
+    },
+  });
+  const close = async (): Promise<void> => {
+    await journal.close();
+    await store.close();
+  };
+  return { pipeline, sink: await pipeline.follow(journal), close };
+}

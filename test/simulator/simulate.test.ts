@@ -1,0 +1,68 @@
+import { describe, expect, it } from "vitest";
+import {
+  type PlainSpan,
+  simulateCall,
+  simulateCalls,
+  toOtlpJson,
+} from "../../simulator/simulate.js";
+import { encodeTraces } from "../../collector/otlp/encode.js";
+import { readTraces } from "../../collector/otlp/traces.js";
+import { findingsOf } from "../../processor/model/finding.js";
+import { DEFAULT_TOLERANCE_MS, judge } from "../../processor/judge.js";
+import { expectCallToMatch } from "../support/expected.js";
+
+function judgeSpans(spans: readonly PlainSpan[]) {
+  const batch = readTraces(encodeTraces(toOtlpJson(spans)), "protobuf", { questions: [] });
+  expect(batch).toMatchObject({ accepted: spans.length, malformed: 0 });
+  return judge(batch.evidence, { toleranceMs: DEFAULT_TOLERANCE_MS });
+}
+
+describe("simulated calls", () => {
+  it("are judged as their scripts say, with no gaps", () => {
+    for (const call of simulateCalls(400, { faultShare: 0.2 })) {
+      const verdicts = judgeSpans(call.spans);
+      expectCallToMatch(verdicts, call.expected);
+      expect([...verdicts.gaps, ...verdicts.unbound_events]).toEqual([]);
+    }
+  });
+
+  it("mix every trigger, kind of cache, delivery and moment that spans can show", () => {
+    const calls = [...simulateCalls(150, { faultShare: 0.2 })];
+    const { turns, moments, confirmations } = judgeSpans(calls.flatMap((call) => call.spans));
+    const messages = turns.flatMap((turn) => turn.messages);
+    const kinds = (values: unknown[]) => [...new Set(values.filter(Boolean))].sort().join(" ");
+
+    expect(kinds(turns.map((turn) => turn.trigger))).toBe("dtmf greeting silence speech");
+    expect(kinds(messages.map((message) => message.cache))).toBe("hit miss streamed");
+    expect(kinds(messages.map((message) => message.role))).toBe("answer confirmation filler");
+    expect(kinds(messages.map((message) => message.delivery))).toBe(
+      "caller_left interrupted no_first_audio partial sent zero_playback",
+    );
+    expect(kinds(moments.map((moment) => moment.kind))).toBe(
+      "barge_in failure silence_timeout suppressed_input",
+    );
+    expect(kinds(confirmations.map((asked) => asked.resolution))).toBe("confirmed declined");
+  });
+
+  it("have no findings when the share of faults is zero", () => {
+    const spans = [...simulateCalls(100, { faultShare: 0 })].flatMap((call) => call.spans);
+    const verdicts = judgeSpans(spans);
+    expect(verdicts.calls).toHaveLength(100);
+    expect(
+      findingsOf(verdicts, () => undefined).filter((f) => f.delivery !== "interrupted"),
+    ).toEqual([]);
+  });
+
+  it("can be scripted to say yes to a silent question", () => {
+    const call = simulateCall({ question: "silent", turns: 3, agent: "teller" });
+    expect(judgeSpans(call.spans)).toMatchObject({
+      calls: [{ agent: "teller" }],
+      confirmations: [{ confirmation_turn: 2, accepted_undelivered: true }],
+    });
+  });
+
+  it("repeat for one seed and differ between seeds", () => {
+    expect(simulateCall({ seed: 7 })).toEqual(simulateCall({ seed: 7 }));
+    expect(simulateCall({ seed: 8 }).traceId).not.toBe(simulateCall({ seed: 7 }).traceId);
+  });
+});
