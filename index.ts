@@ -2,10 +2,10 @@
 import { readTraces } from "./collector/otlp/traces.js";
 import type { Evidence } from "./processor/model/evidence.js";
 
-export type { FindingEvent } from "./server/context.js";
-export type { Evidence } from "./processor/model/evidence.js";
 export { type JudgeOptions, judge } from "./processor/judge.js";
+export type { Evidence } from "./processor/model/evidence.js";
 export type { Verdicts } from "./processor/model/verdict.js";
+export type { FindingEvent } from "./server/context.js";
 export { DeadairSpanProcessor, type SpanProcessorOptions } from "./server/span-processor.js";
 
 /**

@@ -1,6 +1,6 @@
 import { describeCoverage } from "../processor/coverage.js";
-import type { RecordedUnboundEvent } from "../processor/recorded/verdict.js";
 import type { UnboundEvent, Verdicts } from "../processor/model/verdict.js";
+import type { RecordedUnboundEvent } from "../processor/recorded/verdict.js";
 import type { FileWarning } from "./judge-files.js";
 import { type Output, printable } from "./output.js";
 import type { SpillFile } from "./spill-file.js";

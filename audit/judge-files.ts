@@ -2,16 +2,16 @@ import { stat } from "node:fs/promises";
 import { readFile } from "../collector/files/read-file.js";
 import { questionMatcher } from "../collector/wording.js";
 import type { CoverageTally } from "../processor/coverage.js";
-import type { Evidence } from "../processor/model/evidence.js";
 import { type JudgeOptions, judge } from "../processor/judge.js";
-import { judgeRecordedCall, judgeTrackerAlone } from "../processor/recorded/judge.js";
-import type { RecordedCall } from "../processor/recorded/run.js";
+import type { Evidence } from "../processor/model/evidence.js";
 import {
   type CallVerdict,
   mergeVerdicts,
   type Verdict,
   type Verdicts,
 } from "../processor/model/verdict.js";
+import { judgeRecordedCall, judgeTrackerAlone } from "../processor/recorded/judge.js";
+import type { RecordedCall } from "../processor/recorded/run.js";
 import { ConversationSorter } from "./conversation-sorter.js";
 
 /** Part of a file that could not be read. The rest of the file was judged without it. */

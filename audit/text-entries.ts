@@ -1,9 +1,4 @@
-import { evidenceToChange } from "../processor/rules/claims.js";
 import type { ToolOutcome } from "../processor/model/evidence.js";
-import type {
-  RecordedConfirmation,
-  RecordedUnboundEvent,
-} from "../processor/recorded/verdict.js";
 import type {
   ClaimName,
   ConfirmationVerdict,
@@ -13,6 +8,8 @@ import type {
   UnboundEvent,
   Verdict,
 } from "../processor/model/verdict.js";
+import type { RecordedConfirmation, RecordedUnboundEvent } from "../processor/recorded/verdict.js";
+import { evidenceToChange } from "../processor/rules/claims.js";
 import type { FileWarning } from "./judge-files.js";
 import { field, paragraph, utcTime } from "./layout.js";
 

@@ -1,4 +1,6 @@
 // 20,000 calls in progress at once, arriving at 10,000 spans a second, so that each turn is judged alone.
+
+import { sumOf } from "../test/support/exposition.js";
 import { Load, SPANS_PER_BATCH } from "./load.js";
 import {
   type Contender,
@@ -11,7 +13,6 @@ import {
   stopAndWeigh,
   using,
 } from "./support/contenders.js";
-import { sumOf } from "../test/support/exposition.js";
 import { demand } from "./support/figures.js";
 import { sendPaced, TRANSPORTS, type Transport } from "./support/sender.js";
 

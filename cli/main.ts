@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { printable } from "../audit/output.js";
-import { BUILD } from "./build.js";
+import { BUILD } from "../config/build.js";
 
 const COMMANDS = [
   "serve",

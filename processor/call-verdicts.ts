@@ -1,20 +1,20 @@
-import { type Asking, joinAskings, type Unbound } from "./join/questions.js";
-import type { CallerReport } from "./model/playback-report.js";
-import type { CallerJoin, CallerView } from "./playback/view.js";
 import type { Call, Clue } from "./calls.js";
-import { confirmationVerdict, findQuestion, findReplyInput } from "./rules/confirmations.js";
+import { type Asking, joinAskings, type Unbound } from "./join/questions.js";
 import { firstCutIn, wasTalkedOver } from "./join/rasa/cut-ins.js";
-import { ruleOn } from "./rules/delivery.js";
+import { joinSpeech, type Speech } from "./join/rasa/speech.js";
+import { type JoinedTurn, joinTurns } from "./join/rasa/turns.js";
 import type { Turn } from "./model/evidence.js";
 import { UNKNOWN_AGENT } from "./model/finding.js";
+import { mapped } from "./model/order.js";
+import type { CallerReport } from "./model/playback-report.js";
+import type { CallVerdict, Role, TurnVerdict, UnboundEvent, Verdicts } from "./model/verdict.js";
+import type { CallerJoin, CallerView } from "./playback/view.js";
+import { confirmationVerdict, findQuestion, findReplyInput } from "./rules/confirmations.js";
+import { ruleOn } from "./rules/delivery.js";
 import { gapsOf } from "./rules/gaps.js";
 import { loggedAsSilent, weighLog } from "./rules/missing-audio.js";
 import { isSpeechFailure, momentsOf } from "./rules/moments.js";
-import { mapped } from "./model/order.js";
-import { joinSpeech, type Speech } from "./join/rasa/speech.js";
 import { messageVerdict, turnVerdict } from "./rules/turns.js";
-import { type JoinedTurn, joinTurns } from "./join/rasa/turns.js";
-import type { CallVerdict, Role, TurnVerdict, UnboundEvent, Verdicts } from "./model/verdict.js";
 
 /** A call judged by the agent's evidence, before the caller's side has had its say. */
 export interface Draft {

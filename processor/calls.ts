@@ -1,4 +1,3 @@
-import type { CallerReport } from "./model/playback-report.js";
 import type {
   BargeIn,
   Drift,
@@ -17,6 +16,7 @@ import type {
   Turn,
 } from "./model/evidence.js";
 import { latestAt } from "./model/order.js";
+import type { CallerReport } from "./model/playback-report.js";
 
 /** How far one source's time for an event may be from another's: a log may keep whole seconds. */
 export const CLOCK_SLACK_MS = 1000;

@@ -1,11 +1,11 @@
-import type { Evidence, Reply, Root, Synthesis, Transmission, Turn } from "./model/evidence.js";
 import { judgeConversation } from "./judge.js";
 import { Ledger, type LedgerSnapshot, type Posting, type Readiness } from "./ledger.js";
-import { isSpeechFailure } from "./rules/moments.js";
+import type { Evidence, Reply, Root, Synthesis, Transmission, Turn } from "./model/evidence.js";
 import { compareEvidence } from "./model/order.js";
 import type { Revision } from "./model/revision.js";
-import { Timeline, type TimelineSnapshot } from "./timeline.js";
 import type { ConfirmationVerdict, Section, Verdict, Verdicts } from "./model/verdict.js";
+import { isSpeechFailure } from "./rules/moments.js";
+import { Timeline, type TimelineSnapshot } from "./timeline.js";
 import type { Window } from "./window.js";
 
 /** About 8,000 turns. Past it a call's evidence is dropped, so that one call cannot fill memory. */

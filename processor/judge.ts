@@ -1,11 +1,17 @@
 import { draftCall, finishCall, unboundEvent } from "./call-verdicts.js";
-import { joinCallerReports } from "./playback/join.js";
-import type { CallerJoin } from "./playback/view.js";
 import { splitIntoCalls, withoutEchoes } from "./calls.js";
 import type { Evidence } from "./model/evidence.js";
 import { compareEvidence, compareText, mapped, sortIfNeeded } from "./model/order.js";
 import { byTime } from "./model/revision.js";
-import { mergeVerdicts, NO_VERDICTS, SECTIONS, type Verdict, type Verdicts } from "./model/verdict.js";
+import {
+  mergeVerdicts,
+  NO_VERDICTS,
+  SECTIONS,
+  type Verdict,
+  type Verdicts,
+} from "./model/verdict.js";
+import { joinCallerReports } from "./playback/join.js";
+import type { CallerJoin } from "./playback/view.js";
 
 export const DEFAULT_TOLERANCE_MS = 3000;
 

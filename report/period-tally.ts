@@ -1,4 +1,9 @@
-import { DELIVERIES, type Delivery, type Moment, type Vantage } from "../processor/model/verdict.js";
+import {
+  DELIVERIES,
+  type Delivery,
+  type Moment,
+  type Vantage,
+} from "../processor/model/verdict.js";
 import type { WholeCall } from "./calls.js";
 import { DEFAULT_OBJECTIVES, type Objectives } from "./objectives.js";
 import type { Range } from "./range.js";

@@ -1,7 +1,7 @@
 // Runs after `tsc`: puts the files that are not TypeScript beside their modules, and stamps the build.
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { BUILD_STAMP_URL } from "../cli/build.js";
+import { BUILD_STAMP_URL } from "../config/build.js";
 
 function commit(): string {
   try {
@@ -13,9 +13,11 @@ function commit(): string {
   }
 }
 
-for (const folder of readdirSync("dist", { withFileTypes: true })) {
-  if (!folder.isDirectory()) continue;
-  cpSync(folder.name, `dist/${folder.name}`, {
+const compiled = readdirSync("dist", { withFileTypes: true }).filter((entry) =>
+  entry.isDirectory(),
+);
+for (const folder of new Set(["agents", ...compiled.map(({ name }) => name)])) {
+  cpSync(folder, `dist/${folder}`, {
     recursive: true,
     filter: (path) => !/(\.ts|__pycache__)$/.test(path),
   });

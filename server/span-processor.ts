@@ -3,6 +3,9 @@ import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import type { ReadableSpan, SpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { readTraces } from "../collector/otlp/traces.js";
 import type { Sink } from "../collector/sink.js";
+import { BUILD } from "../config/build.js";
+import { DEFAULT_TOLERANCE_MS } from "../processor/judge.js";
+import { openEmbedded } from "../store/sqlite/index.js";
 import {
   DEFAULT_FINDING_RETENTION_MS,
   DEFAULT_GRACE_MS,
@@ -10,9 +13,6 @@ import {
   type FindingEvent,
 } from "./context.js";
 import { Pipeline } from "./pipeline.js";
-import { DEFAULT_TOLERANCE_MS } from "../processor/judge.js";
-import { openEmbedded } from "../store/sqlite/index.js";
-import { BUILD } from "../cli/build.js";
 
 const BATCH_SPANS = 512;
 const BATCH_DELAY_MS = 200;

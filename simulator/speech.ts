@@ -1,4 +1,9 @@
-import { ATTRIBUTE, FALLBACK_AUDIO_SOURCE, SPAN, SPAN_EVENT } from "../collector/sources/rasa/names.js";
+import {
+  ATTRIBUTE,
+  FALLBACK_AUDIO_SOURCE,
+  SPAN,
+  SPAN_EVENT,
+} from "../collector/sources/rasa/names.js";
 import { UNREAD_ATTRIBUTE, UNREAD_EVENT } from "../collector/sources/rasa/unread-names.js";
 import type { Cache } from "../processor/model/evidence.js";
 import type { Delivery, Role } from "../processor/model/verdict.js";

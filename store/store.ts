@@ -2,7 +2,13 @@ import type { CoverageCount } from "../processor/coverage.js";
 import type { Evidence } from "../processor/model/evidence.js";
 import type { Finding } from "../processor/model/finding.js";
 import type { Revision } from "../processor/model/revision.js";
-import type { Delivery, Resolution, Role, UnboundEvent, Verdicts } from "../processor/model/verdict.js";
+import type {
+  Delivery,
+  Resolution,
+  Role,
+  UnboundEvent,
+  Verdicts,
+} from "../processor/model/verdict.js";
 import type { SealedRevision } from "./codec/index.js";
 import type { Contents } from "./codec/parcels.js";
 

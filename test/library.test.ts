@@ -1,9 +1,9 @@
 import { context, trace } from "@opentelemetry/api";
 import { NodeSDK } from "@opentelemetry/sdk-node";
 import { describe, expect, it } from "vitest";
-import { simulateCall, toOtlpJson } from "../simulator/simulate.js";
-import * as library from "../index.js";
 import { encodeTraces } from "../collector/otlp/encode.js";
+import * as library from "../index.js";
+import { simulateCall, toOtlpJson } from "../simulator/simulate.js";
 import { openEmbeddedReader } from "../store/sqlite/index.js";
 import { scratchDir } from "./support/cli.js";
 import { expectCallToMatch } from "./support/expected.js";

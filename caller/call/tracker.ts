@@ -1,5 +1,9 @@
 import { isObject, type JsonObject } from "../../collector/json.js";
-import { RESUMED_TOOL_SOURCE, TOOL_STATUS, TRACKER_EVENT } from "../../collector/sources/rasa/names.js";
+import {
+  RESUMED_TOOL_SOURCE,
+  TOOL_STATUS,
+  TRACKER_EVENT,
+} from "../../collector/sources/rasa/names.js";
 import { parseOrNull } from "../protocol.js";
 
 const READ_TIMEOUT_MS = 3000;

@@ -1,6 +1,5 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
-import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { createJsonOutput } from "../../audit/json-output.js";
 import { judgeFiles } from "../../audit/judge-files.js";
 import type { Output } from "../../audit/output.js";
@@ -8,6 +7,7 @@ import { createProgressBar } from "../../audit/progress.js";
 import { SpillFile } from "../../audit/spill-file.js";
 import { Summary } from "../../audit/summary.js";
 import { createTextOutput } from "../../audit/text-output.js";
+import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { formatDuration, parseDurationMs, parseText, repeatable } from "../values.js";
 
 const FORMATS = { text: createTextOutput, json: createJsonOutput };

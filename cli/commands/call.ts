@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { SOCKET_PATH } from "../../caller/protocol.js";
 import { runScenario } from "../../caller/run.js";
 import { summaryOf } from "../../caller/summary.js";
-import { BUILD } from "../build.js";
+import { BUILD } from "../../config/build.js";
 import { parseDurationMs, parseHttpUrl, parseText } from "../values.js";
 
 const DEFAULT_GOLDEN_DIR = "goldens";

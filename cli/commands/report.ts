@@ -1,4 +1,7 @@
 import { type Command, Option } from "commander";
+import { judgeFiles } from "../../audit/judge-files.js";
+import { printable } from "../../audit/output.js";
+import { createProgressBar } from "../../audit/progress.js";
 import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { VANTAGES, type Vantage, type Verdicts } from "../../processor/model/verdict.js";
 import {
@@ -12,9 +15,6 @@ import {
   weekUnlessGiven,
 } from "../../report/index.js";
 import type { StoreReader } from "../../store/store.js";
-import { judgeFiles } from "../../audit/judge-files.js";
-import { printable } from "../../audit/output.js";
-import { createProgressBar } from "../../audit/progress.js";
 import { parseLinkUrl } from "../init/alert-values.js";
 import { readBaseline } from "../report/baseline.js";
 import {

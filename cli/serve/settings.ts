@@ -1,13 +1,13 @@
 import { createSecureContext } from "node:tls";
 import { parseOrigin } from "../../collector/receivers/browser.js";
 import { parseBroker, SASL_MECHANISMS } from "../../collector/receivers/kafka/connection.js";
+import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import {
   DEFAULT_FINDING_RETENTION_MS,
   DEFAULT_GRACE_MS,
   DEFAULT_RETENTION_MS,
 } from "../../server/context.js";
 import { DEFAULT_WEBHOOK_PER_MINUTE } from "../../server/outbox/index.js";
-import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { DEFAULT_PARTITIONS } from "../../store/partition.js";
 import { parseObjective } from "../report/values.js";
 import {

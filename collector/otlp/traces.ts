@@ -1,6 +1,6 @@
 import { Batch } from "../batch.js";
-import { CALLER_SCOPE, callerSpans } from "../sources/playback/spans.js";
 import { parseJson } from "../json.js";
+import { CALLER_SCOPE, callerSpans } from "../sources/playback/spans.js";
 import { hookSpans } from "../sources/rasa/hook-spans.js";
 import { HOOK_SCOPE, VOICE_SCOPE } from "../sources/rasa/names.js";
 import { Origins } from "../sources/rasa/origins.js";

@@ -3,8 +3,8 @@ import type { Evidence } from "../../processor/model/evidence.js";
 import { InputError } from "../input-error.js";
 import { readTraces } from "../otlp/traces.js";
 import type { Sink } from "../sink.js";
-import { createRateLimit } from "./rate-limit.js";
 import { CALLER_SCOPE } from "../sources/playback/spans.js";
+import { createRateLimit } from "./rate-limit.js";
 
 export const BROWSER_PATH = "/v1/caller";
 const MAX_BODY_BYTES = 64 * 1024;

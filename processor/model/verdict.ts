@@ -1,5 +1,5 @@
-import type { Playback } from "./playback-report.js";
 import type { Cache, Source, ToolOutcome } from "./evidence.js";
+import type { Playback } from "./playback-report.js";
 
 // Verdicts are served as JSON exactly as they stand here, hence the snake_case. Fields that end in
 // `_at_ms` are epoch milliseconds, and other `_ms` fields are durations.

@@ -1,8 +1,8 @@
+import type { Playback } from "../model/playback-report.js";
 import type { Outcome, TurnVerdict } from "../model/verdict.js";
 import { checkWaits } from "../rules/waits.js";
 import { sum } from "./layout.js";
 import type { Pair } from "./pairing.js";
-import type { Playback } from "../model/playback-report.js";
 import type { Sighting } from "./rulings.js";
 import type { CallerView } from "./view.js";
 

@@ -1,5 +1,5 @@
-import { sentSpeech } from "../rules/delivery.js";
 import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
+import { sentSpeech } from "../rules/delivery.js";
 
 /**
  * What a client takes for one turn: the agent's response to an input, and every prompt that silence

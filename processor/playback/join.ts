@@ -1,8 +1,8 @@
+import type { CallerReport } from "../model/playback-report.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import { callerView } from "./caller-view.js";
 import { exchangesOf } from "./exchanges.js";
 import { countFits, type Pair, pairUp } from "./pairing.js";
-import type { CallerReport } from "../model/playback-report.js";
 import { sight } from "./rulings.js";
 import type { CallerJoin, CallerView, SpanCall } from "./view.js";
 

@@ -1,5 +1,5 @@
-import type { MessageVerdict } from "../model/verdict.js";
 import type { CallerReport, Segment } from "../model/playback-report.js";
+import type { MessageVerdict } from "../model/verdict.js";
 
 /** Lengths are exact but for the rounding of each segment. */
 const FIT_MS = 1;

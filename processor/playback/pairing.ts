@@ -1,7 +1,7 @@
+import type { CallerReport, Segment } from "../model/playback-report.js";
 import type { MessageVerdict } from "../model/verdict.js";
 import type { Exchange } from "./exchanges.js";
 import { fits, layOut, type Portion } from "./layout.js";
-import type { CallerReport, Segment } from "../model/playback-report.js";
 
 /** How much quicker than the anchor's audio a later input may have crossed the network. */
 const JITTER_MS = 100;

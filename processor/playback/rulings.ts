@@ -1,5 +1,5 @@
-import { type Ruling, seconds } from "../rules/delivery.js";
 import { type Delivery, isFault, type MessageVerdict } from "../model/verdict.js";
+import { type Ruling, seconds } from "../rules/delivery.js";
 import { fits, type Portion, type Received, sum } from "./layout.js";
 import { type Pair, wasWatched } from "./pairing.js";
 import type { CallerRuling } from "./view.js";

@@ -1,6 +1,6 @@
-import type { Ruling } from "../rules/delivery.js";
-import type { TurnVerdict } from "../model/verdict.js";
 import type { CallerReport } from "../model/playback-report.js";
+import type { TurnVerdict } from "../model/verdict.js";
+import type { Ruling } from "../rules/delivery.js";
 
 /** One call as its spans alone show it. */
 export interface SpanCall {

@@ -1,5 +1,5 @@
-import { deliveredBeforeYes, isAcceptedUndelivered } from "../rules/claims.js";
 import type { ConfirmationVerdict, Resolution } from "../model/verdict.js";
+import { deliveredBeforeYes, isAcceptedUndelivered } from "../rules/claims.js";
 import { AUDIO_IN_TURN, audioOf, describeAudio } from "./audio.js";
 import { eventsAbout, obstacleToBinding } from "./binding.js";
 import { DELIVERY_OF, findingFor } from "./finding.js";

@@ -1,5 +1,5 @@
-import type { Playback } from "../model/playback-report.js";
 import type { ToolOutcome } from "../model/evidence.js";
+import type { Playback } from "../model/playback-report.js";
 
 /**
  * A saved test run: what a test client observed in each turn, beside what the agent logged. Unlike

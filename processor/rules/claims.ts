@@ -1,4 +1,3 @@
-import { sentSpeech } from "./delivery.js";
 import {
   type Claim,
   type ClaimName,
@@ -8,6 +7,7 @@ import {
   type MessageVerdict,
   type Resolution,
 } from "../model/verdict.js";
+import { sentSpeech } from "./delivery.js";
 
 export interface Decision {
   readonly claim: Claim;

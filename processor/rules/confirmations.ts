@@ -1,13 +1,18 @@
-import { type Asking, toolOf } from "../join/questions.js";
-import type { CallerView } from "../playback/view.js";
 import { type Call, isDated } from "../calls.js";
-import { audioInTurn, deliveredBeforeYes, isAcceptedUndelivered } from "./claims.js";
-import { type Input, type Reply, SOURCES, type ToolOutcome } from "../model/evidence.js";
-import { LOG_CONFLICT } from "./missing-audio.js";
-import { latestAt } from "../model/order.js";
+import { type Asking, toolOf } from "../join/questions.js";
 import type { Speech } from "../join/rasa/speech.js";
 import type { JoinedTurn } from "../join/rasa/turns.js";
-import type { ConfirmationVerdict, MessageVerdict, Resolution, TurnVerdict } from "../model/verdict.js";
+import { type Input, type Reply, SOURCES, type ToolOutcome } from "../model/evidence.js";
+import { latestAt } from "../model/order.js";
+import type {
+  ConfirmationVerdict,
+  MessageVerdict,
+  Resolution,
+  TurnVerdict,
+} from "../model/verdict.js";
+import type { CallerView } from "../playback/view.js";
+import { audioInTurn, deliveredBeforeYes, isAcceptedUndelivered } from "./claims.js";
+import { LOG_CONFLICT } from "./missing-audio.js";
 
 /** When the agent took the caller's reply; null if it never did, or no source says when. */
 export function resolvedAtMs({ replies }: Asking): number | null {

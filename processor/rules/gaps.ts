@@ -1,8 +1,8 @@
 import type { Call } from "../calls.js";
 import type { Speech } from "../join/rasa/speech.js";
-import { lostItsSpeech } from "./turns.js";
 import type { JoinedTurn } from "../join/rasa/turns.js";
 import type { ConfirmationVerdict, Gap, GapKind } from "../model/verdict.js";
+import { lostItsSpeech } from "./turns.js";
 
 /** The signs that some of a call's evidence was lost, or was not understood. */
 export function gapsOf(

@@ -1,7 +1,7 @@
-import { AMBIGUOUS_WITHOUT_TIME, type Unbound } from "../join/questions.js";
 import { type Call, CLOCK_SLACK_MS } from "../calls.js";
-import type { Ruling } from "./delivery.js";
+import { AMBIGUOUS_WITHOUT_TIME, type Unbound } from "../join/questions.js";
 import type { Speech } from "../join/rasa/speech.js";
+import type { Ruling } from "./delivery.js";
 
 export const LOG_CONFLICT = "The spans show audio sent, and the agent logged that there was none.";
 

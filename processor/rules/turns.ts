@@ -1,6 +1,5 @@
 import type { Call } from "../calls.js";
 import { type CutIn, firstCutIn } from "../join/rasa/cut-ins.js";
-import { type Ruling, sentSpeech } from "./delivery.js";
 import type { Speech } from "../join/rasa/speech.js";
 import type { JoinedTurn } from "../join/rasa/turns.js";
 import {
@@ -10,6 +9,7 @@ import {
   type Role,
   type TurnVerdict,
 } from "../model/verdict.js";
+import { type Ruling, sentSpeech } from "./delivery.js";
 import { checkWaits, validWait } from "./waits.js";
 
 export function messageVerdict(speech: Speech, role: Role, ruling: Ruling): MessageVerdict {

@@ -1,5 +1,5 @@
-import type { Evidence } from "../../processor/model/evidence.js";
 import { byConversation } from "../../processor/judge.js";
+import type { Evidence } from "../../processor/model/evidence.js";
 import { BlobReader, Bytes } from "./reader.js";
 import { writeBlob, writeBlobs } from "./writer.js";
 

@@ -3,11 +3,16 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
-import { PYTHON_DIR } from "../support/programs/agent.js";
-import { programPath } from "../support/programs/index.js";
-import { ATTRIBUTE, HOOK_ATTRIBUTE, HOOK_SCOPE, HOOK_SPAN } from "../../collector/sources/rasa/names.js";
+import {
+  ATTRIBUTE,
+  HOOK_ATTRIBUTE,
+  HOOK_SCOPE,
+  HOOK_SPAN,
+} from "../../collector/sources/rasa/names.js";
 import { scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
+import { PYTHON_DIR } from "../support/programs/agent.js";
+import { programPath } from "../support/programs/index.js";
 import { python } from "../support/programs/needs.js";
 
 const HOOK = fileURLToPath(new URL("../../agents/deadair_hook.py", import.meta.url));

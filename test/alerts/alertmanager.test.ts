@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { expect, it, onTestFinished } from "vitest";
 import { labelsOf } from "../../alerts/alert.js";
 import { allAlerts } from "../../alerts/rules/index.js";
-import { programPath, startAlertmanager } from "../support/programs/index.js";
-import { startReceiver } from "../support/receiver.js";
 import { alertSettings, monitoringFiles } from "../../cli/init/monitoring.js";
 import { describeNeeding } from "../support/needs.js";
+import { programPath, startAlertmanager } from "../support/programs/index.js";
 import { alertmanager } from "../support/programs/needs.js";
+import { startReceiver } from "../support/receiver.js";
 
 const ALERTS = allAlerts(alertSettings());
 

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import type { Alert } from "../../alerts/alert.js";
 import { prometheusRules } from "../../alerts/prometheus.js";
 import type { AlertSettings } from "../../alerts/settings.js";
-import { programPath } from "../support/programs/index.js";
 import type { Metric } from "../../metrics/metric.js";
 import { scratchDir } from "../support/cli.js";
+import { programPath } from "../support/programs/index.js";
 
 type Labels = Record<string, string>;
 

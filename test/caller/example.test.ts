@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import express from "express";
 import { expect, it, onTestFinished } from "vitest";
-import { launchChromium } from "../support/programs/index.js";
 import { describeNeeding } from "../support/needs.js";
+import { launchChromium } from "../support/programs/index.js";
 import { chromium } from "../support/programs/needs.js";
 import { startServer } from "../support/server.js";
 import { confirmation } from "./support/stand-in.js";

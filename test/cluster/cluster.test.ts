@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Producer } from "@platformatic/kafka";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { freePort, programPath, startPrometheus } from "../support/programs/index.js";
 import { simulateCall } from "../../simulator/simulate.js";
 import { partitionOf } from "../../store/partition.js";
 import { selfSigned } from "../collector/support/certificate.js";
@@ -24,6 +23,7 @@ import {
 } from "../store/traffic.js";
 import { deadair, scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
+import { freePort, programPath, startPrometheus } from "../support/programs/index.js";
 import { kafka, postgres, prometheus } from "../support/programs/needs.js";
 import { type RunningServer, startServer } from "../support/server.js";
 import {

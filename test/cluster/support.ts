@@ -2,16 +2,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import {
-  type Kafka,
-  type Postgres,
-  startKafka,
-  startPostgres,
-} from "../support/programs/index.js";
 import { type SimulatedCall, toOtlpJson } from "../../simulator/simulate.js";
 import { PATIENT } from "../store/support.js";
 import { acceptedOf, deliver, expectTurns } from "../store/traffic.js";
 import { deadair, scratchDir } from "../support/cli.js";
+import { type Kafka, type Postgres, startKafka, startPostgres } from "../support/programs/index.js";
 import { type RunningServer, startServer } from "../support/server.js";
 
 export const PARTITIONS = 6;

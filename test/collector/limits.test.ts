@@ -2,14 +2,14 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import * as limits from "../../collector/limits.js";
 import { MAX_AGENTS, MAX_PROVIDERS } from "../../metrics/labels.js";
-import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
+import { MAX_EVIDENCE_PER_CALL } from "../../processor/conversation.js";
 import { IDLE_MS } from "../../server/open-conversations.js";
+import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
 import {
   MAX_CONVERSATIONS_IN_MEMORY,
   MAX_EVIDENCE_IN_MEMORY,
   MAX_SNAPSHOT_BYTES,
 } from "../../server/residents.js";
-import { MAX_EVIDENCE_PER_CALL } from "../../processor/conversation.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
 import { MAX_NOTE_CHARS } from "../../web/api/findings.js";
 

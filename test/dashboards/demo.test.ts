@@ -1,13 +1,8 @@
 import { expect, it, onTestFinished } from "vitest";
-import {
-  freePort,
-  serviceDir,
-  startPrometheus,
-  startService,
-} from "../support/programs/index.js";
 import { monitoringFiles } from "../../cli/init/monitoring.js";
 import { BIN } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
+import { freePort, serviceDir, startPrometheus, startService } from "../support/programs/index.js";
 import { prometheus } from "../support/programs/needs.js";
 import { PANEL_QUERIES } from "./queries.js";
 

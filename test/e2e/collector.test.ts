@@ -2,9 +2,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
-import { freePort, startCollector } from "../support/programs/index.js";
-import { startReceiver } from "../support/receiver.js";
 import { encodeReport } from "../../caller/meter/index.js";
+import { readLogs } from "../../collector/otlp/logs.js";
+import { readParsedTraces, readTraces } from "../../collector/otlp/traces.js";
+import { ATTRIBUTE, HOOK_ATTRIBUTE, LOG_EVENT } from "../../collector/sources/rasa/names.js";
 import { meterCall } from "../../simulator/client.js";
 import { Random } from "../../simulator/random.js";
 import {
@@ -13,11 +14,10 @@ import {
   simulateCalls,
   toOtlpJson,
 } from "../../simulator/simulate.js";
-import { readLogs } from "../../collector/otlp/logs.js";
-import { readParsedTraces, readTraces } from "../../collector/otlp/traces.js";
-import { ATTRIBUTE, HOOK_ATTRIBUTE, LOG_EVENT } from "../../collector/sources/rasa/names.js";
 import { describeNeeding, sampleLines, samples } from "../support/needs.js";
+import { freePort, startCollector } from "../support/programs/index.js";
 import { collector } from "../support/programs/needs.js";
+import { startReceiver } from "../support/receiver.js";
 
 const SHIPPED = readFileSync(new URL("../../otel-collector.yaml", import.meta.url), "utf8");
 const SECRET = "SECRET-4111111111111111";

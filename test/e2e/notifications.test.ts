@@ -1,8 +1,8 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { freePort } from "../support/programs/index.js";
-import { startReceiver } from "../support/receiver.js";
 import { simulateCall, toOtlpJson } from "../../simulator/simulate.js";
 import { scratchDir } from "../support/cli.js";
+import { freePort } from "../support/programs/index.js";
+import { startReceiver } from "../support/receiver.js";
 import { startServer } from "../support/server.js";
 
 const POLL = { timeout: 60_000 };

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
-import { freePort, serviceDir, startService } from "../support/programs/index.js";
 import { simulateCall, toOtlpJson } from "../../simulator/simulate.js";
 import { scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
+import { freePort, serviceDir, startService } from "../support/programs/index.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const TIMEOUT_MS = 900_000;

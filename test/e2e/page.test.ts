@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from "vitest";
-import { startChain } from "../support/programs/chain.js";
 import { BIN } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
+import { startChain } from "../support/programs/chain.js";
 import { alertmanager, collector, prometheus, python } from "../support/programs/needs.js";
 
 const POLL = { timeout: 120_000, interval: 500 };

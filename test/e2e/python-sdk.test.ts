@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from "vitest";
-import { startAgent } from "../support/programs/agent.js";
 import { deadair, scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
+import { startAgent } from "../support/programs/agent.js";
 import { python } from "../support/programs/needs.js";
 import { startServer } from "../support/server.js";
 

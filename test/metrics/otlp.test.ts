@@ -1,8 +1,8 @@
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { startReceiver } from "../support/receiver.js";
 import { otlpSettings } from "../../metrics/otlp-settings.js";
 import { confirmedCall } from "../support/call.js";
+import { startReceiver } from "../support/receiver.js";
 import { startMetrics } from "./harness.js";
 
 const EVENTUALLY = { timeout: 60_000 };

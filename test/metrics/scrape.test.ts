@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { programPath } from "../support/programs/index.js";
 import { INPUT_KINDS } from "../../collector/sink.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { MAX_AGENTS, MAX_PROVIDERS, OVERFLOW } from "../../metrics/labels.js";
@@ -8,6 +7,7 @@ import { SeriesTree } from "../../metrics/series-tree.js";
 import { Tally } from "../../metrics/tally.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { describeNeeding } from "../support/needs.js";
+import { programPath } from "../support/programs/index.js";
 import { prometheus } from "../support/programs/needs.js";
 import { OPENMETRICS, posted, Shelf, startMetrics } from "./harness.js";
 

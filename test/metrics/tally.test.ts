@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import { readParsedTraces } from "../../collector/otlp/traces.js";
 import { ALL_METRICS } from "../../metrics/catalogue.js";
 import { parseSeriesKey } from "../../metrics/series-key.js";
 import { judge } from "../../processor/judge.js";
 import type { TurnVerdict, Verdicts } from "../../processor/model/verdict.js";
+import { simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import { CallScript, confirmedCall } from "../support/call.js";
 import { type Shelf, startMetrics } from "./harness.js";
 

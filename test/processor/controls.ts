@@ -1,6 +1,6 @@
+import type { BargeIn, Turn } from "../../processor/model/evidence.js";
 import type { CallerRuling } from "../../processor/playback/view.js";
 import { audioInTurn, deliveredBeforeYes } from "../../processor/rules/claims.js";
-import type { BargeIn, Turn } from "../../processor/model/evidence.js";
 import { CallScript, confirmedCall, type Said } from "../support/call.js";
 
 /**

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { Conversation, MAX_EVIDENCE_PER_CALL } from "../../processor/conversation.js";
-import type { Evidence } from "../../processor/model/evidence.js";
 import { judge } from "../../processor/judge.js";
+import type { Evidence } from "../../processor/model/evidence.js";
 import { currentVerdicts, keyOf, type Revision } from "../../processor/model/revision.js";
-import { Timeline } from "../../processor/timeline.js";
 import { filterVerdicts, SECTIONS, type Verdicts } from "../../processor/model/verdict.js";
+import { Timeline } from "../../processor/timeline.js";
 import { decode, encode } from "../../store/codec/index.js";
 import { CallScript, confirmedCall, EPOCH_MS, withTurns } from "../support/call.js";
 import { exportedAtMs, hurriedCall, roughCall } from "../support/random-call.js";

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { CoverageTally, describeCoverage } from "../../processor/coverage.js";
-import { findingsOf, needsReview } from "../../processor/model/finding.js";
 import { judge } from "../../processor/judge.js";
+import { findingsOf, needsReview } from "../../processor/model/finding.js";
 import { filterVerdicts, GAP_KINDS, type Verdicts } from "../../processor/model/verdict.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 

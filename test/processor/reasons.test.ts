@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { audioInTurn, deliveredBeforeYes, evidenceToChange } from "../../processor/rules/claims.js";
 import { DELIVERIES } from "../../processor/model/verdict.js";
+import { audioInTurn, deliveredBeforeYes, evidenceToChange } from "../../processor/rules/claims.js";
 import { CallScript, confirmedCall } from "../support/call.js";
 
 const ERROR = { errorType: "TTSError" };

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import type { CallerReport, Segment } from "../../processor/model/playback-report.js";
 import { judge } from "../../processor/judge.js";
+import type { CallerReport, Segment } from "../../processor/model/playback-report.js";
 import { confirmedCall } from "../support/call.js";
 import { played, report, unplayed } from "./playback/support.js";
 

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { startPostgres } from "../support/programs/index.js";
 import { type SimulationOptions, simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import { deadair, scratchDir } from "../support/cli.js";
 import { describeNeeding, samplePath, samples } from "../support/needs.js";
+import { startPostgres } from "../support/programs/index.js";
 import { postgres } from "../support/programs/needs.js";
 import { conversation } from "../support/recorded.js";
 import { startServer } from "../support/server.js";

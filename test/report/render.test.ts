@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { launchChromium } from "../support/programs/index.js";
 import { renderReport } from "../../report/index.js";
 import { describeNeeding } from "../support/needs.js";
+import { launchChromium } from "../support/programs/index.js";
 import { chromium } from "../support/programs/needs.js";
 import { against, call, reportOn, slower, traffic } from "./traffic.js";
 

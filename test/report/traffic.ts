@@ -1,6 +1,6 @@
-import { Random } from "../../simulator/random.js";
 import { NO_VERDICTS, type Verdicts } from "../../processor/model/verdict.js";
 import { type ReportOptions, reportOfBatches } from "../../report/index.js";
+import { Random } from "../../simulator/random.js";
 
 export const DAY_MS = 86_400_000;
 export const WEEK_START_MS = Date.UTC(2026, 2, 9);

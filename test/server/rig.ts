@@ -1,11 +1,11 @@
 import { onTestFinished } from "vitest";
-import { netOf, sumOf } from "../support/exposition.js";
+import { currentVerdicts } from "../../processor/model/revision.js";
 import type { FindingEvent } from "../../server/context.js";
 import { Pipeline } from "../../server/pipeline.js";
-import { currentVerdicts } from "../../processor/model/revision.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";
+import { netOf, sumOf } from "../support/exposition.js";
 
 export const GRACE_MS = 10_000;
 

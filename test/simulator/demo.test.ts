@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { BIN, deadair } from "../support/cli.js";
 import { serviceDir, startService } from "../support/programs/index.js";
 import { startReceiver } from "../support/receiver.js";
-import { BIN, deadair } from "../support/cli.js";
 import { sumOf } from "../support/server.js";
 
 const POLL = { timeout: 90_000, interval: 500 };

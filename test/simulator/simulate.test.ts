@@ -1,14 +1,14 @@
 import { describe, expect, it } from "vitest";
+import { encodeTraces } from "../../collector/otlp/encode.js";
+import { readTraces } from "../../collector/otlp/traces.js";
+import { DEFAULT_TOLERANCE_MS, judge } from "../../processor/judge.js";
+import { findingsOf } from "../../processor/model/finding.js";
 import {
   type PlainSpan,
   simulateCall,
   simulateCalls,
   toOtlpJson,
 } from "../../simulator/simulate.js";
-import { encodeTraces } from "../../collector/otlp/encode.js";
-import { readTraces } from "../../collector/otlp/traces.js";
-import { findingsOf } from "../../processor/model/finding.js";
-import { DEFAULT_TOLERANCE_MS, judge } from "../../processor/judge.js";
 import { expectCallToMatch } from "../support/expected.js";
 
 function judgeSpans(spans: readonly PlainSpan[]) {

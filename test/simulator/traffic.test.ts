@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { encodeReport } from "../../caller/meter/index.js";
-import { toOtlpJson } from "../../simulator/simulate.js";
-import { DemoTraffic, type Traffic } from "../../simulator/traffic.js";
 import { readParsedTraces } from "../../collector/otlp/traces.js";
 import { judge } from "../../processor/judge.js";
+import { toOtlpJson } from "../../simulator/simulate.js";
+import { DemoTraffic, type Traffic } from "../../simulator/traffic.js";
 
 const START_MS = Date.UTC(2026, 0, 20, 9);
 

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import { encodeTraces } from "../../collector/otlp/encode.js";
 import { readTraces } from "../../collector/otlp/traces.js";
-import type { Evidence } from "../../processor/model/evidence.js";
 import { judge } from "../../processor/judge.js";
+import type { Evidence } from "../../processor/model/evidence.js";
+import { simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import {
   decode,
   decodeRevision,

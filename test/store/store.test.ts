@@ -1,5 +1,4 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { type Postgres, startPostgres } from "../support/programs/index.js";
 import type { CoverageCount } from "../../processor/coverage.js";
 import { judge } from "../../processor/judge.js";
 import { keyOf } from "../../processor/model/revision.js";
@@ -11,6 +10,7 @@ import { type FindingQuery, StaleCursorError, type Store } from "../../store/sto
 import { CallScript, EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
+import { type Postgres, startPostgres } from "../support/programs/index.js";
 import { postgres } from "../support/programs/needs.js";
 import {
   ALL,

@@ -1,3 +1,4 @@
+import { type JudgeOptions, judge } from "../../processor/judge.js";
 import type {
   BargeIn,
   Evidence,
@@ -11,7 +12,6 @@ import type {
   Transmission,
   Turn,
 } from "../../processor/model/evidence.js";
-import { type JudgeOptions, judge } from "../../processor/judge.js";
 
 export const EPOCH_MS = Date.UTC(2026, 0, 5, 9);
 

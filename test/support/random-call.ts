@@ -1,5 +1,5 @@
-import { Random } from "../../simulator/random.js";
 import type { Evidence } from "../../processor/model/evidence.js";
+import { Random } from "../../simulator/random.js";
 import { CallScript } from "./call.js";
 
 /** When a piece would be exported: a span when it ends. */

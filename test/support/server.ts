@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { netOf, sumOf } from "./exposition.js";
 import { BIN } from "./cli.js";
+import { netOf, sumOf } from "./exposition.js";
 
 export type RunningServer = Awaited<ReturnType<typeof startServer>>;
 

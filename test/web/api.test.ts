@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
-import { simulateCalls } from "../../simulator/simulate.js";
 import { judge } from "../../processor/judge.js";
+import { simulateCalls } from "../../simulator/simulate.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { BUILD, evidenceOf, startSite } from "./site.js";
 

@@ -3,10 +3,10 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
-import { launchChromium } from "../support/programs/index.js";
 import { simulateCall, simulateCalls } from "../../simulator/simulate.js";
 import type { WebOptions } from "../../web/index.js";
 import { describeNeeding } from "../support/needs.js";
+import { launchChromium } from "../support/programs/index.js";
 import { chromium } from "../support/programs/needs.js";
 import { evidenceOf, meteredEvidenceOf, startSite } from "./site.js";
 

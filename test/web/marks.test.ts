@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { simulateCall } from "../../simulator/simulate.js";
 import { judge } from "../../processor/judge.js";
+import { simulateCall } from "../../simulator/simulate.js";
 import { marksOf } from "../../web/timeline/marks.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { meteredEvidenceOf } from "./site.js";

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
-import { simulateCalls } from "../../simulator/simulate.js";
 import { renderReport, reportOfStore } from "../../report/index.js";
+import { simulateCalls } from "../../simulator/simulate.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";

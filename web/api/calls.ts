@@ -1,7 +1,12 @@
 import type { Evidence } from "../../processor/model/evidence.js";
 import { type Finding, findingId, findingsOf } from "../../processor/model/finding.js";
 import { currentVerdicts, type Revision } from "../../processor/model/revision.js";
-import { filterVerdicts, mergeVerdicts, SECTIONS, type Verdicts } from "../../processor/model/verdict.js";
+import {
+  filterVerdicts,
+  mergeVerdicts,
+  SECTIONS,
+  type Verdicts,
+} from "../../processor/model/verdict.js";
 import type { Review, StoredFinding, StoreReader } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 

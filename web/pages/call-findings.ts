@@ -1,6 +1,6 @@
-import { evidenceToChange } from "../../processor/rules/claims.js";
 import { findingId } from "../../processor/model/finding.js";
 import type { Claim, ClaimName, ConfirmationVerdict } from "../../processor/model/verdict.js";
+import { evidenceToChange } from "../../processor/rules/claims.js";
 import { type Html, html } from "../../report/html.js";
 import type { StoredFinding } from "../../store/store.js";
 import { extentOf, type Mark } from "../timeline/marks.js";

@@ -12,8 +12,8 @@ import type { Logger } from "pino";
 import { Batch } from "../../batch.js";
 import { InputError } from "../../input-error.js";
 import { parseJson } from "../../json.js";
-import { readEvents } from "../../sources/rasa/events.js";
 import type { Sink } from "../../sink.js";
+import { readEvents } from "../../sources/rasa/events.js";
 import { deliver } from "../ingest.js";
 import { clientOptions, describeKafkaError, type KafkaSettings } from "./connection.js";
 

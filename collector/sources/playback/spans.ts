@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { CallerReport, Segment } from "../../../processor/model/playback-report.js";
 import type { Evidence } from "../../../processor/model/evidence.js";
+import type { CallerReport, Segment } from "../../../processor/model/playback-report.js";
 import { InputError } from "../../input-error.js";
 import { toId } from "../../names.js";
 import type { Span, SpanHandler } from "../../otlp/span.js";

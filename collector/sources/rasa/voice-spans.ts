@@ -1,4 +1,11 @@
-import type { BargeIn, Drift, Evidence, Failure, Input, Origin } from "../../../processor/model/evidence.js";
+import type {
+  BargeIn,
+  Drift,
+  Evidence,
+  Failure,
+  Input,
+  Origin,
+} from "../../../processor/model/evidence.js";
 import { heartbeat } from "../../heartbeat.js";
 import { toId, toName, UNNAMED } from "../../names.js";
 import type { Span, SpanEvent, SpanHandler } from "../../otlp/span.js";

@@ -1,5 +1,9 @@
 import { z } from "zod";
-import type { MissingAudioEvent, RecordedCall, RecordedRun } from "../../../processor/recorded/run.js";
+import type {
+  MissingAudioEvent,
+  RecordedCall,
+  RecordedRun,
+} from "../../../processor/recorded/run.js";
 import { InputError } from "../../input-error.js";
 import { isObject } from "../../json.js";
 import { toId, toName } from "../../names.js";

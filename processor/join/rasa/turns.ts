@@ -1,8 +1,8 @@
 import type { Call } from "../../calls.js";
 import type { Input, Turn } from "../../model/evidence.js";
 import { latestAt, positionAt } from "../../model/order.js";
-import type { Speech } from "./speech.js";
 import type { Trigger } from "../../model/verdict.js";
+import type { Speech } from "./speech.js";
 
 /** A turn starts within this long of its input, or of the turn that it was queued behind. */
 const INPUT_REACH_MS = 2000;

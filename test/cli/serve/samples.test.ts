@@ -2,12 +2,12 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Producer } from "@platformatic/kafka";
 import { expect, it, onTestFinished } from "vitest";
-import { startKafka } from "../../support/programs/index.js";
 import { encodeTraces } from "../../../collector/otlp/encode.js";
 import { logs } from "../../collector/support/otlp.js";
 import { deadair } from "../../support/cli.js";
 import { expectCallToMatch, expectedCalls } from "../../support/expected.js";
 import { describeNeeding, sampleLines, samplePath, samples } from "../../support/needs.js";
+import { startKafka } from "../../support/programs/index.js";
 import { kafka } from "../../support/programs/needs.js";
 import { type RunningServer, startServer } from "../../support/server.js";
 

@@ -4,7 +4,6 @@ import { createGzip } from "node:zlib";
 import { onTestFinished } from "vitest";
 import { type GrpcOptions, startOtlpGrpc } from "../../../collector/receivers/grpc.js";
 import { createIngestHandler } from "../../../collector/receivers/http.js";
-import type { IngestOptions } from "../../../collector/receivers/ingest.js";
 import { MemorySink } from "./sink.js";
 
 /** Both receivers on one sink, until the test ends. */

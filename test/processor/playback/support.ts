@@ -1,6 +1,6 @@
-import { joinCallerReports } from "../../../processor/playback/join.js";
 import type { CallerReport, Segment } from "../../../processor/model/playback-report.js";
 import type { MessageVerdict, TurnVerdict } from "../../../processor/model/verdict.js";
+import { joinCallerReports } from "../../../processor/playback/join.js";
 
 // Times here are the client's. The agent's clock is `AGENT_MS` ahead, and audio is 8 bytes a ms.
 export const AGENT_MS = 1_000_000;

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { readTraces } from "../../../collector/otlp/traces.js";
-import { type OutboxSettings, outboxMessages } from "../../../server/outbox/index.js";
-import { verdictSpanDestination } from "../../../server/outbox/verdict-spans.js";
 import type { Change } from "../../../processor/model/revision.js";
 import { NO_VERDICTS, type Verdicts } from "../../../processor/model/verdict.js";
+import { type OutboxSettings, outboxMessages } from "../../../server/outbox/index.js";
+import { verdictSpanDestination } from "../../../server/outbox/verdict-spans.js";
 import { CallScript, confirmedCall, type Said } from "../../support/call.js";
 
 const SILENT = { sent: 0 };

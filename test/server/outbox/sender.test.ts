@@ -1,10 +1,10 @@
 import type { ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { freePort } from "../../support/programs/index.js";
-import { type Received, startReceiver } from "../../support/receiver.js";
 import { type OutboxSettings, startOutbox } from "../../../server/outbox/index.js";
 import type { OutboxChannel } from "../../../store/store.js";
+import { freePort } from "../../support/programs/index.js";
+import { type Received, startReceiver } from "../../support/receiver.js";
 
 const POLL = { timeout: 30_000 };
 const HOUR_MS = 3600e3;

@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { startReceiver } from "../receiver.js";
 import { type Agent, startAgent } from "./agent.js";
 import {
   type HttpService,
@@ -10,7 +11,6 @@ import {
   startCollector,
   startPrometheus,
 } from "./monitoring.js";
-import { startReceiver } from "../receiver.js";
 import { answersOk, freePort, LOOPBACK, serviceDir, startService } from "./service.js";
 
 /** One alert of a notification that Alertmanager sent. */

@@ -1,5 +1,5 @@
-import { findProgram, type ProgramName } from "./index.js";
 import type { Need } from "../needs.js";
+import { findProgram, type ProgramName } from "./index.js";
 
 const need = (name: string, ...programs: ProgramName[]): Need => ({
   name: `${name}, from .ci/install`,

@@ -1,6 +1,5 @@
 import { Admin, Connection, deleteRecordsV2, Producer } from "@platformatic/kafka";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { freePort, type Kafka, startKafka } from "../../../support/programs/index.js";
 import {
   clientOptions,
   type KafkaSettings,
@@ -8,6 +7,7 @@ import {
 } from "../../../../collector/receivers/kafka/connection.js";
 import { startEventSource } from "../../../../collector/receivers/kafka/event-source.js";
 import { describeNeeding } from "../../../support/needs.js";
+import { freePort, type Kafka, startKafka } from "../../../support/programs/index.js";
 import { kafka } from "../../../support/programs/needs.js";
 import { selfSigned } from "../../support/certificate.js";
 import { json, SECRET } from "../../support/otlp.js";
