@@ -151,3 +151,13 @@ export function hasSource(piece: Evidence): piece is Question | Reply | Heartbea
   const { kind } = piece;
   return kind === "question" || kind === "reply" || kind === "heartbeat";
 }
+
+/** The call that a piece names. Null if it has to be matched to one, or is of no call. */
+export function ownTraceId({ kind, atMs, origin }: Evidence): string | null {
+  return atMs === null || kind === "heartbeat" ? null : origin.traceId;
+}
+
+/** Names a piece within its conversation. */
+export function evidenceKey({ kind, id, atMs }: Evidence): string {
+  return `${kind}/${id}/${atMs}`;
+}
