@@ -1,5 +1,6 @@
 import { describeCoverage } from "../processor/coverage.js";
 import type { UnboundEvent, Verdicts } from "../processor/model/verdict.js";
+import { wordVerdicts } from "../processor/model/words.js";
 import type { RecordedUnboundEvent } from "../processor/recorded/verdict.js";
 import type { FileWarning } from "./judge-files.js";
 import { type Output, printable } from "./output.js";
@@ -23,7 +24,8 @@ export function createJsonOutput(file: SpillFile): Output {
     for (const row of rows) list.add(`\n    ${json(row)}`);
   };
   return {
-    add(verdicts: Verdicts): void {
+    add(judged: Verdicts): void {
+      const verdicts = wordVerdicts(judged);
       append(lists.turns, verdicts.turns);
       append(lists.confirmations, verdicts.confirmations);
       append(lists.unbound_events, verdicts.unbound_events.map(unboundRow));

@@ -1,8 +1,8 @@
 import { stat } from "node:fs/promises";
 import { readFile } from "../collector/files/read-file.js";
 import { questionMatcher } from "../collector/wording.js";
-import type { CoverageTally } from "../processor/coverage.js";
-import { type JudgeOptions, judge } from "../processor/judge.js";
+import { type CoverageTally, sourcesIn } from "../processor/coverage.js";
+import { type JudgeOptions, judgeConversation, rulesOf } from "../processor/judge.js";
 import type { Evidence } from "../processor/model/evidence.js";
 import {
   type CallVerdict,
@@ -134,10 +134,11 @@ function isTrackerEvent(piece: Evidence): boolean {
 }
 
 function judgeCounting(evidence: readonly Evidence[], options: JudgeFilesOptions): Verdicts {
-  const verdicts = judge(evidence, options);
+  const rules = rulesOf(options);
+  const verdicts = judgeConversation(evidence, rules);
   const [call] = verdicts.calls;
   options.coverage?.addVerdicts(verdicts, callLookup(verdicts));
-  if (call) options.coverage?.addSources(evidence, call.agent, call.at_ms);
+  if (call) options.coverage?.addSources(sourcesIn(evidence, rules), call.agent, call.at_ms);
   return verdicts;
 }
 

@@ -1,4 +1,5 @@
 import type { ToolOutcome } from "../processor/model/evidence.js";
+import { inWords } from "../processor/model/reason.js";
 import type {
   ClaimName,
   ConfirmationVerdict,
@@ -40,11 +41,11 @@ export function confirmationEntry(confirmation: AnyConfirmation): string {
   const toChange = evidenceToChange(confirmation);
   return [
     paragraph(`${what}: ${placeOf(confirmation, confirmation.confirmation_turn)}`),
-    field("Delivery", `${delivery}. ${confirmation.reason}`),
-    ...confirmation.conflicts.map((conflict) => field("Conflict", conflict)),
+    field("Delivery", `${delivery}. ${inWords(confirmation.reason)}`),
+    ...confirmation.conflicts.map((conflict) => field("Conflict", inWords(conflict))),
     field("Reply", `${REPLIES[resolution]}; ${tool ?? "the tool"} ${TOOL_OUTCOMES[tool_outcome]}`),
     ...CLAIMS.flatMap(([name, label]) => [
-      field(label, `${claims[name]}. ${claim_reasons[name]}`),
+      field(label, `${claims[name]}. ${inWords(claim_reasons[name])}`),
       field("  what would change it", toChange[name]),
     ]),
     "finding" in confirmation && confirmation.turn_id ? field("Run", runOf(confirmation)) : "",
@@ -58,7 +59,7 @@ export function messageEntry(turn: TurnVerdict, message: MessageVerdict): string
   const what = message.role === "filler" ? "Filler" : "Answer";
   return [
     paragraph(`${what}: ${placeOf(turn, turn.turn)}`),
-    field("Delivery", `${message.delivery}. ${message.reason}`),
+    field("Delivery", `${message.delivery}. ${inWords(message.reason)}`),
     message.tts_provider ? field("Provider", message.tts_provider) : "",
     whereabouts(turn),
   ].join("");
@@ -69,7 +70,8 @@ export function clearedEntry(confirmation: AnyConfirmation): string {
   const { confirmation_turn, tool, delivery, resolution, reason } = confirmation;
   const outline = `${tool ?? "unknown tool"}, ${delivery}, ${REPLIES[resolution]}`;
   return (
-    paragraph(`${placeOf(confirmation, confirmation_turn)}: ${outline}`) + paragraph(reason, "    ")
+    paragraph(`${placeOf(confirmation, confirmation_turn)}: ${outline}`) +
+    paragraph(inWords(reason), "    ")
   );
 }
 
@@ -78,7 +80,7 @@ export function unboundEntry(event: UnboundEvent | RecordedUnboundEvent): string
   const when = event.at_ms ? ` at ${utcTime(event.at_ms)}` : "";
   return [
     paragraph(`${nameOf(event)}: ${event.kind}${tool} from ${event.source}${when}`),
-    paragraph(event.reason, "    "),
+    paragraph(inWords(event.reason), "    "),
     "event" in event ? paragraph(JSON.stringify(event.event), "    ") : "",
   ].join("");
 }

@@ -1,4 +1,4 @@
-import { seconds } from "../processor/rules/delivery.js";
+import { seconds } from "../processor/model/reason.js";
 import type { TurnResult } from "./call/results.js";
 import type { Run } from "./run.js";
 

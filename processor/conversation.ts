@@ -1,4 +1,4 @@
-import { judgeConversation } from "./judge.js";
+import { judgeConversation, rulesOf } from "./judge.js";
 import { Ledger, type LedgerSnapshot, type Posting, type Readiness } from "./ledger.js";
 import type { Evidence, Reply, Root, Synthesis, Transmission, Turn } from "./model/evidence.js";
 import { compareEvidence } from "./model/order.js";
@@ -182,7 +182,7 @@ export class Conversation {
       throw new Error("A conversation was settled without its history.");
     const verdicts = window
       ? this.#judgeWindow(window)
-      : judgeConversation(this.#timeline.evidence, this.#toleranceMs);
+      : judgeConversation(this.#timeline.evidence, rulesOf({ toleranceMs: this.#toleranceMs }));
     const evidence = this.#fresh.splice(0);
     this.#isJudged = true;
     return { evidence, posting: this.#ledger.post(verdicts, window?.fromMs ?? -Infinity, isReady) };
@@ -213,7 +213,7 @@ export class Conversation {
 
   /** A window cannot see a failure earlier in its call, so that is carried forward. */
   #judgeWindow({ evidence, fromMs, traceId }: Window): Verdicts {
-    const verdicts = judgeConversation(evidence, this.#toleranceMs);
+    const verdicts = judgeConversation(evidence, rulesOf({ toleranceMs: this.#toleranceMs }));
     const failed = verdicts.moments.some(
       (moment) => moment.at_ms >= fromMs && isSpeechFailure(moment),
     );

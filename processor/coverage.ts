@@ -1,4 +1,11 @@
-import { type Evidence, hasSource, SOURCES, type Source } from "./model/evidence.js";
+import type { Rules } from "./judge-block.js";
+import {
+  type Evidence,
+  type Heartbeat,
+  hasSource,
+  SOURCES,
+  type Source,
+} from "./model/evidence.js";
 import { UNKNOWN_AGENT } from "./model/finding.js";
 import type { Change } from "./model/revision.js";
 import { GAP_KINDS, type GapKind, type Verdict, type Verdicts } from "./model/verdict.js";
@@ -41,7 +48,8 @@ const LOSS_ADVICE =
 const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: string }> = {
   no_source: {
     meaning: "The agent has turns, and no source that would report a confirmation has been seen.",
-    advice: "Add the hook from `deadair init`, send tracker events or logs, or pass --question.",
+    advice:
+      "Add the hook from `deadair init`, send tracker events or logs, or pass --confirm-tool or --question.",
   },
   turn_without_speech: {
     meaning: "A turn had output and no speech spans, so its delivery is unverified.",
@@ -53,6 +61,11 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
   pending_without_root: {
     meaning: "A call's root span never came, and a confirmation was still waiting for its reply.",
     advice: "The reply may have been lost: check in the tracker whether the tool ran.",
+  },
+  conflicting_spans: {
+    meaning: "Two spans of a call have one id and different content.",
+    advice:
+      "Check for two paths to deadair that change spans differently, and for seeded span ids.",
   },
   unknown_span: {
     meaning: "A voice span has a name that deadair does not know.",
@@ -68,6 +81,20 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
     advice: "Check that the same calls' traces arrive, and that log lines carry a timestamp.",
   },
 };
+
+/** A sign that a source would have reported a confirmation. */
+export type SourceSeen = Pick<Heartbeat, "source" | "atMs" | "origin">;
+
+/** An agent that reports any work would report a confirmed tool. */
+export function sourcesIn(
+  evidence: readonly Evidence[],
+  { confirmTools }: Pick<Rules, "confirmTools">,
+): SourceSeen[] {
+  const seen: SourceSeen[] = evidence.filter(hasSource);
+  const work = confirmTools.length > 0 && evidence.findLast(({ kind }) => kind === "work");
+  if (work) seen.push({ source: "tool", atMs: work.atMs, origin: work.origin });
+  return seen;
+}
 
 type RunningCount = { -readonly [Field in keyof CoverageCount]: CoverageCount[Field] };
 
@@ -86,18 +113,10 @@ export class CoverageTally {
     for (const event of verdicts.unbound_events) add(event, "unbound", event.source);
   }
 
-  /** Notes the confirmation sources in one conversation's evidence. Events name no agent. */
-  addSources(evidence: readonly Evidence[], agent: string, undatedAtMs: number): void {
-    for (const piece of evidence) {
-      if (!hasSource(piece)) continue;
-      this.#add(
-        agent,
-        "source",
-        piece.source,
-        1,
-        piece.atMs ?? undatedAtMs,
-        piece.origin.conversationId,
-      );
+  /** Credits sources to an agent, which an event does not name. */
+  addSources(seen: readonly SourceSeen[], agent: string, undatedAtMs: number): void {
+    for (const { source, atMs, origin } of seen) {
+      this.#add(agent, "source", source, 1, atMs ?? undatedAtMs, origin.conversationId);
     }
   }
 

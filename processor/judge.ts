@@ -1,73 +1,99 @@
-import { draftCall, finishCall, unboundEvent } from "./call-verdicts.js";
-import { splitIntoCalls, withoutEchoes } from "./calls.js";
-import type { Evidence } from "./model/evidence.js";
-import { compareEvidence, compareText, mapped, sortIfNeeded } from "./model/order.js";
-import { byTime } from "./model/revision.js";
+import { findCut } from "./cuts.js";
+import { callVerdict, judgeBlock, type Rules } from "./judge-block.js";
+import { blockOf, FIRST_CARRY } from "./model/block.js";
+import { type Evidence, evidenceKey, ownTraceId } from "./model/evidence.js";
+import { compareText, groupBy, sortIfNeeded } from "./model/order.js";
+import type { Worded } from "./model/reason.js";
 import {
+  byTime,
   mergeVerdicts,
   NO_VERDICTS,
   SECTIONS,
   type Verdict,
   type Verdicts,
 } from "./model/verdict.js";
-import { joinCallerReports } from "./playback/join.js";
-import type { CallerJoin } from "./playback/view.js";
+import { wordVerdicts } from "./model/words.js";
+import { isTrustedReport } from "./playback/connections.js";
+import { timeOfReport } from "./playback/pairing.js";
+import { splitIntoCalls, type WholeCall } from "./routing.js";
+import { eventsOfNoCall } from "./rules/unbound.js";
 
 export const DEFAULT_TOLERANCE_MS = 3000;
 
 export interface JudgeOptions {
   /** How long into a silent message the caller can cut in and still excuse it. 3 s by default. */
   readonly toleranceMs?: number;
+  /** Tools that must be confirmed first. The running of one is taken as the caller's yes. */
+  readonly confirmTools?: readonly string[];
+}
+
+export function rulesOf({ toleranceMs, confirmTools }: JudgeOptions): Rules {
+  return { toleranceMs: toleranceMs ?? DEFAULT_TOLERANCE_MS, confirmTools: confirmTools ?? [] };
 }
 
 /**
  * Turns evidence into verdicts. The evidence may be of any number of conversations, in any order
  * and with duplicates: none of that changes the result.
  */
-export function judge(evidence: Iterable<Evidence>, options: JudgeOptions = {}): Verdicts {
+export function judge(evidence: Iterable<Evidence>, options: JudgeOptions = {}): Worded<Verdicts> {
+  const rules = rulesOf(options);
   const conversations = [...byConversation(evidence)].sort(([left], [right]) =>
     compareText(left, right),
   );
-  const toleranceMs = options.toleranceMs ?? DEFAULT_TOLERANCE_MS;
-  return mergeVerdicts(
-    conversations.map(([, pieces]) => judgeConversation(inOrder(pieces), toleranceMs)),
+  return wordVerdicts(
+    mergeVerdicts(conversations.map(([, pieces]) => judgeConversation(pieces, rules))),
   );
 }
 
 export function byConversation(evidence: Iterable<Evidence>): Map<string, Evidence[]> {
-  const conversations = new Map<string, Evidence[]>();
-  for (const piece of evidence) {
-    const pieces = conversations.get(piece.origin.conversationId);
-    if (pieces) pieces.push(piece);
-    else conversations.set(piece.origin.conversationId, [piece]);
-  }
-  return conversations;
+  return groupBy(evidence, ({ origin }) => origin.conversationId);
 }
 
-function inOrder(pieces: Evidence[]): Evidence[] {
-  return pieces.sort(compareEvidence).filter((piece, position) => {
-    const next = pieces[position + 1];
-    return !next || compareEvidence(piece, next) !== 0;
-  });
-}
-
-const NO_REPORTS: CallerJoin = { views: new Map(), unbound: [] };
-
-/** Judges one conversation's evidence, which must be in order and free of duplicates. */
-export function judgeConversation(evidence: readonly Evidence[], toleranceMs: number): Verdicts {
-  const { calls, strays, reports } = splitIntoCalls(evidence);
-  const drafts = mapped(calls, (call) => draftCall(call, toleranceMs));
-  const caller = reports.length > 0 ? joinCallerReports(reports, drafts) : NO_REPORTS;
-
-  const parts = mapped(drafts, (draft) => finishCall(draft, caller.views));
-  const unbound = mapped(withoutEchoes(strays), (clue) =>
-    unboundEvent(clue, null, "It matches no one call of its conversation."),
-  );
-  for (const { report, reason } of caller.unbound) unbound.push(unboundEvent(report, null, reason));
-  if (unbound.length > 0) parts.push({ ...NO_VERDICTS, unbound_events: unbound });
-
-  const verdicts = parts.length === 1 && parts[0] ? parts[0] : mergeVerdicts(parts);
+/** The same for one conversation, with its reasons left as codes. */
+export function judgeConversation(evidence: readonly Evidence[], rules: Rules): Verdicts {
+  const { calls, unbound } = splitIntoCalls(evidence, rules);
+  const parts = calls.flatMap((call) => judgeCall(call, rules));
+  if (unbound.length > 0)
+    parts.push({
+      ...NO_VERDICTS,
+      unbound_events: eventsOfNoCall(unbound, evidence.some(isTrustedReport)),
+    });
+  const verdicts = mergeVerdicts(parts);
   for (const section of SECTIONS)
     sortIfNeeded(verdicts[section] as readonly Verdict[] as Verdict[], byTime);
   return verdicts;
+}
+
+/** The fold: each block is judged from its own evidence, and what the one before it carries on. */
+function judgeCall({ call, evidence, connection, reports }: WholeCall, rules: Rules): Verdicts[] {
+  const offsetMs = connection?.offsetMs ?? 0;
+  const waiting = reports.toSorted((left, right) => right.endedMs - left.endedMs);
+  const parts: Verdicts[] = [];
+  let carry = FIRST_CARRY;
+  for (let start = 0; ; ) {
+    const cut = findCut(evidence, start, start === 0, rules.confirmTools);
+    const block = blockOf(call, carry, evidence.slice(start, cut?.position));
+    const later = waiting.findLastIndex(
+      (one) => timeOfReport(one, offsetMs) >= (cut?.atMs ?? Infinity),
+    );
+    const judged = judgeBlock(block, !cut, connection, waiting.splice(later + 1), rules);
+    carry = judged.carry;
+    if (!cut)
+      return [...parts, { ...judged.verdicts, calls: [callVerdict(call, carry, connection)] }];
+    parts.push(judged.verdicts);
+    start = cut.position;
+  }
+}
+
+/** One conversation's evidence by the trace id of its call, with what fits no call under null. */
+export function evidenceByCall(
+  evidence: readonly Evidence[],
+  toleranceMs?: number,
+): Map<string | null, Evidence[]> {
+  const owners = new Map<string, string | null>();
+  for (const { call, evidence: own, reports } of splitIntoCalls(evidence, rulesOf({ toleranceMs }))
+    .calls) {
+    for (const piece of [...own, ...reports]) owners.set(evidenceKey(piece), call.origin.traceId);
+  }
+  return groupBy(evidence, (piece) => ownTraceId(piece) ?? owners.get(evidenceKey(piece)) ?? null);
 }

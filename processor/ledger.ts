@@ -1,6 +1,7 @@
 import { countLeading } from "./model/order.js";
-import { byTime, type Change, keyOf, type Revision, replay } from "./model/revision.js";
+import { type Change, keyOf, type Revision, replay } from "./model/revision.js";
 import {
+  byTime,
   type CallVerdict,
   type ConfirmationVerdict,
   SECTIONS,

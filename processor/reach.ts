@@ -1,5 +1,5 @@
-import { CLOCK_SLACK_MS, type Dated } from "./calls.js";
-import type { Evidence, Question, Reply, Turn } from "./model/evidence.js";
+import { CLOCK_SLACK_MS } from "./model/call.js";
+import type { Dated, Evidence, Question, Reply, Turn } from "./model/evidence.js";
 import { countBefore, lastOfKind } from "./model/order.js";
 
 // How far back new evidence can change a call's verdicts. When turn 9 arrives, and turn 4 asked a

@@ -1,5 +1,6 @@
-import { CLOCK_SLACK_MS, type Dated, isDated } from "./calls.js";
+import { CLOCK_SLACK_MS } from "./model/call.js";
 import type { Evidence, Synthesis, Transmission, Turn } from "./model/evidence.js";
+import { type Dated, isDated } from "./model/evidence.js";
 import { compareEvidence, countBefore, countLeading, lastOfKind } from "./model/order.js";
 import { type DatedSignal, type Divisible, type Reach, reachOf } from "./reach.js";
 import { cutWindow, type Window } from "./window.js";

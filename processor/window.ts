@@ -1,4 +1,4 @@
-import { CLOCK_SLACK_MS } from "./calls.js";
+import { CLOCK_SLACK_MS } from "./model/call.js";
 import type { Evidence } from "./model/evidence.js";
 import { compareEvidence, countBefore, lastOfKind } from "./model/order.js";
 import type { Divisible, Reach } from "./reach.js";

@@ -65,5 +65,6 @@ function unknownCall({ conversation_id, trace_id, id, at_ms }: Verdict): CallVer
     asr_provider: null,
     language: null,
     speech_failed: false,
+    framework: "rasa",
   };
 }

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Metrics } from "../metrics/index.js";
 import type { Finding } from "../processor/model/finding.js";
+import type { Worded } from "../processor/model/reason.js";
 import type { Store } from "../store/store.js";
 import type { OutboxSettings } from "./outbox/index.js";
 
@@ -17,7 +18,7 @@ export interface PipelineSettings extends OutboxSettings {
 
 export interface FindingEvent {
   readonly event: "found" | "revised" | "retracted";
-  readonly finding: Finding;
+  readonly finding: Worded<Finding>;
 }
 
 /** What every part of the running loop is given. */

@@ -1,10 +1,11 @@
 import type { Tally } from "../metrics/tally.js";
 import type { Settlement } from "../processor/conversation.js";
-import { CoverageTally } from "../processor/coverage.js";
+import { CoverageTally, sourcesIn } from "../processor/coverage.js";
 import type { Evidence } from "../processor/model/evidence.js";
 import { findingsOf } from "../processor/model/finding.js";
 import type { Change } from "../processor/model/revision.js";
 import { NO_VERDICTS, SECTIONS, type Verdicts } from "../processor/model/verdict.js";
+import { withWords } from "../processor/model/words.js";
 import { type SealedRevision, seal, summarise } from "../store/codec/index.js";
 import type { Commit, ConversationUpdate, Cursor, OutboxMessage } from "../store/store.js";
 import type { Context, FindingEvent } from "./context.js";
@@ -69,7 +70,7 @@ export class Round {
   }
 
   sight(signals: readonly Evidence[], agent: string): void {
-    this.#coverage.addSources(signals, agent, this.#atMs);
+    this.#coverage.addSources(sourcesIn(signals, { confirmTools: [] }), agent, this.#atMs);
   }
 
   commit(from: Cursor, position: number): Commit {
@@ -116,12 +117,13 @@ export class Round {
     const before = findingsOf(removed, callOf);
     for (const finding of findings) {
       const old = before.find(({ id }) => id === finding.id);
-      if (!old) this.#events.push({ event: "found", finding });
+      if (!old) this.#events.push({ event: "found", finding: withWords(finding) });
       else if (JSON.stringify(old) !== JSON.stringify(finding))
-        this.#events.push({ event: "revised", finding });
+        this.#events.push({ event: "revised", finding: withWords(finding) });
     }
     const retracted = before.filter((old) => findings.every(({ id }) => id !== old.id));
-    for (const finding of retracted) this.#events.push({ event: "retracted", finding });
+    for (const finding of retracted)
+      this.#events.push({ event: "retracted", finding: withWords(finding) });
     return { findings, retractedFindingIds: retracted.map(({ id }) => id) };
   }
 }

@@ -15,6 +15,7 @@ const FORMATS = { text: createTextOutput, json: createJsonOutput };
 interface AuditOptions {
   readonly format: keyof typeof FORMATS;
   readonly question?: readonly string[];
+  readonly confirmTool?: readonly string[];
   readonly tolerance: number;
 }
 
@@ -31,6 +32,11 @@ export function register(program: Command): void {
     .option(
       "--question <text>",
       "wording that marks a confirmation question, ignoring case and spacing (repeatable)",
+      repeatable(parseText),
+    )
+    .option(
+      "--confirm-tool <name>",
+      "a tool that must be confirmed first, so that its running is a yes (repeatable)",
       repeatable(parseText),
     )
     .addOption(
@@ -60,12 +66,13 @@ async function audit(paths: readonly string[], options: AuditOptions): Promise<v
 async function judgeInto(
   output: Output,
   paths: readonly string[],
-  { question = [], tolerance }: AuditOptions,
+  { question = [], confirmTool, tolerance }: AuditOptions,
 ): Promise<Summary> {
   const summary = new Summary();
   const progress = createProgressBar(process.stderr, Date.now);
   const conversations = judgeFiles(paths, {
     toleranceMs: tolerance,
+    confirmTools: confirmTool,
     questions: question,
     coverage: summary.coverage,
     onProgress: progress.show,

@@ -44,6 +44,7 @@ interface Flags {
   readonly objective?: readonly ObjectiveChange[];
   readonly publicUrl?: string;
   readonly question?: readonly string[];
+  readonly confirmTool?: readonly string[];
   readonly tolerance: number;
 }
 
@@ -84,6 +85,7 @@ export function register(program: Command): void {
     )
     .option("--public-url <url>", "the web view's address, for links to calls", parseLinkUrl)
     .option("--question <text>", "for files, as in `audit` (repeatable)", repeatable(parseText))
+    .option("--confirm-tool <name>", "for files, as in `audit` (repeatable)", repeatable(parseText))
     .addOption(
       new Option("--tolerance <duration>", "for files, as in `audit`")
         .argParser(parseDurationMs)
@@ -140,6 +142,7 @@ async function* judge(paths: readonly string[], flags: Flags): AsyncIterable<Ver
   try {
     yield* judgeFiles(paths, {
       toleranceMs: flags.tolerance,
+      confirmTools: flags.confirmTool,
       questions: flags.question,
       onProgress: progress.show,
       onWarning: ({ file, line, message }) => {

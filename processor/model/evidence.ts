@@ -8,10 +8,21 @@ export type Evidence = SpanEvidence | Signal | CallerReport;
 
 /** Evidence from the agent's own spans, which always has a trace id and a time. */
 export type SpanEvidence =
-  Root | Turn | Synthesis | Transmission | Input | BargeIn | SuppressedInput | Failure | Drift;
+  | Root
+  | Turn
+  | Synthesis
+  | Transmission
+  | Work
+  | Input
+  | BargeIn
+  | SuppressedInput
+  | Failure
+  | Drift;
 
 /** Evidence about confirmations. Events and logs have no trace id, and a log may have no time. */
 export type Signal = Question | Reply | MissingAudio | Heartbeat;
+
+export type Framework = "rasa" | "livekit";
 
 /** Where evidence came from. One object is shared by all of a call's evidence in a batch. */
 export interface Origin {
@@ -25,6 +36,8 @@ export interface Origin {
   readonly frameworkVersion: string | null;
   readonly voice: string | null;
   readonly synthetic: boolean;
+  /** Whose spans these are. Absent means Rasa's. */
+  readonly framework?: Framework;
 }
 
 export interface Piece<Kind extends string, Time = number> {
@@ -89,6 +102,16 @@ export interface Transmission extends Piece<"transmission"> {
   readonly errorType: string | null;
 }
 
+/** A model call or a tool call. */
+export interface Work extends Piece<"work"> {
+  readonly endMs: number;
+  readonly parentId: string | null;
+  readonly operation: "model" | "tool";
+  /** The model's, or the tool's. */
+  readonly name: string | null;
+  readonly outcome: ToolOutcome;
+}
+
 /** A final transcript, a completed keypad entry or a silence timeout. `atMs` is when it ended. */
 export interface Input extends Piece<"input"> {
   readonly via: "speech" | "dtmf" | "silence";
@@ -116,7 +139,8 @@ export interface Drift extends Piece<"drift"> {
   readonly name: string;
 }
 
-export const SOURCES = ["hook", "events", "logs", "wording"] as const;
+/** From the most exact to the least. `tool` is a confirmed tool, whose running is the yes. */
+export const SOURCES = ["hook", "events", "logs", "wording", "tool"] as const;
 export type Source = (typeof SOURCES)[number];
 
 export type ToolOutcome = "succeeded" | "failed" | "not_run" | "unknown";
@@ -145,6 +169,16 @@ export type MissingAudio = Piece<"missing-audio", number | null>;
 /** A source is connected, and would have reported a confirmation had there been one. */
 export interface Heartbeat extends Piece<"heartbeat", number | null> {
   readonly source: Source;
+}
+
+export type Dated<Item> = Item & { readonly atMs: number };
+
+export function isDated<Item extends Evidence>(piece: Item): piece is Dated<Item> {
+  return piece.atMs !== null;
+}
+
+export function endOf(piece: Dated<Evidence>): number {
+  return "endMs" in piece ? piece.endMs : piece.atMs;
 }
 
 export function hasSource(piece: Evidence): piece is Question | Reply | Heartbeat {

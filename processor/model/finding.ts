@@ -1,4 +1,5 @@
 import type { ToolOutcome } from "./evidence.js";
+import type { Reason } from "./reason.js";
 import {
   type CallVerdict,
   type ConfirmationVerdict,
@@ -25,7 +26,7 @@ export interface Finding {
   readonly turn: number | null;
   readonly role: Role;
   readonly delivery: Delivery;
-  readonly reason: string;
+  readonly reason: Reason;
   readonly tts_provider: string | null;
   readonly accepted_undelivered: boolean;
   /** These three are null unless the role is `confirmation`. */
@@ -85,7 +86,7 @@ function confirmationFinding(verdict: ConfirmationVerdict, call: CallVerdict | u
     turn: verdict.confirmation_turn,
     role: "confirmation",
     delivery: verdict.delivery,
-    reason: [verdict.reason, ...verdict.conflicts].join(" "),
+    reason: verdict.conflicts.reduce((all, next) => ["and", all, next], verdict.reason),
     tts_provider: verdict.tts_provider,
     accepted_undelivered: verdict.accepted_undelivered,
     tool: verdict.tool,

@@ -4,14 +4,36 @@ export function compareText(left: string, right: string): number {
   return left < right ? -1 : Number(left > right);
 }
 
-/** A total order, by time with undated evidence first. Zero means a duplicate. */
+/** A total order within a call, by time with undated evidence first. Zero means a duplicate. */
 export function compareEvidence(left: Evidence, right: Evidence): number {
   return (
     (left.atMs ?? 0) - (right.atMs ?? 0) ||
     compareText(left.kind, right.kind) ||
     compareText(left.id, right.id) ||
-    compareText(left.origin.traceId ?? "", right.origin.traceId ?? "")
+    compareText(JSON.stringify(left), JSON.stringify(right))
   );
+}
+
+/** In order, and without duplicates. It sorts in place. */
+export function inOrder<Piece extends Evidence>(pieces: Piece[]): Piece[] {
+  return pieces.sort(compareEvidence).filter((piece, position) => {
+    const next = pieces[position + 1];
+    return !next || compareEvidence(piece, next) !== 0;
+  });
+}
+
+export function groupBy<Item, Key>(
+  items: Iterable<Item>,
+  keyOf: (item: Item) => Key,
+): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
 }
 
 /** How many items, at the start of a list, pass a test that no later item passes. */

@@ -1,14 +1,15 @@
 import type { Evidence } from "./evidence.js";
-import { compareText, sortIfNeeded } from "./order.js";
+import { sortIfNeeded } from "./order.js";
 import {
   bySection,
+  byTime,
   type CallVerdict,
   type Section,
   type Verdict,
   type Verdicts,
 } from "./verdict.js";
 
-/** One step in a conversation's history. Steps are only ever added. */
+/** One step in a call's history. Steps are only ever added. */
 export interface Revision {
   readonly judgedAtMs: number;
   /** The version and commit of the program that judged it. */
@@ -34,10 +35,6 @@ export interface Change {
 /** Names a verdict within its conversation. */
 export function keyOf(section: Section, verdict: Verdict): string {
   return `${section}/${verdict.trace_id ?? ""}/${verdict.id}`;
-}
-
-export function byTime(left: Verdict, right: Verdict): number {
-  return left.at_ms - right.at_ms || compareText(left.id, right.id);
 }
 
 /** The verdicts that stand after the given revisions, oldest first. */

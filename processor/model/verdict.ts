@@ -1,7 +1,9 @@
-import type { Cache, Source, ToolOutcome } from "./evidence.js";
+import type { Cache, Framework, Source, ToolOutcome } from "./evidence.js";
+import { compareText } from "./order.js";
 import type { Playback } from "./playback-report.js";
+import type { Reason } from "./reason.js";
 
-// Verdicts are served as JSON exactly as they stand here, hence the snake_case. Fields that end in
+// Verdicts are served as JSON with their reasons in words, hence the snake_case. Fields that end in
 // `_at_ms` are epoch milliseconds, and other `_ms` fields are durations.
 
 export const ROLES = ["filler", "answer", "confirmation"] as const;
@@ -63,13 +65,14 @@ export interface CallVerdict extends Verdict {
   readonly language: string | null;
   /** Recognition or synthesis failed at least once, a failed connection included. */
   readonly speech_failed: boolean;
+  readonly framework: Framework;
 }
 
 export interface MessageVerdict {
   readonly id: string;
   readonly role: Role;
   readonly delivery: Delivery;
-  readonly reason: string;
+  readonly reason: Reason;
   /** The three times are null in a recorded run, which does not place its messages. */
   readonly started_at_ms: number | null;
   readonly first_audio_at_ms: number | null;
@@ -90,7 +93,7 @@ export interface TurnVerdict extends Verdict {
   readonly trigger: Trigger;
   readonly vantage: Vantage;
   readonly outcome: Outcome;
-  readonly reason: string;
+  readonly reason: Reason;
   readonly first_audio_ms: number | null;
   readonly answer_ms: number | null;
   /** How many of the two waits were negative or absurd, and so left null. */
@@ -111,6 +114,14 @@ export interface TurnVerdict extends Verdict {
   readonly cache: Cache | null;
   readonly messages: readonly MessageVerdict[];
   readonly playback: Playback | null;
+  /** Empty for a turn that ran none, and for an agent that reports no work. */
+  readonly tools: readonly ToolCall[];
+}
+
+export interface ToolCall {
+  readonly name: string | null;
+  readonly ms: number;
+  readonly outcome: ToolOutcome;
 }
 
 export interface ConfirmationVerdict extends Verdict {
@@ -122,18 +133,18 @@ export interface ConfirmationVerdict extends Verdict {
   readonly message_id: string | null;
   readonly tool: string | null;
   readonly delivery: Delivery;
-  readonly reason: string;
+  readonly reason: Reason;
   readonly resolution: Resolution;
   readonly resolved_at_ms: number | null;
   readonly accepted_undelivered: boolean;
   readonly tool_outcome: ToolOutcome;
   readonly claims: Readonly<Record<ClaimName, Claim>>;
-  /** The evidence for each claim, in a sentence. */
-  readonly claim_reasons: Readonly<Record<ClaimName, string>>;
+  /** The evidence for each claim. */
+  readonly claim_reasons: Readonly<Record<ClaimName, Reason>>;
   readonly tts_provider: string | null;
   readonly sources: readonly (Source | "recording")[];
-  /** Each way in which the sources contradict one another, in a sentence. */
-  readonly conflicts: readonly string[];
+  /** Each way in which the sources contradict one another. */
+  readonly conflicts: readonly Reason[];
 }
 
 export type MomentKind = "barge_in" | "suppressed_input" | "silence_timeout" | "failure";
@@ -158,6 +169,7 @@ export const GAP_KINDS = [
   "missing_turn",
   "missing_root",
   "pending_without_root",
+  "conflicting_spans",
 ] as const;
 export type GapKind = (typeof GAP_KINDS)[number];
 
@@ -173,7 +185,7 @@ export interface UnboundEvent extends Verdict {
   readonly kind: "question" | "reply" | "missing-audio" | "caller-report";
   readonly source: Source | "caller";
   readonly tool: string | null;
-  readonly reason: string;
+  readonly reason: Reason;
 }
 
 /** Each list is in time order within a conversation. */
@@ -187,6 +199,10 @@ export interface Verdicts {
 }
 
 export type Section = keyof Verdicts;
+
+export function byTime(left: Verdict, right: Verdict): number {
+  return left.at_ms - right.at_ms || compareText(left.id, right.id);
+}
 
 /** Builds a set of verdicts list by list. */
 export function bySection(
@@ -207,6 +223,7 @@ export const NO_VERDICTS: Verdicts = bySection(() => []);
 export const SECTIONS = Object.keys(NO_VERDICTS) as readonly Section[];
 
 export function mergeVerdicts(parts: readonly Verdicts[]): Verdicts {
+  if (parts.length === 1 && parts[0]) return parts[0];
   return bySection(<Name extends Section>(section: Name) => {
     const merged: Verdict[] = [];
     for (const part of parts) for (const verdict of part[section]) merged.push(verdict);

@@ -1,23 +1,32 @@
 import type { Playback } from "../model/playback-report.js";
-import type { Outcome, TurnVerdict } from "../model/verdict.js";
+import type { TurnVerdict } from "../model/verdict.js";
 import { checkWaits } from "../rules/waits.js";
+import type { ReportedDelivery, ReportedMessage } from "./delivery.js";
 import { sum } from "./layout.js";
 import type { Pair } from "./pairing.js";
-import type { Sighting } from "./rulings.js";
-import type { CallerView } from "./view.js";
 
-/** `sightings` are those of the turn's own messages, in order. */
+/** What the caller's side adds to one turn. */
+export interface CallerView {
+  /** The `vantage: caller` verdict. Its `id` is the server verdict's, followed by `.caller`. */
+  readonly verdict: TurnVerdict;
+  /** Whether the caller's side recorded audio in the turn; null if its report cannot say. */
+  readonly gotAudio: boolean | null;
+  /** By message id. A message that is not here keeps the delivery that the spans gave it. */
+  readonly messages: ReadonlyMap<string, ReportedDelivery>;
+}
+
+/** `reported` are those of the turn's own messages, in order. */
 export function callerView(
   pair: Pair,
   turn: TurnVerdict,
-  sightings: readonly Sighting[],
+  reported: readonly ReportedMessage[],
 ): CallerView {
   const playback = playbackOf(pair);
   return {
     verdict: {
       ...turn,
-      ...waitsOf(pair, turn, sightings),
-      ...outcomeOf(turn, sightings, playback.complete),
+      ...waitsOf(pair, turn, reported),
+      ...outcomeOf(turn, reported, playback.complete),
       id: `${turn.id}.caller`,
       vantage: "caller",
       // The stages add up to the server's wait, which this is not.
@@ -28,11 +37,10 @@ export function callerView(
       // The client saw one turn, and its counts must not be added once for each prompt.
       playback: turn === pair.exchange.lead ? playback : null,
     },
-    gotAudio: playback.complete ? gotAudio(pair, sightings) : null,
+    gotAudio: playback.complete ? gotAudio(pair, reported) : null,
     messages: new Map(
-      sightings.flatMap(({ message, ruling }) => (ruling ? [[message.id, ruling]] : [])),
+      reported.flatMap(({ message, judged }) => (judged ? [[message.id, judged]] : [])),
     ),
-    synthetic: pair.reports.some(({ trusted, origin }) => trusted && origin.synthetic),
   };
 }
 
@@ -42,47 +50,46 @@ type Timing = Pick<TurnVerdict, "input_started_at_ms" | "input_ended_at_ms"> &
 function waitsOf(
   { reports: [report], offsetMs }: Pair,
   turn: TurnVerdict,
-  sightings: readonly Sighting[],
+  reported: readonly ReportedMessage[],
 ): Partial<Timing> {
   if (turn.outcome === "untimed") return {};
   // A message that may have played ends the search, since a later one would overstate the wait.
-  const waitFor = (among: readonly Sighting[]): number | null => {
+  const waitFor = (among: readonly ReportedMessage[]): number | null => {
     const soundedMs = among.find(({ sounded }) => sounded !== false)?.soundedMs ?? null;
     return soundedMs === null ? null : soundedMs - report.inputEndedMs;
   };
   return {
-    ...checkWaits(waitFor(sightings), waitFor(sightings.filter(isAnswer))),
+    ...checkWaits(waitFor(reported), waitFor(reported.filter(isAnswer))),
     input_started_at_ms: report.inputStartedMs + offsetMs,
     input_ended_at_ms: report.inputEndedMs + offsetMs,
   };
 }
 
-function isAnswer({ message }: Sighting): boolean {
+function isAnswer({ message }: ReportedMessage): boolean {
   return message.role !== "filler";
 }
 
 function outcomeOf(
   turn: TurnVerdict,
-  sightings: readonly Sighting[],
+  reported: readonly ReportedMessage[],
   complete: boolean,
-): { outcome: Outcome; reason: string } {
+): Pick<TurnVerdict, "outcome" | "reason"> {
   if (turn.outcome !== "answered") return { outcome: turn.outcome, reason: turn.reason };
-  const answers = sightings.filter(isAnswer);
+  const answers = reported.filter(isAnswer);
   if (answers.some(({ sounded }) => sounded)) {
-    return { outcome: "answered", reason: "An answer played at the caller's side." };
+    return { outcome: "answered", reason: ["answer_played"] };
   }
   if (!complete || answers.some(({ sounded }) => sounded === null)) {
-    return { outcome: "unverified", reason: "The report does not show whether its answer played." };
+    return { outcome: "unverified", reason: ["answer_unreported"] };
   }
-  return answers.some(({ ruling }) => ruling?.delivery === "zero_playback")
-    ? { outcome: "unanswered", reason: "Its answer was sent, and none of it played." }
-    : { outcome: "abandoned", reason: "The caller cut in before its answer played." };
+  return answers.some(({ judged }) => judged?.delivery === "zero_playback")
+    ? { outcome: "unanswered", reason: ["answer_unplayed"] }
+    : { outcome: "abandoned", reason: ["cut_before_playback"] };
 }
 
-function gotAudio({ reports }: Pair, sightings: readonly Sighting[]): boolean | null {
-  if (sightings.some(({ arrived }) => arrived)) return true;
-  if (sightings.length > 0)
-    return sightings.every(({ arrived }) => arrived === false) ? false : null;
+function gotAudio({ reports }: Pair, reported: readonly ReportedMessage[]): boolean | null {
+  if (reported.some(({ arrived }) => arrived)) return true;
+  if (reported.length > 0) return reported.every(({ arrived }) => arrived === false) ? false : null;
   // The spans show no speech, so any that arrived was another turn's, or has lost its spans.
   return reports.every(({ firstAudibleMs }) => firstAudibleMs === null) ? false : null;
 }

@@ -29,15 +29,20 @@ export interface Pair {
 }
 
 /**
- * Pairs one call with one connection's reports, which must be in order. Counting alone would go
- * wrong at the first cough or lost span, so only one pair, the anchor, is found by its number. The
- * rest follow by how long after it they came, which each side measures on its own clock.
+ * Pairs a call's opening turns with one connection's reports, which must be in order. Counting alone
+ * would go wrong at the first cough or lost span, so only one pair, the anchor, is found by its
+ * number. The rest follow by how long after it they came, which each side measures on its own clock.
  */
 export function pairUp(exchanges: readonly Exchange[], reports: readonly CallerReport[]): Pair[] {
   const [first = [], ...others] = findOffsets(exchanges, reports).map((offsetMs) =>
     pairAt(exchanges, reports, offsetMs),
   );
   return others.reduce((best, next) => (isBetter(next, best) ? next : best), first);
+}
+
+/** On the agent's clock, a time after the input that began the report and before the next one. */
+export function timeOfReport({ endedMs }: CallerReport, offsetMs: number): number {
+  return endedMs + offsetMs - JITTER_MS;
 }
 
 /** How many times the audio was exactly what the spans say was sent. */
@@ -56,7 +61,7 @@ function isBetter(next: readonly Pair[], best: readonly Pair[]): boolean {
   });
 }
 
-function pairAt(
+export function pairAt(
   exchanges: readonly Exchange[],
   reports: readonly CallerReport[],
   offsetMs: number,

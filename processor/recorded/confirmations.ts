@@ -1,3 +1,4 @@
+import { inWords } from "../model/reason.js";
 import type { ConfirmationVerdict, Resolution } from "../model/verdict.js";
 import { deliveredBeforeYes, isAcceptedUndelivered } from "../rules/claims.js";
 import { AUDIO_IN_TURN, audioOf, describeAudio } from "./audio.js";
@@ -47,7 +48,7 @@ export function judgeQuestion(
     },
     claim_reasons: {
       audio_in_turn: describeAudio(turn),
-      delivered_before_yes: delivered.reason,
+      delivered_before_yes: inWords(delivered.reason),
     },
     tts_provider: null,
     sources: question.sources,

@@ -38,7 +38,7 @@ export function judgeRecordedCall(
     calls: [describeCall(call)],
     turns: judgeTurns(call, asked),
     confirmations: questions.map((question, index) => judgeQuestion(question, index + 1, call)),
-    unbound_events: unboundEvents(call, asked, dialogue.strayReplies),
+    unbound_events: unboundEvents(call, asked, dialogue.unboundReplies),
   };
 }
 
@@ -67,7 +67,7 @@ function crossCheck(
   runHasSteps: boolean,
   tracked: RecordedCall | undefined,
 ): (AskedQuestion & Corroboration)[] {
-  // Wording can move a reply to a later asking, so the two accounts are compared without it.
+  // Wording can move a reply to a later question, so the two accounts are compared without it.
   const inRun = findDialogue(call, NO_WORDING).questions;
   const inTracker = tracked && findDialogue(tracked, NO_WORDING).questions;
   const shared = questions.map((question) => {
@@ -106,13 +106,14 @@ function describeCall(call: RecordedCall): CallVerdict {
     asr_provider: null,
     language: null,
     speech_failed: call.missingAudio.some(({ blamesSynthesis }) => blamesSynthesis),
+    framework: "rasa",
   };
 }
 
 function unboundEvents(
   call: RecordedCall,
   questions: ReadonlySet<RecordedMessage | undefined>,
-  strayReplies: readonly ReplyStep[],
+  unboundReplies: readonly ReplyStep[],
 ): RecordedUnboundEvent[] {
   const texts = new Set<unknown>([...questions].map((message) => message?.text));
   const logged = call.missingAudio.flatMap((event) => {
@@ -129,7 +130,7 @@ function unboundEvents(
       event: event.original,
     } as const;
   });
-  const replies = strayReplies.map(({ tool, original }) => {
+  const replies = unboundReplies.map(({ tool, original }) => {
     const reason = "The agent took a reply when no question was waiting for one.";
     return { kind: "reply", source: "events", tool, reason, event: original } as const;
   });

@@ -15,7 +15,7 @@ export interface AskedQuestion {
 export interface Dialogue {
   readonly questions: readonly AskedQuestion[];
   /** Replies that came when no question was waiting. */
-  readonly strayReplies: readonly ReplyStep[];
+  readonly unboundReplies: readonly ReplyStep[];
 }
 
 export type WordingTest = (text: string) => boolean;
@@ -25,7 +25,7 @@ type Move = ReplyStep | (AskedQuestion & { readonly kind: "question" });
 /** Finds a call's questions, from its steps and by wording, and gives each reply to the latest. */
 export function findDialogue(call: RecordedCall, isQuestion: WordingTest): Dialogue {
   const questions: AskedQuestion[] = [];
-  const strayReplies: ReplyStep[] = [];
+  const unboundReplies: ReplyStep[] = [];
   let waiting: AskedQuestion | undefined;
   for (const move of movesOf(call, isQuestion)) {
     if (move.kind === "question") {
@@ -36,10 +36,10 @@ export function findDialogue(call: RecordedCall, isQuestion: WordingTest): Dialo
       questions.splice(-1, 1, { ...waiting, tool: waiting.tool ?? move.tool, reply: move });
       waiting = undefined;
     } else {
-      strayReplies.push(move);
+      unboundReplies.push(move);
     }
   }
-  return { questions, strayReplies };
+  return { questions, unboundReplies };
 }
 
 function movesOf(call: RecordedCall, isQuestion: WordingTest): Move[] {

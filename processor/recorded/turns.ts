@@ -53,6 +53,7 @@ export function judgeTurns(
       cache: null,
       messages,
       playback: turn.played?.playback ?? null,
+      tools: [],
     };
   });
 }

@@ -1,3 +1,4 @@
+import type { Reason } from "../model/reason.js";
 import {
   type Claim,
   type ClaimName,
@@ -11,7 +12,7 @@ import { sentSpeech } from "./delivery.js";
 
 export interface Decision {
   readonly claim: Claim;
-  readonly reason: string;
+  readonly reason: Reason;
 }
 
 /** Did the caller's side get audio in this turn? `callerGotAudio` is null unless it reported. */
@@ -20,34 +21,34 @@ export function audioInTurn(
   callerGotAudio: boolean | null,
 ): Decision {
   if (callerGotAudio === false) {
-    return { claim: "reject", reason: "The caller's side recorded no audio in this turn." };
+    return { claim: "reject", reason: ["caller_got_none"] };
   }
   if (callerGotAudio) {
-    return { claim: "accept", reason: "The caller's side recorded audio in this turn." };
+    return { claim: "accept", reason: ["caller_got_audio"] };
   }
   if (messages.length > 0 && messages.every((message) => sentSpeech(message) === false)) {
-    return { claim: "reject", reason: "None of the turn's messages sent any speech." };
+    return { claim: "reject", reason: ["turn_sent_none"] };
   }
-  return { claim: "hold", reason: "Nothing from the caller's side shows what it received." };
+  return { claim: "hold", reason: ["caller_unreported"] };
 }
 
 /** Did the whole question arrive before the reply? `endedFirst` is null where the order is unknown. */
 export function deliveredBeforeYes(delivery: Delivery, endedFirst: boolean | null): Decision {
   if (isFault(delivery)) {
-    return { claim: "reject", reason: "The question's audio was missing, in whole or in part." };
+    return { claim: "reject", reason: ["question_missing"] };
   }
   if (delivery === "interrupted" || delivery === "caller_left") {
-    return { claim: "reject", reason: "The caller cut in before the question ended." };
+    return { claim: "reject", reason: ["question_cut"] };
   }
   if (endedFirst === false) {
-    return { claim: "reject", reason: "The caller began to reply before the question ended." };
+    return { claim: "reject", reason: ["reply_first"] };
   }
   if (delivery !== "played") {
-    return { claim: "hold", reason: "Nothing shows that the whole question played." };
+    return { claim: "hold", reason: ["question_unplayed"] };
   }
   return endedFirst
-    ? { claim: "accept", reason: "The whole question played before the caller began to reply." }
-    : { claim: "hold", reason: "The whole question played, and no reply is known to follow it." };
+    ? { claim: "accept", reason: ["question_first"] }
+    : { claim: "hold", reason: ["no_reply_known"] };
 }
 
 /** Whether a yes followed a question that the caller cannot have had. This is what pages. */

@@ -1,130 +1,77 @@
-import type { CutIn } from "../join/rasa/cut-ins.js";
-import type { Speech } from "../join/rasa/speech.js";
-import type { Delivery, MessageVerdict } from "../model/verdict.js";
+import type { CutIn, Message } from "../join/joined.js";
+import type { MessageVerdict } from "../model/verdict.js";
 
-export interface Ruling {
-  readonly delivery: Delivery;
-  readonly reason: string;
-}
+export type JudgedDelivery = Pick<MessageVerdict, "delivery" | "reason">;
 
-/** What the caller did around one message. */
-export interface Circumstances {
-  /** While it was being produced. */
-  readonly cutIn: CutIn | undefined;
-  /** After all of it was sent. */
-  readonly talkedOver: boolean;
-  /** How long into a silent message the caller can cut in and still excuse it. */
-  readonly toleranceMs: number;
-}
-
-export function seconds(durationMs: number): string {
-  return `${(durationMs / 1000).toFixed(1)} s`;
-}
+const ALL_SENT: JudgedDelivery = { delivery: "sent", reason: ["all_sent"] };
 
 /** Whether any real speech left the agent; null where the spans do not say. */
-export function sentSpeech({ sent_bytes, delivery }: MessageVerdict): boolean | null {
+export function sentSpeech({
+  sent_bytes,
+  delivery,
+  first_audio_at_ms,
+}: MessageVerdict): boolean | null {
   if (delivery === "no_first_audio") return false;
-  return sent_bytes === null ? null : sent_bytes > 0;
+  if (sent_bytes !== null) return sent_bytes > 0;
+  return first_audio_at_ms !== null && delivery !== "unverified" ? true : null;
 }
 
-/** Rules on one message, from the agent's spans alone. */
-export function ruleOn(speech: Speech, circumstances: Circumstances): Ruling {
-  if (speech.fallback) {
-    return {
-      delivery: "no_first_audio",
-      reason: "Synthesis failed, and fallback silence was sent in place of speech.",
-    };
-  }
-  const sentBytes = speech.transmission?.bytes ?? null;
-  if (sentBytes === null) return ruleOnUncounted(speech, circumstances);
-  return sentBytes === 0
-    ? ruleOnSilence(speech, circumstances)
-    : ruleOnAudio(speech, sentBytes, circumstances);
+/**
+ * Judges one message from the agent's spans alone. `toleranceMs` is how long into a silent message
+ * the caller can cut in and still excuse it.
+ */
+export function judgeDelivery(message: Message, toleranceMs: number): JudgedDelivery {
+  if (message.isConflicting) return { delivery: "unverified", reason: ["spans_differ"] };
+  if (message.made === "fallback")
+    return { delivery: "no_first_audio", reason: ["fallback_silence"] };
+  if (message.sent === null) return { delivery: "unverified", reason: ["sent_unknown"] };
+  return message.sent === "none" ? judgeSilence(message, toleranceMs) : judgeAudio(message);
 }
 
-/** A span that fails may never get its count, and the failure is evidence enough of a fault. */
-function ruleOnUncounted({ transmission }: Speech, { cutIn }: Circumstances): Ruling {
-  if (!transmission?.errorType || cutIn) {
-    return { delivery: "unverified", reason: "No span says how much of its audio was sent." };
-  }
-  const failed = `It failed (${transmission.errorType})`;
-  return transmission.firstSentAtMs === null
-    ? { delivery: "no_first_audio", reason: `${failed} before its first chunk.` }
-    : { delivery: "partial", reason: `${failed} after its first chunk.` };
-}
-
-function ruleOnSilence(speech: Speech, { cutIn, toleranceMs }: Circumstances): Ruling {
-  const { generatedBytes, errorType } = speech;
-  if (cutIn && cutIn.atMs - speech.atMs <= toleranceMs) {
-    return ruleOnCut(speech, cutIn, "before any of its speech was sent");
-  }
-  const unexcused = cutIn
-    ? `the caller waited ${seconds(cutIn.atMs - speech.atMs)} before the ${cutIn.by}`
-    : "no barge-in came first";
-  if (generatedBytes) {
+function judgeSilence(message: Message, toleranceMs: number): JudgedDelivery {
+  const { made, errorType, cutIn, atMs, endMs } = message;
+  const by = cutIn?.by ?? null;
+  const waitedMs = cutIn ? wholeMs(cutIn.atMs - atMs) : 0;
+  if (cutIn && cutIn.atMs - atMs <= toleranceMs) return judgeCut(message, cutIn, 0);
+  if (made === "some") {
     return {
       delivery: "zero_playback",
-      reason: `The provider returned ${generatedBytes} bytes, none was sent, and ${unexcused}.`,
+      reason: ["made_not_sent", message.generatedBytes, by, waitedMs],
     };
   }
-  const took = seconds(speech.endMs - speech.atMs);
+  if (errorType !== null && message.sentBytes === null) {
+    return { delivery: "no_first_audio", reason: ["failed_at_once", errorType] };
+  }
+  const tookMs = wholeMs(endMs - atMs);
   if (errorType !== null) {
     return {
       delivery: "no_first_audio",
-      reason: `The provider failed (${errorType}) after ${took} with nothing sent, and ${unexcused}.`,
+      reason: ["failed_silent", errorType, tookMs, by, waitedMs],
     };
   }
-  if (generatedBytes === 0) {
-    return {
-      delivery: "no_first_audio",
-      reason: `The provider returned 0 bytes in ${took}, and ${unexcused}.`,
-    };
-  }
+  return made === "none"
+    ? { delivery: "no_first_audio", reason: ["none_made", tookMs, by, waitedMs] }
+    : { delivery: "unverified", reason: ["made_unknown"] };
+}
+
+function judgeAudio(message: Message): JudgedDelivery {
+  const { made, sent, sentBytes, errorType, cutIn } = message;
+  if (made === "none") return { delivery: "unverified", reason: ["sent_not_made", sentBytes] };
+  if (cutIn) return judgeCut(message, cutIn, sentBytes);
+  if (errorType !== null)
+    return { delivery: "partial", reason: ["failed_midway", errorType, sentBytes] };
+  if (sent === "part") return { delivery: "partial", reason: ["stopped_short", sentBytes] };
+  return message.wasTalkedOver ? { delivery: "interrupted", reason: ["talked_over"] } : ALL_SENT;
+}
+
+function judgeCut(message: Message, { by, atMs }: CutIn, sentBytes: number | null): JudgedDelivery {
   return {
-    delivery: "unverified",
-    reason: "Nothing was sent, but no span says whether there was any speech to send.",
+    delivery: by === "barge-in" ? "interrupted" : "caller_left",
+    reason: ["cut", by, wholeMs(atMs - message.atMs), sentBytes],
   };
 }
 
-function ruleOnAudio(
-  speech: Speech,
-  sentBytes: number,
-  { cutIn, talkedOver }: Circumstances,
-): Ruling {
-  const { generatedBytes, errorType } = speech;
-  if (generatedBytes === 0) {
-    return {
-      delivery: "unverified",
-      reason: `The spans conflict: ${sentBytes} bytes were sent, and the provider returned none.`,
-    };
-  }
-  if (cutIn) return ruleOnCut(speech, cutIn, `with ${sentBytes} bytes sent`);
-  if (errorType !== null) {
-    return {
-      delivery: "partial",
-      reason: `It failed (${errorType}) after ${sentBytes} bytes, and the caller did not cut in.`,
-    };
-  }
-  // Stryker disable next-line OptionalChaining: bytes were sent, so there is a transmission.
-  if (speech.transmission?.stopped || sentBytes < (generatedBytes ?? 0)) {
-    return {
-      delivery: "partial",
-      reason: `It stopped short after ${sentBytes} bytes, and the caller did not cut in.`,
-    };
-  }
-  if (talkedOver) {
-    return {
-      delivery: "interrupted",
-      reason: "All of it was sent, and the caller barged in while its audio was still active.",
-    };
-  }
-  return { delivery: "sent", reason: "All of it was sent." };
-}
-
-function ruleOnCut(speech: Speech, cutIn: CutIn, progress: string): Ruling {
-  const intoMs = cutIn.atMs - speech.atMs;
-  const when = intoMs < 0 ? "before it began" : `${seconds(intoMs)} into it, ${progress}`;
-  return cutIn.by === "barge-in"
-    ? { delivery: "interrupted", reason: `The caller barged in ${when}.` }
-    : { delivery: "caller_left", reason: `The caller hung up ${when}.` };
+/** Rounded down, so that a time just below zero stays below it. */
+function wholeMs(durationMs: number): number {
+  return Math.floor(durationMs);
 }

@@ -1,15 +1,13 @@
-import type { Call } from "../calls.js";
-import type { Speech } from "../join/rasa/speech.js";
-import type { JoinedTurn } from "../join/rasa/turns.js";
+import type { Joined } from "../join/joined.js";
+import type { Block } from "../model/block.js";
 import type { ConfirmationVerdict, Gap, GapKind } from "../model/verdict.js";
-import { lostItsSpeech } from "./turns.js";
 
-/** The signs that some of a call's evidence was lost, or was not understood. */
+/** The signs that some of a block's evidence was lost, or was not understood. */
 export function gapsOf(
-  call: Call,
-  turns: readonly JoinedTurn[],
-  speech: readonly Speech[],
+  { call, asides, conflicting }: Block,
+  { turns, orphans, afterMissingTurns }: Joined,
   confirmations: readonly ConfirmationVerdict[],
+  isLast: boolean,
 ): Gap[] {
   const gaps: Gap[] = [];
   const add = (
@@ -27,19 +25,13 @@ export function gapsOf(
     });
   };
 
-  for (const turn of turns) if (lostItsSpeech(turn)) add(turn.span, "turn_without_speech");
-  for (const one of speech) if (!one.turn) add(one, "orphaned_speech");
-  for (const aside of call.asides)
-    if (aside.kind === "drift") add(aside, aside.problem, aside.name);
+  for (const turn of turns) if (turn.hasLostSpeech) add(turn, "turn_without_speech");
+  for (const orphan of orphans) add(orphan, "orphaned_speech");
+  for (const turn of afterMissingTurns) add(turn, "missing_turn");
+  for (const span of conflicting) add(span, "conflicting_spans", span.kind);
+  for (const aside of asides) if (aside.kind === "drift") add(aside, aside.problem, aside.name);
 
-  let expected = 1;
-  for (const turn of call.turns) {
-    const index = turn.index ?? expected;
-    if (index > expected) add(turn, "missing_turn");
-    expected = index + 1;
-  }
-
-  if (!call.root) {
+  if (isLast && !call.root) {
     const end = { id: "end", atMs: call.lastMs };
     add(end, "missing_root");
     const last = confirmations.at(-1);

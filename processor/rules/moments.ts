@@ -1,4 +1,4 @@
-import type { Call } from "../calls.js";
+import type { Block } from "../model/block.js";
 import {
   type ConfirmationVerdict,
   isFault,
@@ -7,9 +7,9 @@ import {
   type TurnVerdict,
 } from "../model/verdict.js";
 
-/** What happened in a call besides its turns: barge-ins, dropped input, timeouts and failures. */
+/** What happened in a block besides its turns: barge-ins, dropped input, timeouts and failures. */
 export function momentsOf(
-  call: Call,
+  { call, bargeIns, inputs, asides }: Block,
   turns: readonly TurnVerdict[],
   confirmations: readonly ConfirmationVerdict[],
 ): Moment[] {
@@ -33,9 +33,9 @@ export function momentsOf(
     });
   };
 
-  for (const bargeIn of call.bargeIns) add(bargeIn, "barge_in", bargeIn.decision);
-  for (const input of call.inputs) if (input.via === "silence") add(input, "silence_timeout", null);
-  for (const aside of call.asides) {
+  for (const bargeIn of bargeIns) add(bargeIn, "barge_in", bargeIn.decision);
+  for (const input of inputs) if (input.via === "silence") add(input, "silence_timeout", null);
+  for (const aside of asides) {
     if (aside.kind === "failure")
       add(aside, "failure", aside.stage, aside.provider, aside.errorType);
     else if (aside.kind === "suppressed-input") {

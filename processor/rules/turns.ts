@@ -1,45 +1,47 @@
-import type { Call } from "../calls.js";
-import { type CutIn, firstCutIn } from "../join/rasa/cut-ins.js";
-import type { Speech } from "../join/rasa/speech.js";
-import type { JoinedTurn } from "../join/rasa/turns.js";
+import type { CutIn, JoinedTurn, Message } from "../join/joined.js";
+import type { Origin } from "../model/evidence.js";
 import {
   isFault,
   type MessageVerdict,
-  type Outcome,
   type Role,
+  type ToolCall,
   type TurnVerdict,
 } from "../model/verdict.js";
-import { type Ruling, sentSpeech } from "./delivery.js";
+import { type JudgedDelivery, sentSpeech } from "./delivery.js";
 import { checkWaits, validWait } from "./waits.js";
 
-export function messageVerdict(speech: Speech, role: Role, ruling: Ruling): MessageVerdict {
-  const { transmission } = speech;
-  const silent = transmission?.bytes === 0 || speech.generatedBytes === 0 || speech.fallback;
+export function messageVerdict(
+  message: Message,
+  role: Role,
+  judged: JudgedDelivery,
+): MessageVerdict {
+  const { made, sent } = message;
+  const isSilent = sent === "none" || made === "none" || made === "fallback";
   return {
-    id: speech.id,
+    id: message.id,
     role,
-    delivery: ruling.delivery,
-    reason: ruling.reason,
-    started_at_ms: speech.atMs,
-    first_audio_at_ms: silent ? null : (transmission?.firstSentAtMs ?? null),
-    ended_at_ms: speech.endMs,
-    generated_bytes: speech.generatedBytes,
-    sent_bytes: transmission?.bytes ?? null,
-    tts_provider: speech.provider,
-    cache: speech.synthesis?.cache ?? null,
-    error_type: speech.errorType,
+    delivery: judged.delivery,
+    reason: judged.reason,
+    started_at_ms: message.atMs,
+    first_audio_at_ms: isSilent ? null : message.firstSentAtMs,
+    ended_at_ms: message.endMs,
+    generated_bytes: message.generatedBytes,
+    sent_bytes: message.sentBytes,
+    tts_provider: message.provider,
+    cache: message.cache,
+    error_type: message.errorType,
   };
 }
 
-/** The server's view of a turn. `messages` are the verdicts of `turn.speech`, in the same order. */
+/** The server's view of a turn. `messages` are the verdicts of its messages, in the same order. */
 export function turnVerdict(
-  call: Call,
+  origin: Origin,
   turn: JoinedTurn,
   messages: readonly MessageVerdict[],
 ): TurnVerdict {
-  const { span, input, trigger } = turn;
+  const { input, trigger } = turn;
   const timed = trigger === "speech" || trigger === "dtmf";
-  const startMs = timed ? (input?.atMs ?? span.atMs) : null;
+  const startMs = timed ? (input?.atMs ?? turn.atMs) : null;
   const since = (atMs: number | null = null) =>
     atMs === null || startMs === null ? null : atMs - startMs;
 
@@ -50,15 +52,15 @@ export function turnVerdict(
   const waits = checkWaits(since(first?.first_audio_at_ms), since(answer?.first_audio_at_ms));
   const staged = waits.first_audio_ms !== null;
 
-  const speechOf = (message: MessageVerdict | undefined) =>
-    message && turn.speech[messages.indexOf(message)];
-  const described = speechOf(answer ?? answers[0] ?? messages[0]);
-  const { outcome, reason, cutIn } = timed ? outcomeOf(call, turn, answers) : UNTIMED;
+  const joinedOf = (message: MessageVerdict | undefined) =>
+    message && turn.messages[messages.indexOf(message)];
+  const described = joinedOf(answer ?? answers[0] ?? messages[0]);
+  const { outcome, reason, cutIn } = timed ? outcomeOf(turn, answers) : UNTIMED;
   return {
-    conversation_id: call.origin.conversationId,
-    trace_id: call.origin.traceId,
-    id: span.id,
-    at_ms: span.atMs,
+    conversation_id: origin.conversationId,
+    trace_id: origin.traceId,
+    id: turn.id,
+    at_ms: turn.atMs,
     turn: turn.number,
     trigger,
     vantage: "server",
@@ -68,47 +70,50 @@ export function turnVerdict(
     answer_ms: waits.answer_ms,
     invalid_waits: waits.invalid_waits,
     abandoned_after_ms: validWait(since(cutIn?.atMs)),
-    processing_ms: staged ? validWait(span.processingMs) : null,
-    first_byte_ms: staged ? validWait(speechOf(first)?.synthesis?.firstByteMs ?? null) : null,
+    processing_ms: staged ? validWait(turn.processingMs) : null,
+    first_byte_ms: staged ? validWait(joinedOf(first)?.firstByteMs ?? null) : null,
     input_started_at_ms: timed ? (input?.beganAtMs ?? null) : null,
     input_ended_at_ms: startMs,
-    ended_at_ms: span.endMs,
+    ended_at_ms: turn.endMs,
     tts_provider: described?.provider ?? null,
-    tts_model: described?.synthesis?.model ?? null,
-    language: described?.synthesis?.language ?? null,
-    cache: described?.synthesis?.cache ?? null,
+    tts_model: described?.model ?? null,
+    language: described?.language ?? null,
+    cache: described?.cache ?? null,
     messages,
     playback: null,
+    tools: toolsOf(turn),
   };
 }
 
-interface Ending {
-  readonly outcome: Outcome;
-  readonly reason: string;
+function toolsOf({ work }: JoinedTurn): ToolCall[] {
+  const tools: ToolCall[] = [];
+  for (const { operation, name, atMs, endMs, outcome } of work) {
+    if (operation === "tool")
+      tools.push({ name, ms: Math.round((endMs - atMs) * 10) / 10, outcome });
+  }
+  return tools;
+}
+
+interface Ending extends Pick<TurnVerdict, "outcome" | "reason"> {
   readonly cutIn?: CutIn;
 }
 
-const UNTIMED: Ending = { outcome: "untimed", reason: "No input was waiting on it." };
+const UNTIMED: Ending = { outcome: "untimed", reason: ["no_input"] };
+const ANSWERED: Ending = { outcome: "answered", reason: ["answer_sent"] };
 
-function outcomeOf(call: Call, turn: JoinedTurn, answers: readonly MessageVerdict[]): Ending {
-  const { span, speech } = turn;
-  if (answers.some((answer) => answer.delivery !== "unverified" && sentSpeech(answer))) {
-    return { outcome: "answered", reason: "An answer was sent." };
-  }
+function outcomeOf(
+  { hasLostSpeech, cutIn }: JoinedTurn,
+  answers: readonly MessageVerdict[],
+): Ending {
+  if (answers.some((answer) => answer.delivery !== "unverified" && sentSpeech(answer)))
+    return ANSWERED;
   if (answers.some(({ delivery }) => isFault(delivery))) {
-    return { outcome: "unanswered", reason: "Its answer had no audio." };
+    return { outcome: "unanswered", reason: ["answer_silent"] };
   }
-  if (answers.some(({ delivery }) => delivery === "unverified") || lostItsSpeech(turn)) {
-    return { outcome: "unverified", reason: "The spans do not show whether its answer had audio." };
+  if (answers.some(({ delivery }) => delivery === "unverified") || hasLostSpeech) {
+    return { outcome: "unverified", reason: ["answer_unknown"] };
   }
-  const endMs = Math.max(span.endMs, speech.at(-1)?.endMs ?? 0);
-  const cutIn = firstCutIn(call, span, span.atMs, endMs);
   return cutIn
-    ? { outcome: "abandoned", reason: `A ${cutIn.by} came before any answer.`, cutIn }
-    : { outcome: "unanswered", reason: "It ended with no answer to send." };
-}
-
-/** The agent reported output, and there are no speech spans to go with it. */
-export function lostItsSpeech({ span, speech }: JoinedTurn): boolean {
-  return speech.length === 0 && span.reportedWaitMs !== null;
+    ? { outcome: "abandoned", reason: ["cut_before_answer", cutIn.by], cutIn }
+    : { outcome: "unanswered", reason: ["no_answer"] };
 }

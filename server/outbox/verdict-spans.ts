@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { findingId } from "../../processor/model/finding.js";
+import { inWords } from "../../processor/model/reason.js";
 import type { Change } from "../../processor/model/revision.js";
 import {
   type ConfirmationVerdict,
@@ -83,7 +84,7 @@ function subjectsOf({ confirmations, turns }: Verdicts): Map<string, Subject> {
       atMs: verdict.at_ms,
       name: `confirmation ${accepted ? "accepted undelivered" : delivery}`,
       failed: accepted || isFault(delivery),
-      reason: verdict.reason,
+      reason: inWords(verdict.reason),
       attributes: {
         "deadair.role": "confirmation",
         "deadair.delivery": delivery,
@@ -105,7 +106,7 @@ function subjectsOf({ confirmations, turns }: Verdicts): Map<string, Subject> {
         atMs: startedAtMs ?? verdict.at_ms,
         name: `${role} ${delivery}`,
         failed: true,
-        reason,
+        reason: inWords(reason),
         attributes: { "deadair.role": role, "deadair.delivery": delivery },
       });
     }

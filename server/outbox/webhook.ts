@@ -1,13 +1,15 @@
 import { type Finding, findingsOf } from "../../processor/model/finding.js";
+import type { Worded } from "../../processor/model/reason.js";
 import type { Change } from "../../processor/model/revision.js";
 import { type Delivery, isFault, type Verdicts } from "../../processor/model/verdict.js";
+import { withWords } from "../../processor/model/words.js";
 import type { Destination } from "./sender.js";
 
 /** `revised` takes back the yes, and leaves the finding. `retracted` takes back both. */
 type NoticeEvent = "finding" | "accepted" | "revised" | "retracted";
 
 /** The webhook's body. A retraction repeats the finding as it was announced. */
-export interface Notice extends Finding {
+export interface Notice extends Worded<Finding> {
   readonly event: NoticeEvent;
   readonly url: string | null;
   /** What chat tools show. */
@@ -41,7 +43,7 @@ export function webhookNotices(change: Change, publicUrl: string | undefined): N
   const notices: Notice[] = [];
   const announce = (event: NoticeEvent, finding: Finding): void => {
     const url = publicUrl ? callUrl(publicUrl, finding) : null;
-    notices.push({ event, ...finding, url, text: chatText(event, finding, url) });
+    notices.push({ event, ...withWords(finding), url, text: chatText(event, finding, url) });
   };
   for (const [id, finding] of before) {
     if (!after.has(id)) announce("retracted", finding);

@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { CoverageTally, describeCoverage } from "../../processor/coverage.js";
+import { CoverageTally, describeCoverage, sourcesIn } from "../../processor/coverage.js";
 import { judge } from "../../processor/judge.js";
 import { findingsOf, needsReview } from "../../processor/model/finding.js";
 import { filterVerdicts, GAP_KINDS, type Verdicts } from "../../processor/model/verdict.js";
+import { withWords } from "../../processor/model/words.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 
 const callIn = (verdicts: Verdicts) => (verdict) =>
@@ -113,7 +114,7 @@ describe("findings", () => {
       turn: 2,
       tts_provider: "voice",
     };
-    expect(findingsOf(verdicts, callIn(verdicts))).toEqual([
+    expect(findingsOf(verdicts, callIn(verdicts)).map(withWords)).toEqual([
       {
         ...where,
         id: `${where.trace_id}-${verdicts.confirmations[0]?.id}`,
@@ -219,7 +220,7 @@ describe("coverage", () => {
       .add({ ...call.piece("heartbeat", 5), source: "hook" })
       .add({ ...call.piece("drift", 9), problem: "unknown_span", name: "hum" });
     const tally = new CoverageTally();
-    tally.addSources(call.evidence, "bank", 0);
+    tally.addSources(sourcesIn(call.evidence, { confirmTools: [] }), "bank", 0);
     tally.addVerdicts(call.judge(), callIn(call.judge()));
     expect(tally.counts.map(({ name }) => name)).toEqual(["hook", "hum"]);
   });

@@ -403,6 +403,7 @@ describe("calls", () => {
         agent: "bank",
         synthetic: true,
         service_version: "7",
+        framework: "rasa",
         rasa_version: "3.21",
         voice: "alto",
         ended_at_ms: null,

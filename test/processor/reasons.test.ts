@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { inWords } from "../../processor/model/reason.js";
 import { DELIVERIES } from "../../processor/model/verdict.js";
 import { audioInTurn, deliveredBeforeYes, evidenceToChange } from "../../processor/rules/claims.js";
 import { CallScript, confirmedCall } from "../support/call.js";
@@ -88,7 +89,7 @@ describe("a verdict gives its reason", () => {
       audio_in_turn: "None of the turn's messages sent any speech.",
       delivered_before_yes: "The question's audio was missing, in whole or in part.",
     });
-    expect([true, false, null].map((got) => audioInTurn([], got).reason)).toEqual([
+    expect([true, false, null].map((got) => inWords(audioInTurn([], got).reason))).toEqual([
       "The caller's side recorded audio in this turn.",
       "The caller's side recorded no audio in this turn.",
       "Nothing from the caller's side shows what it received.",

@@ -7,6 +7,7 @@ import {
   SECTIONS,
   type Verdicts,
 } from "../../processor/model/verdict.js";
+import { withWords, wordVerdicts } from "../../processor/model/words.js";
 import type { Review, StoredFinding, StoreReader } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 
@@ -56,7 +57,7 @@ export async function readBundle(
         judged_at_ms: judgedAtMs,
         build,
         evidence,
-        verdicts,
+        verdicts: wordVerdicts(verdicts),
         withdrawn,
       })),
     ),
@@ -125,7 +126,7 @@ function viewOf(histories: readonly History[]): CallView {
     );
     return { ...finding, judged_at_ms: judgedAtMs, reviewed };
   });
-  return { ...verdicts, findings, reviews };
+  return { ...wordVerdicts(verdicts), findings: findings.map(withWords), reviews };
 }
 
 /** When each finding was raised or became accepted undelivered, as the findings list counts it. */

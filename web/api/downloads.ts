@@ -1,3 +1,4 @@
+import { withWords } from "../../processor/model/words.js";
 import type { StoredFinding } from "../../store/store.js";
 
 type Pages = AsyncIterable<readonly StoredFinding[]>;
@@ -26,6 +27,7 @@ export async function* findingsCsv(pages: Pages): AsyncIterable<string> {
   yield `\uFEFF${csvRow(["time", ...CSV_COLUMNS])}`;
   for await (const findings of pages) {
     yield findings
+      .map(withWords)
       .map((finding) =>
         csvRow([new Date(finding.at_ms).toJSON(), ...CSV_COLUMNS.map((name) => finding[name])]),
       )
@@ -38,7 +40,7 @@ export async function* findingsJson(pages: Pages): AsyncIterable<string> {
   yield "[";
   for await (const findings of pages) {
     if (findings.length === 0) continue;
-    yield separator + findings.map((finding) => JSON.stringify(finding)).join(",\n");
+    yield separator + findings.map((finding) => JSON.stringify(withWords(finding))).join(",\n");
     separator = ",\n";
   }
   yield "\n]\n";

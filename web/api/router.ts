@@ -1,6 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import { json, Router } from "express";
 import { describeCoverage } from "../../processor/coverage.js";
+import { withWords } from "../../processor/model/words.js";
 import { REPORT_FORMATS, renderReport } from "../../report/index.js";
 import type { WebContext } from "../context.js";
 import { readBundle, readCall } from "./calls.js";
@@ -21,7 +22,11 @@ export function createApiRouter(
 
   api.get("/findings", async (request, response) => {
     const parameters = new Parameters(request, [...FINDING_FILTERS, ...PAGE_PARAMETERS]);
-    response.json(await store.findings(findingQuery(parameters, now()), parameters.page()));
+    const { items, next } = await store.findings(
+      findingQuery(parameters, now()),
+      parameters.page(),
+    );
+    response.json({ items: items.map(withWords), next });
   });
 
   for (const [format, encode] of Object.entries({ csv: findingsCsv, json: findingsJson })) {
@@ -79,7 +84,10 @@ export function createApiRouter(
   });
 
   api.get("/unbound-events", async (request, response) => {
-    response.json(await store.unboundEvents(new Parameters(request, PAGE_PARAMETERS).page()));
+    const { items, next } = await store.unboundEvents(
+      new Parameters(request, PAGE_PARAMETERS).page(),
+    );
+    response.json({ items: items.map(withWords), next });
   });
 
   return api;

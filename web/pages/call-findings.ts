@@ -1,4 +1,5 @@
 import { findingId } from "../../processor/model/finding.js";
+import { inWords } from "../../processor/model/reason.js";
 import type { Claim, ClaimName, ConfirmationVerdict } from "../../processor/model/verdict.js";
 import { evidenceToChange } from "../../processor/rules/claims.js";
 import { type Html, html } from "../../report/html.js";
@@ -67,7 +68,7 @@ function findingCard(
   const { accepted_undelivered: accepted, turn } = finding;
   const body = confirmation
     ? confirmationBody(scene, confirmation)
-    : html`<p>${finding.reason}</p> ${excerpt(scene, marksInTurn(scene, turn), turn)}`;
+    : html`<p>${inWords(finding.reason)}</p> ${excerpt(scene, marksInTurn(scene, turn), turn)}`;
   return html`<details class="card finding ${accepted && "urgent"}" ${(accepted || isFirst) && "open"}>
     <summary><h2>${findingHeadline(finding)} ${turn !== null && html`<small>turn ${turn}</small>`}</h2>
       <span class="status">
@@ -102,7 +103,7 @@ function confirmationBody(scene: CallScene, confirmation: ConfirmationVerdict): 
     <dl class="facets">
       <div><dt>The question</dt>
         <dd>${deliveryBadge(confirmation.delivery)} <small>${confirmation.tts_provider}</small></dd>
-        <dd>${confirmation.reason}</dd></div>
+        <dd>${inWords(confirmation.reason)}</dd></div>
       <div><dt>The reply</dt>
         <dd><strong>${REPLY_WORDS[confirmation.resolution]}</strong></dd>
         <dd>${
@@ -115,9 +116,11 @@ function confirmationBody(scene: CallScene, confirmation: ConfirmationVerdict): 
           ${tool && html`<code>${tool}</code>`}</dd>
         <dd>What the tool did says nothing about what was delivered.</dd></div>
     </dl>
-    ${confirmation.conflicts.map(
-      (conflict) => html`<p class="callout">${badge("warn", "Sources conflict")} ${conflict}</p>`,
-    )}
+    ${confirmation.conflicts
+      .map(inWords)
+      .map(
+        (conflict) => html`<p class="callout">${badge("warn", "Sources conflict")} ${conflict}</p>`,
+      )}
     ${claims(confirmation)}`;
 }
 
@@ -126,7 +129,7 @@ function claims(confirmation: ConfirmationVerdict): Html {
   return html`<dl class="facets claims">${(Object.keys(CLAIMS) as ClaimName[]).map(
     (name) => html`<div>
       <dt>Claim: ${CLAIMS[name]}</dt>
-      <dd>${badge(...CLAIM_BADGES[confirmation.claims[name]])} ${confirmation.claim_reasons[name]}</dd>
+      <dd>${badge(...CLAIM_BADGES[confirmation.claims[name]])} ${inWords(confirmation.claim_reasons[name])}</dd>
       <dd><span class="muted">What would change it:</span> ${toChange[name]}</dd></div>`,
   )}</dl>`;
 }

@@ -1,3 +1,4 @@
+import { inWords } from "../../processor/model/reason.js";
 import { isFault, type TurnVerdict } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import { type Mark, waitWords } from "../timeline/marks.js";
@@ -97,7 +98,7 @@ function event({ lane, fromMs, text, message }: Mark, callStartMs: number): Html
     <span>${
       message
         ? html`${capitalised(ROLE_NOUNS[message.role])} ${deliveryBadge(message.delivery)}
-            ${message.reason} <small>${source.join(", ")}</small>`
+            ${inWords(message.reason)} <small>${source.join(", ")}</small>`
         : text
     }</span></li>`;
 }
@@ -122,5 +123,5 @@ function vantageNote(turn: TurnVerdict): Html {
       ];
   return html`<p class="vantage">
     <strong>${turn.vantage === "caller" ? "Caller's side" : "Server side"}:</strong>
-    ${turn.reason} ${capitalised(facts.filter(Boolean).join(" · "))}</p>`;
+    ${inWords(turn.reason)} ${capitalised(facts.filter(Boolean).join(" · "))}</p>`;
 }

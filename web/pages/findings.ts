@@ -1,4 +1,5 @@
 import type { AgentCoverage } from "../../processor/coverage.js";
+import { inWords } from "../../processor/model/reason.js";
 import { DELIVERIES, ROLES } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import type { Page, StoredFinding } from "../../store/store.js";
@@ -145,7 +146,7 @@ function row(finding: StoredFinding, nowMs: number): Html {
     <span class="delivery">${deliveryBadge(finding.delivery)}</span>
     <div class="what">
       <a href="${callPath(narrowestId(finding), anchor)}">${findingHeadline(finding)}</a>
-      <p>${finding.reason}</p>
+      <p>${inWords(finding.reason)}</p>
       <p class="facts">${facts.map((fact) => fact && html`<span>${fact}</span> `)}</p>
     </div>
     ${when(finding.at_ms, nowMs)}

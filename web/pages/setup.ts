@@ -1,5 +1,6 @@
 import type { AgentCoverage, CoverageProblem } from "../../processor/coverage.js";
 import { SOURCES, type Source } from "../../processor/model/evidence.js";
+import { inWords } from "../../processor/model/reason.js";
 import type { UnboundEvent } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import type { Page } from "../../store/store.js";
@@ -15,6 +16,7 @@ const SOURCE_NAMES: Record<Source, string> = {
   events: "Tracker events",
   logs: "JSON logs",
   wording: "Question wording",
+  tool: "Confirmed tools",
 };
 
 export interface SetupData {
@@ -120,7 +122,7 @@ export function unboundTable(events: readonly UnboundEvent[]): Html {
       html`<a href="${callPath(narrowestId(event))}">${event.conversation_id}</a>`,
       html`${event.kind} ${event.tool && html`<code>${event.tool}</code>`}`,
       event.source,
-      event.reason,
+      inWords(event.reason),
     ]),
   );
 }

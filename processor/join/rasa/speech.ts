@@ -1,4 +1,4 @@
-import type { Call } from "../../calls.js";
+import type { Block } from "../../model/block.js";
 import type { Synthesis, Transmission, Turn } from "../../model/evidence.js";
 import { compareText, latestAt, sortIfNeeded } from "../../model/order.js";
 
@@ -15,33 +15,32 @@ export interface Speech {
   readonly synthesis: Synthesis | undefined;
   readonly transmission: Transmission | undefined;
   readonly generatedBytes: number | null;
-  readonly fallback: boolean;
   readonly errorType: string | null;
   readonly provider: string | null;
 }
 
 /** The turn that owns something which began at `atMs`. Parent ids alone would mislead. */
-export function turnOwning(call: Call, atMs: number, parentId: string | null): Turn | undefined {
-  const turn = latestAt(call.turns, atMs);
+export function turnOwning(block: Block, atMs: number, parentId: string | null): Turn | undefined {
+  const turn = latestAt(block.turns, atMs);
   if (!turn || turn.id === parentId) return turn;
-  const input = latestAt(call.inputs, atMs);
+  const input = latestAt(block.inputs, atMs);
   return input && input.atMs > turn.endMs ? undefined : turn;
 }
 
-/** Pairs a call's speech spans into messages, in time order. */
-export function joinSpeech(call: Call): Speech[] {
+/** Pairs a block's speech spans into messages, in time order. */
+export function joinSpeech(block: Block): Speech[] {
   const speech: Speech[] = [];
   const attemptsIn = new Map<Synthesis, Transmission[]>();
-  for (const transmission of call.transmissions) {
-    const synthesis = latestAt(call.syntheses, transmission.atMs + SIBLING_SLACK_MS);
+  for (const transmission of block.transmissions) {
+    const synthesis = latestAt(block.syntheses, transmission.atMs + SIBLING_SLACK_MS);
     if (synthesis && transmission.endMs <= synthesis.endMs + SIBLING_SLACK_MS) {
       const attempts = attemptsIn.get(synthesis);
       if (attempts) attempts.push(transmission);
       else attemptsIn.set(synthesis, [transmission]);
-    } else speech.push(withoutSynthesis(call, transmission, transmission.atMs));
+    } else speech.push(withoutSynthesis(block, transmission, transmission.atMs));
   }
-  for (const synthesis of call.syntheses) {
-    addMessagesIn(call, synthesis, attemptsIn.get(synthesis) ?? [], speech);
+  for (const synthesis of block.syntheses) {
+    addMessagesIn(block, synthesis, attemptsIn.get(synthesis) ?? [], speech);
   }
   return sortIfNeeded(
     speech,
@@ -54,7 +53,7 @@ export function joinSpeech(call: Call): Speech[] {
  * measured therefore describes only the last message inside it.
  */
 function addMessagesIn(
-  call: Call,
+  block: Block,
   synthesis: Synthesis,
   attempts: readonly Transmission[],
   speech: Speech[],
@@ -64,8 +63,8 @@ function addMessagesIn(
   for (let position = 1; position < attempts.length; position++) {
     const attempt = attempts[position - 1] as Transmission;
     const next = attempts[position] as Transmission;
-    if (isRetried(call, attempt, next)) continue;
-    speech.push(withoutSynthesis(call, attempt, atMs));
+    if (isRetried(block, attempt, next)) continue;
+    speech.push(withoutSynthesis(block, attempt, atMs));
     atMs = next.atMs;
     earlierBytes += attempt.bytes ?? 0;
   }
@@ -77,23 +76,23 @@ function addMessagesIn(
   const ownError = isErrorEarlier ? null : synthesis.errorType;
   speech.push({
     id: sender.id,
-    turn: turnOwning(call, sender.atMs, sender.parentId),
+    turn: turnOwning(block, sender.atMs, sender.parentId),
     atMs,
     endMs: synthesis.endMs,
     synthesis,
     transmission,
     generatedBytes: ownBytes(synthesis.bytes, earlierBytes, transmission?.bytes ?? 0),
-    fallback: synthesis.fallback,
     errorType: transmission?.errorType ?? ownError,
-    provider: synthesis.provider ?? call.root?.ttsProvider ?? null,
+    provider: synthesis.provider ?? block.call.root?.ttsProvider ?? null,
   });
 }
 
 /** The next turn's audio is never a retry: it must not clear this turn's silence. */
-function isRetried(call: Call, attempt: Transmission, next: Transmission): boolean {
+function isRetried(block: Block, attempt: Transmission, next: Transmission): boolean {
   return (
     attempt.bytes === 0 &&
-    turnOwning(call, attempt.atMs, attempt.parentId) === turnOwning(call, next.atMs, next.parentId)
+    turnOwning(block, attempt.atMs, attempt.parentId) ===
+      turnOwning(block, next.atMs, next.parentId)
   );
 }
 
@@ -103,18 +102,17 @@ function ownBytes(counted: number | null, earlierBytes: number, sentBytes: numbe
   return sentBytes > 0 ? null : Math.max(counted - earlierBytes, 0);
 }
 
-function withoutSynthesis(call: Call, transmission: Transmission, atMs: number): Speech {
-  const latest = latestAt(call.syntheses, transmission.atMs);
+function withoutSynthesis(block: Block, transmission: Transmission, atMs: number): Speech {
+  const { provider } = latestAt(block.syntheses, transmission.atMs) ?? block.carry;
   return {
     id: transmission.id,
-    turn: turnOwning(call, transmission.atMs, transmission.parentId),
+    turn: turnOwning(block, transmission.atMs, transmission.parentId),
     atMs,
     endMs: transmission.endMs,
     synthesis: undefined,
     transmission,
     generatedBytes: null,
-    fallback: false,
     errorType: transmission.errorType,
-    provider: latest?.provider ?? call.root?.ttsProvider ?? null,
+    provider: provider ?? block.call.root?.ttsProvider ?? null,
   };
 }

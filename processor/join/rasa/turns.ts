@@ -1,8 +1,9 @@
-import type { Call } from "../../calls.js";
+import type { Block } from "../../model/block.js";
 import type { Input, Turn } from "../../model/evidence.js";
-import { latestAt, positionAt } from "../../model/order.js";
-import type { Trigger } from "../../model/verdict.js";
-import type { Speech } from "./speech.js";
+import { groupBy, latestAt, mapped, positionAt } from "../../model/order.js";
+import type { Joined, JoinedTurn } from "../joined.js";
+import { firstCutIn, messageOf, wasTalkedOver } from "./messages.js";
+import { joinSpeech, type Speech, turnOwning } from "./speech.js";
 
 /** A turn starts within this long of its input, or of the turn that it was queued behind. */
 const INPUT_REACH_MS = 2000;
@@ -13,56 +14,68 @@ const REPORTED_WAIT_SLACK_MS = 250;
 /** A whole filler is announced just after its speech ends. */
 const FILLER_SLACK_MS = 50;
 
-/** A turn with what started it and what it said. */
-export interface JoinedTurn {
-  readonly span: Turn;
-  readonly number: number;
-  readonly trigger: Trigger;
-  /** Undefined for a greeting and for typed input. */
-  readonly input: Input | undefined;
-  readonly speech: readonly Speech[];
-  readonly fillers: readonly Speech[];
-  /** When the agent next began a turn or spoke outside this one. */
-  readonly succeededAtMs: number;
-}
+const NONE: readonly never[] = [];
 
-export function joinTurns(call: Call, speech: readonly Speech[]): JoinedTurn[] {
-  const speechOf = new Map<Turn | undefined, Speech[]>();
-  for (const one of speech) {
-    const said = speechOf.get(one.turn);
-    if (said) said.push(one);
-    else speechOf.set(one.turn, [one]);
-  }
-  const orphans = speechOf.get(undefined) ?? [];
+export function joinRasa(block: Block): Joined {
+  const speechOf = groupBy(joinSpeech(block), ({ turn }) => turn);
+  const workOf = groupBy(block.work, ({ atMs, parentId }) => turnOwning(block, atMs, parentId));
+  const orphans = speechOf.get(undefined) ?? NONE;
 
   const turns: JoinedTurn[] = [];
-  let number = 0;
-  call.turns.forEach((span, position) => {
+  const afterMissingTurns: Turn[] = [];
+  let number = block.carry.turnNumber;
+  block.turns.forEach((span, position) => {
+    if ((span.index ?? 0) > number + 1) afterMissingTurns.push(span);
     number = span.index ?? number + 1;
-    const said = speechOf.get(span) ?? [];
-    const previous = position > 0 ? call.turns[position - 1] : undefined;
-    const unused = unusedInput(call, span, previous);
+    const said = speechOf.get(span) ?? NONE;
+    const previous = position > 0 ? block.turns[position - 1] : undefined;
+    const unused = unusedInput(block, span, previous);
     if (isAddedByHangUp(span, said, unused)) return;
     const input = unused && startedBy(span, unused, previous, said) ? unused : undefined;
+    const fillers = claimFillers(span, said);
+    const last = said.at(-1);
+    const succeededAtMs = Math.min(
+      block.turns[position + 1]?.atMs ?? Infinity,
+      orphans[positionAt(orphans, span.atMs) + 1]?.atMs ?? Infinity,
+    );
     turns.push({
-      span,
+      id: span.id,
       number,
       trigger: input?.via ?? (number === 1 ? "greeting" : "speech"),
+      atMs: span.atMs,
+      endMs: span.endMs,
       input,
-      speech: said,
-      fillers: claimFillers(span, said),
-      succeededAtMs: Math.min(
-        call.turns[position + 1]?.atMs ?? Infinity,
-        orphans[positionAt(orphans, span.atMs) + 1]?.atMs ?? Infinity,
+      messages: mapped(said, (one) =>
+        messageOf(
+          block,
+          one,
+          fillers.includes(one),
+          one === last && wasTalkedOver(block, one, succeededAtMs),
+        ),
       ),
+      work: workOf.get(span) ?? NONE,
+      cutIn: firstCutIn(block, span, span.atMs, Math.max(span.endMs, last?.endMs ?? 0)),
+      processingMs: span.processingMs,
+      hasLostSpeech: said.length === 0 && span.reportedWaitMs !== null,
+      isRunning: false,
     });
   });
-  return turns;
+  return {
+    turns,
+    orphans: mapped(orphans, (one) => messageOf(block, one, false, false)),
+    afterMissingTurns,
+    turnNumber: number,
+    provider: (block.syntheses.at(-1) ?? block.carry).provider,
+    turnOwning(atMs, parentId) {
+      const span = turnOwning(block, atMs, parentId);
+      return turns.findLast(({ id }) => id === span?.id);
+    },
+  };
 }
 
 /** The last input before a turn, unless it came early enough to have started the one before. */
-function unusedInput(call: Call, span: Turn, previous: Turn | undefined): Input | undefined {
-  const input = latestAt(call.inputs, span.atMs);
+function unusedInput(block: Block, span: Turn, previous: Turn | undefined): Input | undefined {
+  const input = latestAt(block.inputs, span.atMs);
   return input && previous && input.atMs <= previous.atMs ? undefined : input;
 }
 

@@ -1,6 +1,11 @@
 import type { CallerReport, Segment } from "../../../processor/model/playback-report.js";
+import { inWords } from "../../../processor/model/reason.js";
 import type { MessageVerdict, TurnVerdict } from "../../../processor/model/verdict.js";
-import { joinCallerReports } from "../../../processor/playback/join.js";
+import { withWords } from "../../../processor/model/words.js";
+import type { CallerView } from "../../../processor/playback/caller-view.js";
+import { isOf, matchConnections } from "../../../processor/playback/connections.js";
+import { joinReports } from "../../../processor/playback/join.js";
+import { eventsOfNoCall } from "../../../processor/rules/unbound.js";
 
 // Times here are the client's. The agent's clock is `AGENT_MS` ahead, and audio is 8 bytes a ms.
 export const AGENT_MS = 1_000_000;
@@ -106,14 +111,35 @@ export const OPENING = report(1, [0, 5000], [played(200, 900)]);
 export const ASKED = report(2, [5000, 15_000], [played(5800, 700), played(9600, 1500)]);
 export const CLOSED = report(3, [15_000, 20_000], [played(16_000, 1200)]);
 
+const worded = (view: CallerView) => ({
+  ...view,
+  verdict: withWords(view.verdict),
+  messages: new Map([...view.messages].map(([id, delivery]) => [id, withWords(delivery)])),
+});
+
 export function join(reports: CallerReport[], ...calls: TurnVerdict[][]) {
-  const { views, unbound } = joinCallerReports(
-    reports,
-    calls.map((turns) => ({ turns })),
+  const connections = matchConnections(reports, calls, (turns) => turns);
+  const unbound: { report: { id: string }; reason: string }[] = [];
+  const views = new Map<TurnVerdict, CallerView>();
+  for (const [turns, connection] of connections) {
+    const own = reports.filter((report) => isOf(report, connection));
+    const unbind = (report, reason) => unbound.push({ report, reason: inWords(reason) });
+    for (const [turn, view] of joinReports(own, turns, connection, unbind))
+      views.set(turn, worded(view));
+  }
+  const left = reports.filter(
+    (report) => ![...connections.values()].some((one) => isOf(report, one)),
   );
+  for (const { id, reason } of eventsOfNoCall(
+    left,
+    reports.some(({ trusted }) => trusted),
+  )) {
+    unbound.push({ report: { id: id.replace(".caller-report", "") }, reason: inWords(reason) });
+  }
   const rulings = new Map([...views.values()].flatMap((view) => [...view.messages]));
   return {
     views,
+    connections: [...connections.values()],
     rulings,
     deliveries: Object.fromEntries([...rulings].map(([id, { delivery }]) => [id, delivery])),
     joined: [...views.keys()].map(({ id }) => id),

@@ -408,6 +408,6 @@ describe("the caller's verdict", () => {
       trusted,
       origin: { ...one.origin, synthetic },
     }));
-    expect(join(reports, [GREETING, ASKING]).views.get(ASKING)?.synthetic).toBe(expected);
+    expect(join(reports, [GREETING, ASKING]).connections[0]?.isSynthetic).toBe(expected);
   });
 });

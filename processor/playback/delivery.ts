@@ -1,14 +1,18 @@
 import { type Delivery, isFault, type MessageVerdict } from "../model/verdict.js";
-import { type Ruling, seconds } from "../rules/delivery.js";
+import type { JudgedDelivery } from "../rules/delivery.js";
 import { fits, type Portion, type Received, sum } from "./layout.js";
 import { type Pair, wasWatched } from "./pairing.js";
-import type { CallerRuling } from "./view.js";
 
 /** Less than a syllable: losing this much is no finding. */
 const NEGLIGIBLE_MS = 100;
 
+export interface ReportedDelivery extends JudgedDelivery {
+  /** Whether playback ended before the caller next began to speak; null if that is unknown. */
+  readonly endedBeforeReply: boolean | null;
+}
+
 /** What the caller's side shows of one message. */
-export interface Sighting {
+export interface ReportedMessage {
   readonly message: MessageVerdict;
   /** Whether any of its speech arrived; null where that cannot be told. */
   readonly arrived: boolean | null;
@@ -16,15 +20,19 @@ export interface Sighting {
   readonly sounded: boolean | null;
   /** When it began to; null if it did not, or if it cannot be told from the message before. */
   readonly soundedMs: number | null;
-  /** Null leaves the spans' ruling to stand. */
-  readonly ruling: CallerRuling | null;
+  /** Null leaves the spans' delivery to stand. */
+  readonly judged: ReportedDelivery | null;
 }
 
 /**
  * `calibrated` says that some message of the call was exactly as long as its bytes. Until one is,
  * audio that seems short may only have been reported at the wrong sample rate.
  */
-export function sight(pair: Pair, portion: Portion, calibrated: boolean): Sighting[] {
+export function reportedMessages(
+  pair: Pair,
+  portion: Portion,
+  calibrated: boolean,
+): ReportedMessage[] {
   const { messages, segments, surplusMs } = portion;
   const whole = fits(portion);
   const watched = messages.every((message) => wasWatched(pair, message));
@@ -36,13 +44,13 @@ export function sight(pair: Pair, portion: Portion, calibrated: boolean): Sighti
   const allPlayed = whole && !silent && unplayedMs <= NEGLIGIBLE_MS;
   const alone = messages.length === 1 && (whole || short);
 
-  const rule = (): Ruling | null => {
-    if (allPlayed) return { delivery: "played", reason: "The caller's side played all of it." };
-    if (speech.some(({ cut }) => cut)) return alone ? ruleOnCut(pair) : null;
-    if (silent) return whole || watched ? ruleOnSilence(speech) : null;
-    return alone ? ruleOnShortfall(unplayedMs - surplusMs) : null;
+  const judge = (): JudgedDelivery | null => {
+    if (allPlayed) return { delivery: "played", reason: ["all_played"] };
+    if (speech.some(({ cut }) => cut)) return alone ? judgeCut(pair) : null;
+    if (silent) return whole || watched ? judgeSilence(speech) : null;
+    return alone ? judgeShortfall(unplayedMs - surplusMs) : null;
   };
-  const ruling = pair.reports.every(({ complete }) => complete) ? rule() : null;
+  const judged = pair.reports.every(({ complete }) => complete) ? judge() : null;
   const knownSilent = silent && (whole || watched);
   const knownAbsent = speech.length === 0 && watched;
   return messages.map((message, position) => ({
@@ -50,9 +58,9 @@ export function sight(pair: Pair, portion: Portion, calibrated: boolean): Sighti
     arrived: whole || alone || knownAbsent ? speech.length > 0 : null,
     sounded: allPlayed || alone || knownSilent ? !silent : null,
     soundedMs: position === 0 && (allPlayed || alone) ? soundedMs : null,
-    ruling:
-      ruling && mayOverrule(message.delivery, ruling.delivery)
-        ? { ...ruling, endedBeforeReply: allPlayed ? endedBeforeReply(pair, speech) : null }
+    judged:
+      judged && mayOverrule(message.delivery, judged.delivery)
+        ? { ...judged, endedBeforeReply: allPlayed ? endedBeforeReply(pair, speech) : null }
         : null,
   }));
 }
@@ -65,24 +73,21 @@ function mayOverrule(bySpans: Delivery, byCaller: Delivery): boolean {
   return bySpans === "sent" || (byCaller === "zero_playback" && !isFault(bySpans));
 }
 
-function ruleOnCut({ reports }: Pair): Ruling {
+function judgeCut({ reports }: Pair): JudgedDelivery {
   return reports.some(({ interruptions }) => interruptions > 0)
-    ? { delivery: "interrupted", reason: "An interruption stopped it at the caller's side." }
-    : { delivery: "caller_left", reason: "The call ended before it had finished playing." };
+    ? { delivery: "interrupted", reason: ["playback_interrupted"] }
+    : { delivery: "caller_left", reason: ["playback_ended"] };
 }
 
-function ruleOnSilence(speech: readonly Received[]): Ruling {
-  const reason =
-    speech.length === 0
-      ? "It was sent, and none of its speech reached the caller's side."
-      : "It reached the caller's side, and none of its speech played.";
+function judgeSilence(speech: readonly Received[]): JudgedDelivery {
+  const reason: JudgedDelivery["reason"] = speech.length === 0 ? ["none_arrived"] : ["none_played"];
   return { delivery: "zero_playback", reason };
 }
 
-function ruleOnShortfall(missingMs: number): Ruling {
+function judgeShortfall(missingMs: number): JudgedDelivery {
   return {
     delivery: "partial",
-    reason: `All of it was sent, and ${seconds(missingMs)} never played at the caller's side.`,
+    reason: ["part_played", Math.round(missingMs)],
   };
 }
 

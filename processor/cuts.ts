@@ -1,0 +1,110 @@
+import { CLOCK_SLACK_MS } from "./model/call.js";
+import { type Dated, type Evidence, endOf, isDated } from "./model/evidence.js";
+import { isConfirmedTool } from "./rules/confirmed-tools.js";
+
+// A call is cut into blocks at quiet points, which its evidence alone decides:
+//
+//   ... turn 8 ───┐   input ┐ turn 9 ───┐   input ┐ turn 10
+//                           ^ the cut               ^ seen up to here
+
+/** The first is longer, since the caller's side is matched to a call by it. */
+const TURNS_IN_FIRST_BLOCK = 8;
+const TURNS_IN_BLOCK = 4;
+
+/** A question with no reply for this many turns no longer keeps its block open. */
+const TURNS_TO_REPLY = 16;
+
+export interface Cut {
+  /** The next block has all that is from this time on. */
+  readonly atMs: number;
+  /** No evidence from after this time can move it. */
+  readonly seenToMs: number;
+  /** How many of the pieces come before it. */
+  readonly position: number;
+}
+
+/**
+ * Where the block that begins at `start` ends; undefined if that cannot be told yet. `evidence` is
+ * in order. A call with lines that have no time is never cut, as they can belong anywhere in it.
+ */
+export function findCut(
+  evidence: readonly Evidence[],
+  start: number,
+  isFirst: boolean,
+  confirmTools: readonly string[],
+): Cut | undefined {
+  const fewestTurns = isFirst ? TURNS_IN_FIRST_BLOCK : TURNS_IN_BLOCK;
+  let turns = 0;
+  let lastTurnId = "";
+  let hasInput = false;
+  let busyToMs = -Infinity;
+  let askedAtTurn = -Infinity;
+  for (let at = start; at < evidence.length; at++) {
+    const piece = evidence[at] as Evidence;
+    if (!isDated(piece)) return undefined;
+    if (turns >= fewestTurns && piece.atMs > busyToMs && beginsTurn(piece, hasInput)) {
+      const isPending = turns - askedAtTurn < TURNS_TO_REPLY;
+      const seenToMs = standsAlone(evidence, at, { isPending, lastTurnId, confirmTools });
+      if (seenToMs !== undefined) return { atMs: piece.atMs, seenToMs, position: at };
+    }
+    const { kind } = piece;
+    if (kind === "turn") {
+      turns += 1;
+      lastTurnId = piece.id;
+      hasInput = false;
+    } else if (kind === "input") hasInput = true;
+    else if (kind === "question") askedAtTurn = turns;
+    else if (kind === "reply") askedAtTurn = -Infinity;
+    // Another source may report the same thing a little later.
+    const isSignal = kind === "question" || kind === "reply" || kind === "missing-audio";
+    busyToMs = Math.max(busyToMs, endOf(piece) + (isSignal ? CLOCK_SLACK_MS : 0));
+  }
+  return undefined;
+}
+
+/** Typed input has no span, so there a turn begins by itself, if its framework numbers turns. */
+function beginsTurn(piece: Evidence, hasInput: boolean): boolean {
+  if (piece.kind === "input") return piece.via !== "silence";
+  return piece.kind === "turn" && piece.index !== null && !hasInput;
+}
+
+interface Before {
+  /** A question is waiting for its reply. */
+  readonly isPending: boolean;
+  readonly lastTurnId: string;
+  readonly confirmTools: readonly string[];
+}
+
+/**
+ * If the turn that begins at `start` owes nothing to the turns before it, when the one after it
+ * begins. It has to make a sound, or a later yes could be to an earlier question.
+ */
+function standsAlone(
+  evidence: readonly Evidence[],
+  start: number,
+  before: Before,
+): number | undefined {
+  const at = evidence[start]?.kind === "input" ? start + 1 : start;
+  const turn = evidence[at];
+  if (turn?.kind !== "turn") return undefined;
+  let hasAsked = false;
+  let hasSounded = false;
+  for (let next = at + 1; next < evidence.length; next++) {
+    const piece = evidence[next] as Dated<Evidence>;
+    const { kind, atMs } = piece;
+    if (kind === "turn" && atMs >= turn.endMs) {
+      return hasSounded && (hasAsked || !before.isPending) ? atMs : undefined;
+    }
+    const looksBack =
+      (kind === "reply" && !hasAsked) ||
+      (kind === "missing-audio" && atMs - turn.atMs <= CLOCK_SLACK_MS) ||
+      // A hook runs detached, and may report after the next turn has begun.
+      (kind === "question" && piece.parentId === before.lastTurnId) ||
+      isConfirmedTool(piece, before.confirmTools);
+    if (looksBack) return undefined;
+    hasAsked ||= kind === "question";
+    hasSounded ||=
+      piece.kind === "transmission" && piece.firstSentAtMs !== null && piece.bytes !== 0;
+  }
+  return undefined;
+}

@@ -1,0 +1,176 @@
+import { join } from "./join/index.js";
+import type { Joined, JoinedTurn, Message } from "./join/joined.js";
+import type { Block, Carry } from "./model/block.js";
+import type { Call } from "./model/call.js";
+import { UNKNOWN_AGENT } from "./model/finding.js";
+import { mapped, sortIfNeeded } from "./model/order.js";
+import type { CallerReport } from "./model/playback-report.js";
+import {
+  byTime,
+  type CallVerdict,
+  type TurnVerdict,
+  type UnboundEvent,
+  type Verdicts,
+} from "./model/verdict.js";
+import type { CallerView } from "./playback/caller-view.js";
+import type { Connection } from "./playback/connections.js";
+import { joinReports } from "./playback/join.js";
+import { timeOfReport } from "./playback/pairing.js";
+import { confirmationVerdict, findQuestion, findReplyInput } from "./rules/confirmations.js";
+import { addConfirmedTools, mayBeTwoBreaths } from "./rules/confirmed-tools.js";
+import { judgeDelivery } from "./rules/delivery.js";
+import { isFiller } from "./rules/fillers.js";
+import { gapsOf } from "./rules/gaps.js";
+import { loggedAsSilent, weighLog } from "./rules/missing-audio.js";
+import { isSpeechFailure, momentsOf } from "./rules/moments.js";
+import { reportedConfirmations } from "./rules/questions.js";
+import { messageVerdict, turnVerdict } from "./rules/turns.js";
+import { type Unbind, unboundEvent } from "./rules/unbound.js";
+
+export interface Rules {
+  /** How long into a silent message the caller can cut in and still excuse it. */
+  readonly toleranceMs: number;
+  /** The tools whose running is taken as the caller's yes. */
+  readonly confirmTools: readonly string[];
+}
+
+export interface JudgedBlock {
+  /** All but the call's own. Each has a time within the block. */
+  readonly verdicts: Verdicts;
+  /** For the next block. */
+  readonly carry: Carry;
+  /** The ids of the turns that have more to come. */
+  readonly running: readonly string[];
+}
+
+/** One step of the fold. `reports` are those of the call's connection that fall in the block. */
+export function judgeBlock(
+  block: Block,
+  isLast: boolean,
+  connection: Connection | undefined,
+  reports: readonly CallerReport[],
+  { toleranceMs, confirmTools }: Rules,
+): JudgedBlock {
+  const { origin } = block.call;
+  const unbound: UnboundEvent[] = [];
+  const unbind: Unbind = (piece, reason) => {
+    const atMs =
+      connection && piece.kind === "caller-report"
+        ? timeOfReport(piece, connection.offsetMs)
+        : piece.atMs;
+    const event = unboundEvent(piece, reason, origin.traceId, atMs);
+    if (unbound.every(({ id }) => id !== event.id)) unbound.push(event);
+  };
+
+  const joined = join(block);
+  const asked = reportedConfirmations(block, joined, unbind);
+  if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined.turns, confirmTools);
+  const questions = mapped(asked, (one, at) => findQuestion(one, asked[at + 1]));
+  const bySpans = judgeTurns(block, joined, questions, toleranceMs, unbind);
+
+  const views = connection && joinReports(reports, bySpans, connection, unbind);
+  const turns = views ? mapped(bySpans, (turn) => withPlayback(turn, views.get(turn))) : bySpans;
+
+  const ids: string[] = [];
+  const confirmations = mapped(asked, (confirmation, at) => {
+    const position = joined.turns.indexOf(confirmation.turn as JoinedTurn);
+    const turn = turns[position];
+    const message = turn?.messages.find(({ id }) => id === questions[at]?.id);
+    const asker = turn?.id ?? String(Math.floor(confirmation.atMs));
+    ids.push(asker);
+    return confirmationVerdict(block, {
+      id: `${asker}.q${ids.filter((id) => id === asker).length}`,
+      confirmation,
+      turn,
+      message,
+      replyInput: findReplyInput(block, joined.turns, confirmation),
+      caller: views?.get(bySpans[position] as TurnVerdict),
+      mayBeTwoBreaths: mayBeTwoBreaths(confirmation, message, turns, position),
+    });
+  });
+
+  const moments = momentsOf(block, turns, confirmations);
+  const gaps = gapsOf(block, joined, confirmations, isLast);
+  for (const { verdict } of views?.values() ?? []) turns.push(verdict);
+  return {
+    verdicts: {
+      calls: [],
+      turns: sortIfNeeded(turns, byTime),
+      confirmations: sortIfNeeded(confirmations, byTime),
+      moments: sortIfNeeded(moments, byTime),
+      gaps: sortIfNeeded(gaps, byTime),
+      unbound_events: sortIfNeeded(unbound, byTime),
+    },
+    carry: {
+      turnNumber: joined.turnNumber,
+      provider: joined.provider,
+      speechFailed: block.carry.speechFailed || moments.some(isSpeechFailure),
+    },
+    running: joined.turns.filter(({ isRunning }) => isRunning).map(({ id }) => id),
+  };
+}
+
+/** A block's turns with no regard to questions or reports, which is enough to match reports to. */
+export function draftTurns(block: Block, { toleranceMs }: Rules): TurnVerdict[] {
+  return judgeTurns(block, join(block), [], toleranceMs, () => {});
+}
+
+/** A block's turns as the agent's own evidence shows them. */
+function judgeTurns(
+  block: Block,
+  joined: Joined,
+  questions: readonly (Message | undefined)[],
+  toleranceMs: number,
+  unbind: Unbind,
+): TurnVerdict[] {
+  const logged = loggedAsSilent(block, joined, unbind);
+  return mapped(joined.turns, (turn) => {
+    const messages = mapped(turn.messages, (message) => {
+      const judged = judgeDelivery(message, toleranceMs);
+      const answerRole = questions.includes(message) ? "confirmation" : "answer";
+      const role = isFiller(message, turn) ? "filler" : answerRole;
+      return messageVerdict(
+        message,
+        role,
+        logged.includes(message) ? weighLog(judged, message) : judged,
+      );
+    });
+    return turnVerdict(block.call.origin, turn, messages);
+  });
+}
+
+function withPlayback(turn: TurnVerdict, view: CallerView | undefined): TurnVerdict {
+  if (!view) return turn;
+  const messages = turn.messages.map((message) => {
+    const { delivery, reason } = view.messages.get(message.id) ?? message;
+    return { ...message, delivery, reason };
+  });
+  return { ...turn, messages };
+}
+
+/** `carry` is that of the call's last block. */
+export function callVerdict(
+  { origin, root, atMs }: Call,
+  carry: Carry,
+  connection: Connection | undefined,
+): CallVerdict {
+  const framework = origin.framework ?? "rasa";
+  return {
+    conversation_id: origin.conversationId,
+    trace_id: origin.traceId,
+    id: "call",
+    at_ms: atMs,
+    call_id: origin.callId,
+    agent: origin.agent ?? UNKNOWN_AGENT,
+    synthetic: origin.synthetic || (connection?.isSynthetic ?? false),
+    service_version: origin.serviceVersion,
+    rasa_version: framework === "rasa" ? origin.frameworkVersion : null,
+    voice: origin.voice,
+    ended_at_ms: root?.endMs ?? null,
+    channel: root?.channel ?? null,
+    asr_provider: root?.asrProvider ?? null,
+    language: root?.language ?? null,
+    speech_failed: carry.speechFailed,
+    framework,
+  };
+}

@@ -1,0 +1,47 @@
+import { type Dated, type Evidence, endOf, type Origin, type Root } from "./evidence.js";
+import { compareEvidence } from "./order.js";
+
+/** How far one source's time for an event may be from another's: a log may keep whole seconds. */
+export const CLOCK_SLACK_MS = 1000;
+
+/** How long after its last span a call with no root may still be running, as in a slow tool. */
+export const ROOTLESS_REACH_MS = 120_000;
+
+/** What is true of a whole call. It comes out the same in whatever order its spans are noted. */
+export class Call {
+  atMs: number;
+  /** The latest time that any of its spans reaches. */
+  lastMs: number;
+  root: Root | null = null;
+  #named: Dated<Evidence>;
+
+  constructor(first: Dated<Evidence>) {
+    this.#named = first;
+    this.atMs = first.atMs;
+    this.lastMs = first.atMs;
+    this.note(first);
+  }
+
+  get origin(): Origin {
+    return this.#named.origin;
+  }
+
+  /** The times at which an event or a log line can be this call's. */
+  get range(): { fromMs: number; toMs: number } {
+    const reachMs = this.root ? CLOCK_SLACK_MS : ROOTLESS_REACH_MS;
+    return { fromMs: this.atMs - CLOCK_SLACK_MS, toMs: this.lastMs + reachMs };
+  }
+
+  /** Takes in a piece that has the call's trace id. */
+  note(piece: Dated<Evidence>): void {
+    this.atMs = Math.min(this.atMs, piece.atMs);
+    this.lastMs = Math.max(this.lastMs, endOf(piece));
+    if (piece.kind === "root" && (!this.root || compareEvidence(piece, this.root) < 0)) {
+      this.root = piece;
+    }
+    if (piece === this.#named) return;
+    // A hook's spans do not carry the channel's id for the call.
+    const byId = Number(piece.origin.callId === null) - Number(this.origin.callId === null);
+    if ((byId || compareEvidence(piece, this.#named)) < 0) this.#named = piece;
+  }
+}

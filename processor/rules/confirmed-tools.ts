@@ -1,0 +1,79 @@
+import type { JoinedTurn } from "../join/joined.js";
+import type { Evidence, Reply, Work } from "../model/evidence.js";
+import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
+import { sentSpeech } from "./delivery.js";
+import type { Confirmation } from "./questions.js";
+
+export function isConfirmedTool(piece: Evidence, confirmTools: readonly string[]): boolean {
+  return (
+    piece.kind === "work" && piece.operation === "tool" && confirmTools.includes(piece.name ?? "")
+  );
+}
+
+/** Adds a confirmation for each run of a tool that the user named. Its running is the yes. */
+export function addConfirmedTools(
+  confirmations: Confirmation[],
+  work: readonly Work[],
+  turns: readonly JoinedTurn[],
+  confirmTools: readonly string[],
+): void {
+  for (const run of work) {
+    if (!isConfirmedTool(run, confirmTools)) continue;
+    const position = turns.findIndex((turn) => turn.work.includes(run));
+    const { atMs = run.atMs, endMs = run.endMs } = turns[position] ?? {};
+    // A source that saw the question says more, and a tool that is tried twice has one yes.
+    const isKnown = (reply: Reply): boolean =>
+      [null, run.name].includes(reply.tool) &&
+      (reply.atMs ?? atMs) >= atMs &&
+      (reply.atMs ?? endMs) <= endMs;
+    if (confirmations.some(({ replies }) => replies.some(isKnown))) continue;
+
+    const reply: Reply = {
+      kind: "reply",
+      id: run.id,
+      origin: run.origin,
+      atMs: run.atMs,
+      source: "tool",
+      confirmed: true,
+      tool: run.name,
+      toolOutcome: run.outcome,
+    };
+    const turn = exchangeBefore(turns, position);
+    const waiting = confirmations.findLast(
+      (one) => turn && one.turn === turn && one.replies.length === 0,
+    );
+    if (waiting) waiting.replies.push(reply);
+    else
+      confirmations.push({ turn, atMs: turn?.atMs ?? run.atMs, questions: [], replies: [reply] });
+  }
+  confirmations.sort((left, right) => left.atMs - right.atMs);
+}
+
+/** The turn that the caller was replying to, past any silence prompts. Undefined if it was lost. */
+function exchangeBefore(turns: readonly JoinedTurn[], position: number): JoinedTurn | undefined {
+  if (turns[position]?.trigger === "silence") return undefined;
+  for (let at = position - 1; at >= 0; at--) {
+    const turn = turns[at] as JoinedTurn;
+    if (turn.number + 1 !== turns[at + 1]?.number) return undefined;
+    if (turn.trigger !== "silence") return turn;
+  }
+  return undefined;
+}
+
+/**
+ * "Yes... go ahead" can be two inputs, of which the second cuts the reply to the first. That reply
+ * then looks like a question which made no sound.
+ */
+export function mayBeTwoBreaths(
+  { questions }: Confirmation,
+  message: MessageVerdict | undefined,
+  turns: readonly TurnVerdict[],
+  position: number,
+): boolean {
+  const turn = turns[position];
+  if (questions.length > 0 || !turn || turn.tools.length > 0) return false;
+  if (message?.delivery !== "interrupted" || turn.messages.some((one) => sentSpeech(one) !== false))
+    return false;
+  const before = turns[position - 1]?.messages.at(-1)?.delivery;
+  return before === "sent" || before === "played";
+}

@@ -1,0 +1,51 @@
+import { CLOCK_SLACK_MS } from "../model/call.js";
+import type { MissingAudio, Question, Reply } from "../model/evidence.js";
+import type { CallerReport } from "../model/playback-report.js";
+import type { Reason } from "../model/reason.js";
+import type { UnboundEvent } from "../model/verdict.js";
+
+/** The evidence that has to be matched to a call, a turn or a question, and can fail to be. */
+export type Bindable = Question | Reply | MissingAudio | CallerReport;
+
+/** Takes a piece that fits nowhere, and the reason. */
+export type Unbind = (piece: Bindable, reason: Reason) => void;
+
+export function unboundEvent(
+  piece: Bindable,
+  reason: Reason,
+  traceId: string | null,
+  atMs: number | null = piece.atMs,
+): UnboundEvent {
+  const isSignal = piece.kind === "question" || piece.kind === "reply";
+  const implied = piece.kind === "caller-report" ? "caller" : "logs";
+  return {
+    conversation_id: piece.origin.conversationId,
+    trace_id: traceId,
+    id: `${piece.id}.${piece.kind}`,
+    at_ms: atMs ?? 0,
+    kind: piece.kind,
+    source: isSignal ? piece.source : implied,
+    tool: isSignal ? piece.tool : null,
+    reason,
+  };
+}
+
+/** Lists evidence that fits no call, which must be in order. `hasTrusted` is of the conversation's reports. */
+export function eventsOfNoCall(pieces: readonly Bindable[], hasTrusted: boolean): UnboundEvent[] {
+  const events = new Map<string, UnboundEvent>();
+  pieces.forEach((piece, position) => {
+    if (isRepeat(piece, pieces[position - 1])) return;
+    const isUntrusted = hasTrusted && piece.kind === "caller-report" && !piece.trusted;
+    const event = unboundEvent(piece, isUntrusted ? ["untrusted_report"] : ["fits_no_call"], null);
+    events.set(event.id, event);
+  });
+  return [...events.values()];
+}
+
+/** A tracker records one request twice in a row. */
+function isRepeat(piece: Bindable, before: Bindable | undefined): boolean {
+  if (piece.kind !== "question" || before?.kind !== "question" || before.atMs === null)
+    return false;
+  const isSameRecord = before.source === piece.source && before.tool === piece.tool;
+  return isSameRecord && (piece.atMs ?? 0) - before.atMs <= CLOCK_SLACK_MS;
+}
