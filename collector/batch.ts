@@ -11,6 +11,8 @@ export class Batch {
   malformed = 0;
   /** What was wrong with the first malformed record. */
   problem: string | null = null;
+  /** Why records were ignored, where their sender would expect them to be read. */
+  notice: string | null = null;
 
   /** Counts a record that was read. */
   count(wanted: boolean): void {
@@ -20,10 +22,13 @@ export class Batch {
   }
 
   /** Counts a record that could not be read. Any error that is not about one record goes on up. */
-  reject(error: unknown): void {
+  reject(error: unknown, isIgnored = false): void {
     if (!(error instanceof InputError) || error instanceof TooLargeError) throw error;
-    this.malformed += 1;
-    this.problem ??= error.message;
+    if (isIgnored) this.ignored += 1;
+    else {
+      this.malformed += 1;
+      this.problem ??= error.message;
+    }
     this.#checkSize();
   }
 

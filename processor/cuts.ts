@@ -1,5 +1,12 @@
 import { CLOCK_SLACK_MS } from "./model/call.js";
-import { type Dated, type Evidence, endOf, isDated } from "./model/evidence.js";
+import {
+  BREATH_MS,
+  type Dated,
+  type Evidence,
+  endOf,
+  type Input,
+  isDated,
+} from "./model/evidence.js";
 import { isConfirmedTool } from "./rules/confirmed-tools.js";
 
 // A call is cut into blocks at quiet points, which its evidence alone decides:
@@ -44,7 +51,7 @@ export function findCut(
     if (!isDated(piece)) return undefined;
     if (turns >= fewestTurns && piece.atMs > busyToMs && beginsTurn(piece, hasInput)) {
       const isPending = turns - askedAtTurn < TURNS_TO_REPLY;
-      const seenToMs = standsAlone(evidence, at, { isPending, lastTurnId, confirmTools });
+      const seenToMs = standsAlone(evidence, at, { isPending, lastTurnId, busyToMs, confirmTools });
       if (seenToMs !== undefined) return { atMs: piece.atMs, seenToMs, position: at };
     }
     const { kind } = piece;
@@ -55,11 +62,35 @@ export function findCut(
     } else if (kind === "input") hasInput = true;
     else if (kind === "question") askedAtTurn = turns;
     else if (kind === "reply") askedAtTurn = -Infinity;
-    // Another source may report the same thing a little later.
-    const isSignal = kind === "question" || kind === "reply" || kind === "missing-audio";
-    busyToMs = Math.max(busyToMs, endOf(piece) + (isSignal ? CLOCK_SLACK_MS : 0));
+    busyToMs = Math.max(busyToMs, endOf(piece) + lingersMs(piece));
   }
   return undefined;
+}
+
+/** Another source may report the same thing a little later, and a caller may only be taking breath. */
+function lingersMs(piece: Evidence): number {
+  const { kind } = piece;
+  if (kind === "question" || kind === "reply" || kind === "missing-audio") return CLOCK_SLACK_MS;
+  return isPartOfInput(piece) ? BREATH_MS : 0;
+}
+
+/** The caller's voice, or its acceptance, where the two are reported apart. */
+type PartOfInput = Input & { readonly acceptedAtMs: number | null };
+
+function isPartOfInput(piece: Evidence | undefined): piece is PartOfInput {
+  return piece?.kind === "input" && piece.acceptedAtMs !== undefined;
+}
+
+/** The position after the input at `start`; -1 if it was not accepted, or began over something. */
+function pastInput(evidence: readonly Evidence[], start: number, busyToMs: number): number {
+  if (!isPartOfInput(evidence[start])) return evidence[start]?.kind === "input" ? start + 1 : start;
+  let accepted = 0;
+  let at = start;
+  for (let part = evidence[at]; isPartOfInput(part); part = evidence[++at]) {
+    if (part.beganAtMs <= busyToMs) return -1;
+    if (part.acceptedAtMs !== null) accepted += 1;
+  }
+  return accepted === 1 ? at : -1;
 }
 
 /** Typed input has no span, so there a turn begins by itself, if its framework numbers turns. */
@@ -72,6 +103,7 @@ interface Before {
   /** A question is waiting for its reply. */
   readonly isPending: boolean;
   readonly lastTurnId: string;
+  readonly busyToMs: number;
   readonly confirmTools: readonly string[];
 }
 
@@ -84,7 +116,7 @@ function standsAlone(
   start: number,
   before: Before,
 ): number | undefined {
-  const at = evidence[start]?.kind === "input" ? start + 1 : start;
+  const at = pastInput(evidence, start, before.busyToMs);
   const turn = evidence[at];
   if (turn?.kind !== "turn") return undefined;
   let hasAsked = false;
@@ -92,7 +124,11 @@ function standsAlone(
   for (let next = at + 1; next < evidence.length; next++) {
     const piece = evidence[next] as Dated<Evidence>;
     const { kind, atMs } = piece;
-    if (kind === "turn" && atMs >= turn.endMs) {
+    // Where turns are not numbered, a handoff adds a span to one, and only input begins the next.
+    const isNext = isPartOfInput(evidence[start])
+      ? kind === "input" && piece.acceptedAtMs !== null
+      : kind === "turn";
+    if (isNext && atMs >= turn.endMs) {
       return hasSounded && (hasAsked || !before.isPending) ? atMs : undefined;
     }
     const looksBack =

@@ -39,7 +39,7 @@ export interface JudgedBlock {
   readonly verdicts: Verdicts;
   /** For the next block. */
   readonly carry: Carry;
-  /** The ids of the turns that have more to come. */
+  /** The ids of the turns that have more to come. Only a call's last block has any. */
   readonly running: readonly string[];
 }
 
@@ -106,7 +106,7 @@ export function judgeBlock(
       provider: joined.provider,
       speechFailed: block.carry.speechFailed || moments.some(isSpeechFailure),
     },
-    running: joined.turns.filter(({ isRunning }) => isRunning).map(({ id }) => id),
+    running: joined.turns.filter(({ isRunning }) => isRunning && isLast).map(({ id }) => id),
   };
 }
 

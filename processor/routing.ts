@@ -72,7 +72,9 @@ export function splitIntoCalls(
     if (piece.kind !== "root") whole.evidence.push(piece);
   }
 
-  const calls = [...byTrace.values()].sort((left, right) => compareCalls(left.call, right.call));
+  const calls = [...byTrace.values()]
+    .filter(({ call }) => call.hasVoiceSpans)
+    .sort((left, right) => compareCalls(left.call, right.call));
   const unbound: Bindable[] = [];
   const reports: CallerReport[] = [];
   for (const piece of inOrder(untraced)) {

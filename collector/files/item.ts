@@ -16,7 +16,13 @@ export type FileItem =
       readonly evidence: readonly Evidence[];
     }
   /** Something was skipped. In a protobuf file, `line` counts batches. */
-  | { readonly kind: "warning"; readonly line: number; readonly message: string };
+  | {
+      readonly kind: "warning";
+      readonly line: number;
+      readonly message: string;
+      /** It is true of many batches, and worth saying once. */
+      readonly isNotice?: true;
+    };
 
 /** Reads one kind of file, a chunk at a time. What it cannot go on from, it throws. */
 export interface Format {
@@ -44,4 +50,5 @@ export function* otlpItems(
     ignored: signal === "traces" ? batch.ignored : 0,
   };
   yield* skippedIn(batch, line);
+  if (batch.notice) yield { kind: "warning", line, message: batch.notice, isNotice: true };
 }

@@ -32,8 +32,13 @@ export async function* readFile(
 ): AsyncGenerator<FileItem> {
   let format: Format | undefined;
   let warnings = 0;
+  const notices = new Set<string>();
   function* capped(items: Iterable<FileItem>): Generator<FileItem> {
     for (const item of items) {
+      if (item.kind === "warning" && item.isNotice) {
+        if (notices.has(item.message)) continue;
+        notices.add(item.message);
+      }
       if (item.kind !== "warning" || ++warnings <= MAX_WARNINGS_PER_FILE) yield item;
       else if (warnings === MAX_WARNINGS_PER_FILE + 1) {
         yield { ...item, message: "more was skipped from here on, and is not listed" };

@@ -28,7 +28,7 @@ export function decodeJsonTraces(request: unknown, handlerFor: HandlerFor, batch
         try {
           batch.count(handler?.read(span(item, handler.vocabulary, budget)) ?? false);
         } catch (error) {
-          batch.reject(error);
+          batch.reject(error, handler?.ignoresMalformed);
         }
       }
     }

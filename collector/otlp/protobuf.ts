@@ -74,7 +74,7 @@ export function decodeProtobufTraces(body: Buffer, handlerFor: HandlerFor, batch
       try {
         batch.count(handler?.read(reader.span(spanEnd, handler.vocabulary)) ?? false);
       } catch (error) {
-        batch.reject(error);
+        batch.reject(error, handler?.ignoresMalformed);
       }
     });
   });

@@ -96,6 +96,8 @@ export interface LogRecord {
 export interface SpanHandler {
   /** The attributes and events to decode; null for all of them. */
   readonly vocabulary: Vocabulary | null;
+  /** The scope is someone else's, so a span that cannot be read is no problem of ours. */
+  readonly ignoresMalformed?: boolean;
   /** Returns false for a span that it ignores, and throws an `InputError` for a malformed one. */
   read(span: Span): boolean;
 }

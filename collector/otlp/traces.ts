@@ -1,14 +1,20 @@
 import { Batch } from "../batch.js";
 import { parseJson } from "../json.js";
+import { GEN_AI, workReader } from "../sources/gen-ai.js";
+import { LIVEKIT_SCOPE } from "../sources/livekit/names.js";
+import { liveKitSpans } from "../sources/livekit/spans.js";
+import { Origins } from "../sources/origins.js";
 import { CALLER_SCOPE, callerSpans } from "../sources/playback/spans.js";
 import { hookSpans } from "../sources/rasa/hook-spans.js";
-import { HOOK_SCOPE, VOICE_SCOPE } from "../sources/rasa/names.js";
-import { Origins } from "../sources/rasa/origins.js";
+import { HOOK_SCOPE, ORIGIN_KEYS, VOICE_SCOPE } from "../sources/rasa/names.js";
 import { VoiceSpans } from "../sources/rasa/voice-spans.js";
+import { unknownFrameworkNotice } from "../sources/unknown-frameworks.js";
 import { questionMatcher } from "../wording.js";
 import { decodeJsonTraces } from "./json.js";
 import { decodeProtobufTraces } from "./protobuf.js";
 import type { Encoding, HandlerFor } from "./span.js";
+
+const workSpans = workReader([ORIGIN_KEYS.conversationId, GEN_AI.conversationId]);
 
 export interface TraceOptions {
   /** Wording that marks captured speech as a confirmation question. */
@@ -34,19 +40,23 @@ export function readParsedTraces(request: unknown, options: TraceOptions = {}): 
   return batch;
 }
 
-function handlerFor({ evidence }: Batch, { questions = [], only }: TraceOptions): HandlerFor {
+function handlerFor(batch: Batch, { questions = [], only }: TraceOptions): HandlerFor {
+  const { evidence } = batch;
   const isQuestion = questions.length > 0 ? questionMatcher(questions) : null;
   return (scope, resource) => {
     if (only !== undefined && scope !== only) return null;
     switch (scope) {
       case VOICE_SCOPE:
-        return new VoiceSpans(new Origins(resource), evidence, isQuestion);
+        return new VoiceSpans(new Origins(resource, ORIGIN_KEYS), evidence, isQuestion);
       case HOOK_SCOPE:
-        return hookSpans(new Origins(resource), evidence);
+        return hookSpans(new Origins(resource, ORIGIN_KEYS), evidence);
       case CALLER_SCOPE:
-        return callerSpans(new Origins(resource), evidence, only === undefined);
+        return callerSpans(new Origins(resource, ORIGIN_KEYS), evidence, only === undefined);
+      case LIVEKIT_SCOPE:
+        return liveKitSpans(resource, evidence);
       default:
-        return null;
+        batch.notice ??= unknownFrameworkNotice(scope);
+        return workSpans(resource, evidence);
     }
   };
 }

@@ -1,9 +1,10 @@
 import type { Block } from "../model/block.js";
 import type { Framework } from "../model/evidence.js";
 import type { Joined } from "./joined.js";
+import { joinLiveKit } from "./livekit/turns.js";
 import { joinRasa } from "./rasa/turns.js";
 
-const JOINS: Record<Framework, (block: Block) => Joined> = { rasa: joinRasa, livekit: joinRasa };
+const JOINS: Record<Framework, (block: Block) => Joined> = { rasa: joinRasa, livekit: joinLiveKit };
 
 /** Joins a block's spans into turns, messages and work, in the way of the call's framework. */
 export function join(block: Block): Joined {

@@ -14,6 +14,7 @@ import type {
   Turn,
   Work,
 } from "./evidence.js";
+import { withoutNested } from "./nested-work.js";
 
 /** All that a block needs to know of the blocks before it. */
 export interface Carry {
@@ -99,7 +100,7 @@ export function blockOf(call: Call, carry: Carry, evidence: readonly Evidence[])
         block.signals.push(piece);
     }
   }
-  return block;
+  return block.work.length > 1 ? { ...block, work: withoutNested(block.work) } : block;
 }
 
 /** More than a block has of one kind, unless its call could not be cut. */

@@ -26,6 +26,11 @@ export class Call {
     return this.#named.origin;
   }
 
+  /** False while it has only work, which any service that calls a model can send. */
+  get hasVoiceSpans(): boolean {
+    return this.#named.kind !== "work";
+  }
+
   /** The times at which an event or a log line can be this call's. */
   get range(): { fromMs: number; toMs: number } {
     const reachMs = this.root ? CLOCK_SLACK_MS : ROOTLESS_REACH_MS;
@@ -36,12 +41,17 @@ export class Call {
   note(piece: Dated<Evidence>): void {
     this.atMs = Math.min(this.atMs, piece.atMs);
     this.lastMs = Math.max(this.lastMs, endOf(piece));
-    if (piece.kind === "root" && (!this.root || compareEvidence(piece, this.root) < 0)) {
-      this.root = piece;
-    }
+    if (piece.kind === "root") this.root = this.root ? mergeRoots(this.root, piece) : piece;
     if (piece === this.#named) return;
-    // A hook's spans do not carry the channel's id for the call.
+    // Work may be another service's, and a hook's spans do not carry the channel's id for the call.
+    const byKind = Number(piece.kind === "work") - Number(this.#named.kind === "work");
     const byId = Number(piece.origin.callId === null) - Number(this.origin.callId === null);
-    if ((byId || compareEvidence(piece, this.#named)) < 0) this.#named = piece;
+    if ((byKind || byId || compareEvidence(piece, this.#named)) < 0) this.#named = piece;
   }
+}
+
+function mergeRoots(one: Root, other: Root): Root {
+  const first = compareEvidence(one, other) <= 0 ? one : other;
+  const disconnectMs = Math.min(one.disconnectMs ?? Infinity, other.disconnectMs ?? Infinity);
+  return disconnectMs === Infinity ? first : { ...first, disconnectMs };
 }

@@ -49,7 +49,10 @@ export interface Piece<Kind extends string, Time = number> {
   readonly atMs: Time;
 }
 
-/** The span around the whole call. It comes last, and never after a crash. */
+/**
+ * The span around the whole call. It comes last, and never after a crash. A framework may have a
+ * second one, around the call's closing, to say when the caller hung up.
+ */
 export interface Root extends Piece<"root"> {
   readonly endMs: number;
   /** When the caller hung up. Null if the agent did, or if the call just closed. */
@@ -70,7 +73,16 @@ export interface Turn extends Piece<"turn"> {
   readonly cancelled: boolean;
   /** When the agent announced each filler. */
   readonly fillersAtMs: readonly number[];
+  /** The last three are LiveKit's, whose spans say on the turn how its speech ended. */
+  readonly ending?: TurnEnding;
+  /** How much of its last message had been sent when it was cut short. */
+  readonly playedMs?: number | null;
+  /** It replies to the caller's words, spoken or typed. False if the agent withholds that. */
+  readonly hasInput?: boolean;
 }
+
+/** `stopped` is by the agent's own code, which includes closing the call after a hang-up. */
+export type TurnEnding = "finished" | "barge-in" | "stopped" | "failed" | "unknown";
 
 export type Cache = "hit" | "miss" | "streamed";
 
@@ -110,13 +122,23 @@ export interface Work extends Piece<"work"> {
   /** The model's, or the tool's. */
   readonly name: string | null;
   readonly outcome: ToolOutcome;
+  /** Its parent is known to be its turn's span. */
+  readonly isStep?: true;
 }
 
 /** A final transcript, a completed keypad entry or a silence timeout. `atMs` is when it ended. */
 export interface Input extends Piece<"input"> {
   readonly via: "speech" | "dtmf" | "silence";
   readonly beganAtMs: number;
+  /**
+   * Present where a framework reports the caller's voice apart from taking it as input. It is null
+   * on a stretch of voice, which may be a cough, and a time on the piece that accepts the voice.
+   */
+  readonly acceptedAtMs?: number | null;
 }
+
+/** Stretches of the caller's voice that are no further apart than this are one utterance. */
+export const BREATH_MS = 1000;
 
 export interface BargeIn extends Piece<"barge-in"> {
   readonly decision: "accepted" | "ignored" | "failed";

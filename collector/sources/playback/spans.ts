@@ -5,8 +5,8 @@ import type { CallerReport, Segment } from "../../../processor/model/playback-re
 import { InputError } from "../../input-error.js";
 import { toId } from "../../names.js";
 import type { Span, SpanHandler } from "../../otlp/span.js";
+import { conversationOrigin, type Origins } from "../origins.js";
 import { ATTRIBUTE } from "../rasa/names.js";
-import { conversationOrigin, type Origins } from "../rasa/origins.js";
 
 export const CALLER_SCOPE = "deadair.caller";
 const CALLER_SPAN = "caller turn";

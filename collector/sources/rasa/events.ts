@@ -4,6 +4,7 @@ import { heartbeat } from "../../heartbeat.js";
 import { InputError } from "../../input-error.js";
 import { isObject, type JsonObject, parseJson } from "../../json.js";
 import { toId, toName } from "../../names.js";
+import { conversationOrigin } from "../origins.js";
 import { isLogLine } from "./logs.js";
 import {
   PENDING_CONFIRMATION_KEY,
@@ -12,7 +13,6 @@ import {
   TOOL_STATUS,
   TRACKER_EVENT,
 } from "./names.js";
-import { conversationOrigin } from "./origins.js";
 import { timestampToMs } from "./timestamp.js";
 
 // Tracker events come in two shapes. A flat one names its type in `event`, beside its fields.

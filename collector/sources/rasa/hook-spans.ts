@@ -2,14 +2,16 @@ import type { Evidence, Origin, ToolOutcome } from "../../../processor/model/evi
 import { toId, toName, UNNAMED } from "../../names.js";
 import type { Span, SpanHandler } from "../../otlp/span.js";
 import { Vocabulary } from "../../otlp/vocabulary.js";
+import { GEN_AI, operationOf, toWork } from "../gen-ai.js";
+import type { Origins } from "../origins.js";
 import { ATTRIBUTE, HOOK_ATTRIBUTE, HOOK_SPAN } from "./names.js";
-import type { Origins } from "./origins.js";
 
 const VOCABULARY = new Vocabulary([
   ...Object.values(HOOK_SPAN),
   ...Object.values(HOOK_ATTRIBUTE),
   ATTRIBUTE.conversationId,
   ATTRIBUTE.callId,
+  ...Object.values(GEN_AI),
 ]);
 
 const OUTCOMES: readonly ToolOutcome[] = ["succeeded", "failed", "not_run", "unknown"];
@@ -50,6 +52,8 @@ function toPiece(span: Span, origin: Origin): Evidence {
     case HOOK_SPAN.alive:
       return { kind: "heartbeat", id, origin, atMs, source: "hook" };
     default: {
+      const operation = operationOf(span);
+      if (operation) return toWork(span, origin, operation);
       const name = toName(span.name) ?? UNNAMED;
       return { kind: "drift", id, origin, atMs, problem: "unknown_span", name };
     }

@@ -3,8 +3,8 @@ import { heartbeat } from "../../heartbeat.js";
 import { InputError } from "../../input-error.js";
 import { isObject, type JsonObject, parseJson } from "../../json.js";
 import { toId, toName } from "../../names.js";
+import { conversationOrigin } from "../origins.js";
 import { LOG_EVENT } from "./names.js";
-import { conversationOrigin } from "./origins.js";
 import { timestampToMs } from "./timestamp.js";
 
 const SIGNAL_EVENTS: readonly unknown[] = Object.values(LOG_EVENT);

@@ -1,6 +1,8 @@
 // Every name that deadair expects of Rasa, as read from the source of rasa-pro 3.21.0, and those of
 // the hook in deadair_hook.py. A Rasa release that renames something needs an edit here alone.
 
+import { type OriginKeys, SERVICE } from "../origins.js";
+
 export const VOICE_SCOPE = "rasa.voice";
 
 export const SPAN = {
@@ -72,14 +74,14 @@ export const SPAN_EVENT = {
 export const FALLBACK_AUDIO_SOURCE = "fallback";
 export const SUPPRESSED_INPUT_TYPE = "UserInputSuppressedInteractionEvent";
 
-/** Rasa sets only the first. The others come from OTEL_RESOURCE_ATTRIBUTES. */
-export const RESOURCE = {
-  agent: "service.name",
-  serviceVersion: "service.version",
-  frameworkVersion: "rasa.version",
-  voice: "deadair.voice",
-  synthetic: "deadair.synthetic",
-} as const;
+/** Its version comes from OTEL_RESOURCE_ATTRIBUTES. */
+export const RESOURCE = { ...SERVICE, frameworkVersion: "rasa.version" } as const;
+
+export const ORIGIN_KEYS: OriginKeys = {
+  conversationId: ATTRIBUTE.conversationId,
+  callId: ATTRIBUTE.callId,
+  frameworkVersion: RESOURCE.frameworkVersion,
+};
 
 export const HOOK_SCOPE = "deadair.hook";
 

@@ -10,11 +10,12 @@ import { heartbeat } from "../../heartbeat.js";
 import { toId, toName, UNNAMED } from "../../names.js";
 import type { Span, SpanEvent, SpanHandler } from "../../otlp/span.js";
 import { Vocabulary } from "../../otlp/vocabulary.js";
+import { GEN_AI, operationOf, toWork } from "../gen-ai.js";
+import type { Origins } from "../origins.js";
 import { ATTRIBUTE, SPAN, SPAN_EVENT, SUPPRESSED_INPUT_TYPE, TEXT_ATTRIBUTE } from "./names.js";
-import type { Origins } from "./origins.js";
 import { toFailure, toRoot, toSynthesis, toTransmission, toTurn } from "./span-pieces.js";
 
-const NAMES = [SPAN, ATTRIBUTE, SPAN_EVENT].flatMap((names) => Object.values(names));
+const NAMES = [SPAN, ATTRIBUTE, SPAN_EVENT, GEN_AI].flatMap((names) => Object.values(names));
 const WITHOUT_TEXT = new Vocabulary(NAMES);
 const WITH_TEXT = new Vocabulary([...NAMES, ...Object.values(TEXT_ATTRIBUTE)]);
 
@@ -98,8 +99,11 @@ export class VoiceSpans implements SpanHandler {
       case SPAN.disconnectTts:
       case SPAN.storeRecording:
         break;
-      default:
-        this.#drift(span, origin, "unknown_span", toName(span.name) ?? UNNAMED);
+      default: {
+        const operation = operationOf(span);
+        if (operation) this.#evidence.push(toWork(span, origin, operation));
+        else this.#drift(span, origin, "unknown_span", toName(span.name) ?? UNNAMED);
+      }
     }
   }
 

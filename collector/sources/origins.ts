@@ -1,7 +1,23 @@
-import type { Origin } from "../../../processor/model/evidence.js";
-import { toId } from "../../names.js";
-import type { Attributes, Span, Value } from "../../otlp/span.js";
-import { ATTRIBUTE, RESOURCE } from "./names.js";
+import type { Framework, Origin } from "../../processor/model/evidence.js";
+import { toId } from "../names.js";
+import type { Attributes, Span, Value } from "../otlp/span.js";
+
+/** A framework sets only the first. The others come from OTEL_RESOURCE_ATTRIBUTES. */
+export const SERVICE = {
+  agent: "service.name",
+  serviceVersion: "service.version",
+  voice: "deadair.voice",
+  synthetic: "deadair.synthetic",
+} as const;
+
+/** The attributes in which a source says where its spans are from. */
+export interface OriginKeys {
+  readonly conversationId: string;
+  readonly callId?: string;
+  /** An attribute of the resource. */
+  readonly frameworkVersion?: string;
+  readonly framework?: Framework;
+}
 
 interface Known {
   readonly conversationId: Value;
@@ -13,28 +29,31 @@ interface Known {
 export class Origins {
   readonly #byTrace = new Map<string, Known>();
   readonly #service: Origin;
+  readonly #keys: OriginKeys;
 
-  constructor(resource: Attributes) {
+  constructor(resource: Attributes, keys: OriginKeys) {
+    this.#keys = keys;
     this.#service = {
       conversationId: "",
       traceId: null,
       callId: null,
-      agent: resource.name(RESOURCE.agent),
-      serviceVersion: resource.name(RESOURCE.serviceVersion),
-      frameworkVersion: resource.name(RESOURCE.frameworkVersion),
-      voice: resource.name(RESOURCE.voice),
+      agent: resource.name(SERVICE.agent),
+      serviceVersion: resource.name(SERVICE.serviceVersion),
+      frameworkVersion: keys.frameworkVersion ? resource.name(keys.frameworkVersion) : null,
+      voice: resource.name(SERVICE.voice),
       synthetic: isSynthetic(resource),
     };
   }
 
   /** Without a conversation id, the trace id stands in: the call's own spans still join. */
   of(span: Span): Origin {
-    const conversationId = span.attributes.get(ATTRIBUTE.conversationId);
-    const callId = span.attributes.get(ATTRIBUTE.callId);
+    const keys = this.#keys;
+    const conversationId = span.attributes.get(keys.conversationId);
+    const callId = keys.callId ? span.attributes.get(keys.callId) : null;
     const known = this.#byTrace.get(span.traceId);
     if (known?.conversationId === conversationId && known.callId === callId) return known.origin;
     const service = this.#service;
-    const origin: Origin = {
+    const plain: Origin = {
       conversationId: toId(conversationId) ?? span.traceId,
       traceId: span.traceId,
       callId: toId(callId),
@@ -44,6 +63,7 @@ export class Origins {
       voice: service.voice,
       synthetic: service.synthetic,
     };
+    const origin = keys.framework ? { ...plain, framework: keys.framework } : plain;
     this.#byTrace.set(span.traceId, { conversationId, callId, origin });
     return origin;
   }
@@ -64,7 +84,7 @@ export function conversationOrigin(conversationId: string): Origin {
 }
 
 function isSynthetic(resource: Attributes): boolean {
-  const value = resource.get(RESOURCE.synthetic);
+  const value = resource.get(SERVICE.synthetic);
   // OTEL_RESOURCE_ATTRIBUTES can only give strings.
   return value === true || (typeof value === "string" && /^(true|1)$/i.test(value));
 }
