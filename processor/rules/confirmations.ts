@@ -116,7 +116,7 @@ export function findReplyInput(
   const turn = latestAt(turns, atMs);
   if (!input || !turn) return undefined;
   // A turn can take in input while it runs, and the turn that this input started may be lost.
-  if (input.atMs > turn.atMs) return input;
+  if (input.atMs > turn.atMs && input.id !== turn.input?.id) return input;
   return turn === confirmation.turn ? undefined : turn.input;
 }
 

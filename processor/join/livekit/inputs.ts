@@ -1,6 +1,9 @@
 import { BREATH_MS, type Input } from "../../model/evidence.js";
 import { countLeading } from "../../model/order.js";
 
+/** The voice and its acceptance each say when it ended. A busy agent dates the acceptance late. */
+const SAME_END_MS = 250;
+
 /** The caller's voice, where the agent took it as input. */
 export interface AcceptedInput extends Input {
   readonly acceptedAtMs: number;
@@ -9,25 +12,26 @@ export interface AcceptedInput extends Input {
 /** Each time that the caller spoke, in time order. Stretches a breath apart are one. */
 export function utterancesOf(inputs: readonly Input[]): Input[] {
   const utterances: Input[] = [];
-  let isOpen = false;
   for (const input of inputs) {
     const last = utterances.at(-1);
-    const acceptedAtMs = input.acceptedAtMs ?? null;
-    // The voice and its acceptance are dated apart, so either can come first.
-    const isItsVoice = last && acceptedAtMs === null && input.beganAtMs <= last.atMs;
-    if (last && isItsVoice && !isOpen) {
-      utterances[utterances.length - 1] = {
-        ...last,
-        beganAtMs: Math.min(last.beganAtMs, input.beganAtMs),
-      };
-      continue;
-    }
-    if (last && isOpen && input.beganAtMs - last.atMs <= BREATH_MS) {
-      utterances[utterances.length - 1] = { ...input, beganAtMs: last.beganAtMs };
-    } else utterances.push(input);
-    isOpen = acceptedAtMs === null;
+    const merged = last && merge(last, input);
+    if (merged) utterances[utterances.length - 1] = merged;
+    else utterances.push(input);
   }
   return utterances;
+}
+
+/** Undefined if the two are separate utterances. The voice or its acceptance may come first. */
+function merge(earlier: Input, later: Input): Input | undefined {
+  const beganAtMs = Math.min(earlier.beganAtMs, later.beganAtMs);
+  const isSameEnd = later.atMs - earlier.atMs <= SAME_END_MS;
+  if (typeof earlier.acceptedAtMs === "number") {
+    if (later.acceptedAtMs !== null || later.beganAtMs > earlier.atMs) return undefined;
+    return { ...earlier, beganAtMs, atMs: isSameEnd ? later.atMs : earlier.atMs };
+  }
+  if (later.beganAtMs - earlier.atMs > BREATH_MS) return undefined;
+  const isVoiceEnd = isSameEnd && later.acceptedAtMs !== null;
+  return { ...later, beganAtMs, atMs: isVoiceEnd ? earlier.atMs : later.atMs };
 }
 
 export function isAccepted(input: Input): input is AcceptedInput {
