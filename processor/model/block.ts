@@ -14,6 +14,7 @@ import type {
   Turn,
   Work,
 } from "./evidence.js";
+import { evidenceKey } from "./evidence.js";
 
 /** All that a block needs to know of the blocks before it. */
 export interface Carry {
@@ -105,19 +106,18 @@ export function blockOf(call: Call, carry: Carry, evidence: readonly Evidence[])
 /** More than a block has of one kind, unless its call could not be cut. */
 const NAMESAKE_REACH = 64;
 
-function findNamesake<Piece extends Evidence>(
-  pieces: Piece[],
-  { id, kind }: Piece,
-): Piece | undefined {
+function findNamesake<Piece extends Evidence>(pieces: Piece[], { id }: Piece): Piece | undefined {
   for (let at = pieces.length - 1; at >= 0 && at >= pieces.length - NAMESAKE_REACH; at--) {
     const other = pieces[at] as Piece;
-    if (other.id === id && other.kind === kind) return other;
+    if (other.id === id) return other;
   }
   return undefined;
 }
 
+/** An event is known by its id and its time together. */
 function addOnce<Piece extends Evidence>(pieces: Piece[], piece: Piece): void {
-  if (!findNamesake(pieces, piece)) pieces.push(piece);
+  const last = pieces.at(-1);
+  if (last?.atMs !== piece.atMs || evidenceKey(last) !== evidenceKey(piece)) pieces.push(piece);
 }
 
 /** One span that came by two paths may have two resources, which is no conflict. */

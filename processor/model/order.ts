@@ -48,21 +48,13 @@ export function countLeading<Item>(items: readonly Item[], test: (item: Item) =>
   return low;
 }
 
-/** How many pieces, of a list in order, are from before a time or have none. */
-export function countBefore(pieces: readonly Evidence[], beforeMs: number): number {
-  return countLeading(pieces, ({ atMs }) => (atMs ?? 0) < beforeMs);
-}
-
-/** The last piece of a kind among the first `count`. */
-export function lastOfKind<Kind extends Evidence["kind"]>(
-  pieces: readonly Evidence[],
-  count: number,
-  kind: Kind,
-): Extract<Evidence, { kind: Kind }> | undefined {
-  for (let at = count - 1; at >= 0; at--) {
-    if (pieces[at]?.kind === kind) return pieces[at] as Extract<Evidence, { kind: Kind }>;
-  }
-  return undefined;
+/** Puts a piece in its place in a list in order. False if it is there already. */
+export function insertInOrder<Piece extends Evidence>(pieces: Piece[], piece: Piece): boolean {
+  const position = countLeading(pieces, (other) => compareEvidence(other, piece) < 0);
+  if (position === pieces.length) pieces.push(piece);
+  else if (compareEvidence(pieces[position] as Piece, piece) === 0) return false;
+  else pieces.splice(position, 0, piece);
+  return true;
 }
 
 interface Timed {

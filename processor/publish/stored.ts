@@ -1,4 +1,4 @@
-import type { Evidence } from "../model/evidence.js";
+import { type Evidence, evidenceKey } from "../model/evidence.js";
 import type { Verdicts } from "../model/verdict.js";
 
 // What the judge of a running call asks the store, and what it has the store keep.
@@ -55,4 +55,29 @@ export interface Step {
   readonly moved: readonly string[];
   readonly verdicts: Verdicts;
   readonly withdrawn: readonly string[];
+}
+
+/** The judge does no I/O: it yields what it needs to read, and is resumed with the answer. */
+export type Reading<Result> = Generator<Read, Result, StoredCall[] | Step[]>;
+export type Read = { readonly calls: CallsQuery } | { readonly history: HistoryQuery };
+
+export function* readCalls(calls: CallsQuery): Reading<StoredCall[]> {
+  return (yield { calls }) as StoredCall[];
+}
+
+export function* readHistory(history: HistoryQuery): Reading<Step[]> {
+  return (yield { history }) as Step[];
+}
+
+export const ALL_TIME: TimeRange = { fromMs: -Infinity, toMs: Infinity };
+
+/** The evidence that is still there after these steps. */
+export function evidenceAfter(steps: readonly Step[]): Evidence[] {
+  let evidence: Evidence[] = [];
+  for (const step of steps) {
+    const moved = new Set(step.moved);
+    if (moved.size > 0) evidence = evidence.filter((piece) => !moved.has(evidenceKey(piece)));
+    for (const piece of step.evidence) evidence.push(piece);
+  }
+  return evidence;
 }

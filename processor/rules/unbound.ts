@@ -21,7 +21,7 @@ export function unboundEvent(
   return {
     conversation_id: piece.origin.conversationId,
     trace_id: traceId,
-    id: `${piece.id}.${piece.kind}`,
+    id: [piece.id, piece.atMs, piece.kind].filter((part) => part !== null).join("."),
     at_ms: atMs ?? 0,
     kind: piece.kind,
     source: isSignal ? piece.source : implied,

@@ -1,0 +1,281 @@
+import { findCut } from "../cuts.js";
+import { draftTurns, type JudgedBlock, judgeBlock, type Rules } from "../judge-block.js";
+import { blockOf, type Carry, FIRST_CARRY } from "../model/block.js";
+import type { Call } from "../model/call.js";
+import type { Evidence } from "../model/evidence.js";
+import { compareEvidence, countLeading, insertInOrder } from "../model/order.js";
+import type { CallerReport } from "../model/playback-report.js";
+import type { TurnVerdict } from "../model/verdict.js";
+import type { Connection } from "../playback/connections.js";
+import { timeOfReport } from "../playback/pairing.js";
+import { isEqual } from "./published.js";
+import type { Reading, TimeRange } from "./stored.js";
+
+/** A block of a running call. Its first few fields stay when its contents leave memory. */
+export interface KeptBlock {
+  readonly fromMs: number;
+  /** Evidence up to this time can move the cut that begins it. */
+  seenToMs: number;
+  carry: Carry;
+  /** One of its messages would take its provider from the root. */
+  lacksProvider: boolean;
+  /** It has to be cut and judged again. */
+  isStale: boolean;
+  contents: Contents | null;
+  judged: JudgedBlock | null;
+}
+
+interface Contents {
+  /** Both in order. */
+  evidence: Evidence[];
+  reports: CallerReport[];
+}
+
+/**
+ * The fold of `judge.ts`, kept from one arrival to the next. A change makes its block stale, and the
+ * blocks after that are judged again only while the cut or the carried value changes.
+ */
+export class Blocks {
+  connection: Connection | undefined;
+  /** What the last block carries on. */
+  carry = FIRST_CARRY;
+  readonly #blocks = [newBlock(-Infinity, -Infinity, { evidence: [], reports: [] })];
+  /** The blocks that are stale or in memory, so that no step has to look at all of a long call. */
+  readonly #active = new Set(this.#blocks);
+  #openingTurns: readonly TurnVerdict[] | null = null;
+  readonly #call: Call;
+  readonly #rules: Rules;
+  readonly #readBack: (range: TimeRange) => Reading<Iterable<Evidence>>;
+
+  /** `readBack` gives at least the evidence of a range, of which the end is left out. */
+  constructor(
+    call: Call,
+    rules: Rules,
+    readBack: (range: TimeRange) => Reading<Iterable<Evidence>>,
+  ) {
+    this.#call = call;
+    this.#rules = rules;
+    this.#readBack = readBack;
+  }
+
+  /** How many pieces are in memory. */
+  get size(): number {
+    let size = 0;
+    for (const { contents } of this.#active)
+      size += (contents?.evidence.length ?? 0) + (contents?.reports.length ?? 0);
+    return size;
+  }
+
+  get isAllInMemory(): boolean {
+    return this.#blocks.every(({ contents }) => contents !== null);
+  }
+
+  get hasOpeningTurns(): boolean {
+    return this.#openingTurns !== null;
+  }
+
+  timeOf(piece: Evidence): number {
+    if (piece.kind !== "caller-report") return piece.atMs ?? -Infinity;
+    return timeOfReport(piece, this.connection?.offsetMs ?? 0);
+  }
+
+  blockAt(atMs: number): KeptBlock {
+    return this.#blocks[this.#positionAt(atMs)] as KeptBlock;
+  }
+
+  /** Brings into memory the blocks that these pieces fall in. */
+  *loadFor(pieces: readonly Evidence[]): Reading<void> {
+    for (const piece of pieces) {
+      const position = this.#positionAt(this.timeOf(piece));
+      if (!this.#blocks[position]?.contents) yield* this.#load(position);
+    }
+  }
+
+  /** Its block must be in memory. False for a duplicate. */
+  add(piece: Evidence): boolean {
+    const atMs = this.timeOf(piece);
+    const { evidence, reports } = this.blockAt(atMs).contents as Contents;
+    const isNew =
+      piece.kind === "caller-report"
+        ? insertInOrder(reports, piece)
+        : insertInOrder(evidence, piece);
+    if (isNew) this.#changedAt(atMs);
+    return isNew;
+  }
+
+  /** Its block must be in memory. */
+  remove(piece: Evidence): void {
+    const contents = this.blockAt(this.timeOf(piece)).contents as Contents;
+    contents.evidence = contents.evidence.filter((other) => other !== piece);
+    this.#changedAt(this.timeOf(piece));
+  }
+
+  /** Has the blocks judged again that reach past a time, or pass a test. */
+  makeStale(fromMs: number, test?: (block: KeptBlock) => boolean): void {
+    const first = this.#positionAt(fromMs);
+    for (let at = test ? 0 : first; at < this.#blocks.length; at++) {
+      if (at >= first || test?.(this.#blocks[at] as KeptBlock)) this.#makeStale(at);
+    }
+  }
+
+  /** Has the verdicts from a time on at hand again, if they have left memory. */
+  needFrom(fromMs: number): void {
+    for (let at = this.#positionAt(fromMs); at < this.#blocks.length; at++) {
+      if (!this.#blocks[at]?.judged) this.#makeStale(at);
+    }
+  }
+
+  /** What a connection's first reports are matched to. */
+  *openingTurns(): Reading<readonly TurnVerdict[]> {
+    if (this.#openingTurns) return this.#openingTurns;
+    const { evidence } = yield* this.#cut(0);
+    this.#openingTurns = draftTurns(blockOf(this.#call, FIRST_CARRY, evidence), this.#rules);
+    return this.#openingTurns;
+  }
+
+  /** Takes all the reports out, for a connection that places them otherwise. */
+  *takeReports(): Reading<CallerReport[]> {
+    this.makeStale(-Infinity);
+    const reports: CallerReport[] = [];
+    for (let at = 0; at < this.#blocks.length; at++) {
+      for (const report of (yield* this.#load(at)).reports.splice(0)) reports.push(report);
+    }
+    return reports;
+  }
+
+  /** Judges what is stale. Returns the judged blocks that are in memory. */
+  *judge(): Reading<JudgedBlock[]> {
+    const blocks = this.#blocks;
+    let fromMs = Infinity;
+    for (const block of this.#active) if (block.isStale) fromMs = Math.min(fromMs, block.fromMs);
+    for (let at = this.#positionAt(fromMs); at < blocks.length; at++) {
+      const block = blocks[at] as KeptBlock;
+      if (!block.isStale) continue;
+      const { evidence, reports } = yield* this.#cut(at);
+      const next = blocks[at + 1];
+      const judged = judgeBlock(
+        blockOf(this.#call, block.carry, evidence),
+        !next,
+        this.connection,
+        reports,
+        this.#rules,
+      );
+      block.judged = judged;
+      block.isStale = false;
+      block.lacksProvider = judged.verdicts.turns.some(({ messages }) =>
+        messages.some(({ tts_provider }) => tts_provider === null),
+      );
+      if (!next) this.carry = judged.carry;
+      else if (!isEqual(judged.carry, next.carry)) {
+        next.carry = judged.carry;
+        this.#makeStale(at + 1);
+      }
+    }
+    const inMemory: JudgedBlock[] = [];
+    for (const { judged } of this.#active) if (judged) inMemory.push(judged);
+    return inMemory;
+  }
+
+  /** Lets go of every block but those that a change from this time on would touch. True if any went. */
+  keepFrom(fromMs: number): boolean {
+    const position = this.#positionAt(fromMs);
+    const isCutOpen = fromMs <= (this.#blocks[position] as KeptBlock).seenToMs;
+    const first = this.#blocks[isCutOpen ? Math.max(position - 1, 0) : position] as KeptBlock;
+    return this.#forget((block) => block.fromMs < first.fromMs);
+  }
+
+  forgetAll(): void {
+    this.#forget(() => true);
+  }
+
+  #forget(test: (block: KeptBlock) => boolean): boolean {
+    const before = this.#active.size;
+    for (const block of this.#active) {
+      if (!test(block)) continue;
+      block.contents = null;
+      block.judged = null;
+      this.#active.delete(block);
+    }
+    return this.#active.size < before;
+  }
+
+  #positionAt(atMs: number): number {
+    const last = this.#blocks.length - 1;
+    if (atMs >= (this.#blocks[last] as KeptBlock).fromMs) return last;
+    return countLeading(this.#blocks, ({ fromMs }) => fromMs <= atMs) - 1;
+  }
+
+  #changedAt(atMs: number): void {
+    const position = this.#positionAt(atMs);
+    this.#makeStale(position);
+    if (position > 0 && atMs <= (this.#blocks[position] as KeptBlock).seenToMs)
+      this.#makeStale(position - 1);
+  }
+
+  #makeStale(position: number): void {
+    const block = this.#blocks[position] as KeptBlock;
+    if (position === 0) this.#openingTurns = null;
+    if (block.isStale) return;
+    block.isStale = true;
+    this.#active.add(block);
+  }
+
+  *#load(position: number): Reading<Contents> {
+    const block = this.#blocks[position] as KeptBlock;
+    if (block.contents) return block.contents;
+    const range = { fromMs: block.fromMs, toMs: this.#blocks[position + 1]?.fromMs ?? Infinity };
+    const contents: Contents = { evidence: [], reports: [] };
+    for (const piece of yield* this.#readBack(range)) {
+      const atMs = this.timeOf(piece);
+      if (atMs < range.fromMs || atMs >= range.toMs) continue;
+      insertInOrder(piece.kind === "caller-report" ? contents.reports : contents.evidence, piece);
+    }
+    block.contents = contents;
+    this.#active.add(block);
+    return contents;
+  }
+
+  /** Ends a block where its evidence says, which takes the next one's first turns too. */
+  *#cut(position: number): Reading<Contents> {
+    const blocks = this.#blocks;
+    const contents = blocks[position]?.contents ?? (yield* this.#load(position));
+    for (;;) {
+      const next = blocks[position + 1];
+      const after = next && (yield* this.#load(position + 1));
+      const evidence = after ? contents.evidence.concat(after.evidence) : contents.evidence;
+      const cut = findCut(evidence, 0, position === 0, this.#rules.confirmTools);
+      if (cut?.atMs === next?.fromMs) {
+        if (cut && next) next.seenToMs = cut.seenToMs;
+        return contents;
+      }
+      if (next && after) {
+        blocks.splice(position + 1, 1);
+        this.#active.delete(next);
+        contents.evidence = evidence;
+        contents.reports = contents.reports.concat(after.reports).sort(compareEvidence);
+      }
+      if (!cut) continue;
+      const isAfter = (report: CallerReport): boolean => this.timeOf(report) >= cut.atMs;
+      const rest = {
+        evidence: evidence.splice(cut.position),
+        reports: contents.reports.filter(isAfter),
+      };
+      contents.reports = contents.reports.filter((report) => !isAfter(report));
+      blocks.splice(position + 1, 0, newBlock(cut.atMs, cut.seenToMs, rest));
+      this.#active.add(blocks[position + 1] as KeptBlock);
+      return contents;
+    }
+  }
+}
+
+function newBlock(fromMs: number, seenToMs: number, contents: Contents): KeptBlock {
+  return {
+    fromMs,
+    seenToMs,
+    carry: FIRST_CARRY,
+    lacksProvider: false,
+    isStale: true,
+    contents,
+    judged: null,
+  };
+}

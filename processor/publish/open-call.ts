@@ -1,0 +1,236 @@
+import { callVerdict, type Rules } from "../judge-block.js";
+import { Call } from "../model/call.js";
+import { type Dated, type Evidence, ownTraceId } from "../model/evidence.js";
+import { insertInOrder } from "../model/order.js";
+import type { CallerReport } from "../model/playback-report.js";
+import { NO_VERDICTS } from "../model/verdict.js";
+import { type Connection, isOf, isOpening } from "../playback/connections.js";
+import { isBindable } from "../routing.js";
+import type { Bindable } from "../rules/unbound.js";
+import { Blocks } from "./blocks.js";
+import { type Clock, Grace } from "./grace.js";
+import { type Arrival, type CallNews, Unsaved } from "./news.js";
+import { hasOtherLabels, isEqual, Published } from "./published.js";
+import {
+  type CallOutline,
+  evidenceAfter,
+  type Reading,
+  readHistory,
+  type Step,
+  type TimeRange,
+} from "./stored.js";
+
+/** About 8,000 turns. Past it a call's evidence is dropped, so that one call cannot fill memory. */
+export const MAX_EVIDENCE_PER_CALL = 50_000;
+
+/** A call that is being judged as its evidence arrives. */
+export class OpenCall {
+  readonly call: Call;
+  readonly blocks: Blocks;
+  readonly grace = new Grace();
+  /** Its evidence with no trace id that could yet prove to be another call's. It stays in memory. */
+  matched: Bindable[] = [];
+  lastArrivedAtMs = -Infinity;
+  readonly #published = new Published();
+  readonly #roots: Evidence[] = [];
+  #unsaved = new Unsaved();
+  #outline: CallOutline | null = null;
+  #heldFromMs = Infinity;
+  #pieceCount = 0;
+  #dropped = 0;
+  #revisionCount = 0;
+
+  constructor(first: Dated<Evidence>, rules: Rules) {
+    this.call = new Call(first);
+    this.blocks = new Blocks(this.call, rules, (range) => this.#readBack(range));
+  }
+
+  /** Takes up a stored call, from all of its history. Undefined if it has no spans. */
+  static restore(steps: readonly Step[], outline: CallOutline, rules: Rules): OpenCall | undefined {
+    const evidence = evidenceAfter(steps);
+    const first = evidence.find((piece) => ownTraceId(piece) !== null);
+    if (!first) return undefined;
+    const open = new OpenCall(first as Dated<Evidence>, rules);
+    for (const piece of evidence) {
+      if (ownTraceId(piece) !== null) open.#addSpan(piece as Dated<Evidence>);
+      else if (isBindable(piece)) open.#addMatched(piece);
+    }
+    open.#published.restore(steps, () => true);
+    open.#outline = outline;
+    open.#revisionCount = steps.length;
+    return open;
+  }
+
+  get traceId(): string {
+    return this.call.origin.traceId as string;
+  }
+
+  /** Its root has come, and waited out its grace. */
+  get hasEnded(): boolean {
+    return this.call.root !== null && !this.grace.holdsRoot;
+  }
+
+  /** How many pieces it has dropped for being full, since it was last asked. */
+  takeDropped(): number {
+    const dropped = this.#dropped;
+    this.#dropped = 0;
+    return dropped;
+  }
+
+  /** Takes an arrival of the call's own spans. */
+  *receive(arrival: Arrival, evidence: readonly Evidence[], clock: Clock): Reading<void> {
+    this.lastArrivedAtMs = Math.max(this.lastArrivedAtMs, arrival.arrivedAtMs);
+    const room = Math.max(0, MAX_EVIDENCE_PER_CALL - this.#pieceCount);
+    const pieces = (
+      evidence.length > room ? evidence.slice(0, room) : evidence
+    ) as Dated<Evidence>[];
+    this.#dropped += evidence.length - pieces.length;
+    yield* this.blocks.loadFor(pieces.filter(({ kind }) => kind !== "root"));
+
+    const fresh = pieces.filter((piece) => this.#addSpan(piece));
+    // A root reaches back to the call's start, and no block has to be read back with it.
+    for (const piece of fresh)
+      this.#unsaved.cover(piece.kind === "root" ? piece.endMs : piece.atMs);
+    if (fresh.length === evidence.length) this.#unsaved.arrivals.push(arrival);
+    else for (const piece of fresh) this.#unsaved.evidence.push(piece);
+    if (arrival.position <= clock.graceEndedThrough) return;
+    for (const piece of pieces) this.grace.add(piece, arrival.position);
+  }
+
+  /** Takes a piece with no trace id that was matched to it. */
+  *take(piece: Bindable): Reading<void> {
+    if (this.#pieceCount >= MAX_EVIDENCE_PER_CALL) {
+      this.#dropped += 1;
+      return;
+    }
+    yield* this.blocks.loadFor([piece]);
+    if (this.#addMatched(piece)) this.#unsaved.add(piece, this.blocks.timeOf(piece));
+  }
+
+  /** Gives up an event or a log line that has proved not to be its own. */
+  *release(piece: Bindable): Reading<void> {
+    yield* this.blocks.loadFor([piece]);
+    this.blocks.remove(piece);
+    this.matched = this.matched.filter((other) => other !== piece);
+    this.#unsaved.move(piece, this.blocks.timeOf(piece));
+  }
+
+  /** Returns the reports that are no longer its own. */
+  *connect(connection: Connection | undefined): Reading<CallerReport[]> {
+    const { blocks } = this;
+    const before = blocks.connection;
+    const hasReports = this.matched.some(({ kind }) => kind === "caller-report");
+    if (connection ? isEqual(connection, before) : !hasReports) return [];
+    const reports = yield* blocks.takeReports();
+    blocks.connection = connection;
+    this.matched = this.matched.filter(
+      (piece) => piece.kind !== "caller-report" || isOf(piece, connection),
+    );
+    for (const report of reports) {
+      const atMs = blocks.timeOf(report);
+      if (!isOf(report, connection)) this.#unsaved.move(report, atMs);
+      // It is read back by its time, which has moved.
+      else if (blocks.add(report) && before && !isOpening(report)) this.#unsaved.add(report, atMs);
+    }
+    return reports.filter((report) => !isOf(report, connection));
+  }
+
+  /** Judges what has changed, and tells what is ready. `mayClose` is false to keep it open. */
+  *publish(clock: Clock, mayClose: boolean): Reading<CallNews> {
+    const { call, blocks, grace } = this;
+    grace.endThrough(clock.graceEndedThrough);
+    const isWaiting = grace.nextPosition !== Infinity;
+    const isIdle = !isWaiting && this.lastArrivedAtMs <= clock.idleIfQuietSinceMs;
+    const isOver = isIdle || (!isWaiting && call.root !== null);
+
+    const labels = callVerdict(call, blocks.carry, blocks.connection);
+    if (hasOtherLabels(this.#published.call, labels)) blocks.makeStale(-Infinity);
+    if (this.#heldFromMs !== Infinity) blocks.needFrom(this.#heldFromMs);
+    const judged = yield* blocks.judge();
+
+    const own = { ...NO_VERDICTS, calls: [callVerdict(call, blocks.carry, blocks.connection)] };
+    const isReady = grace.readiness(judged, this.hasEnded ? call.root?.endMs : undefined);
+    const publication = this.#published.update(
+      [own, ...judged.map(({ verdicts }) => verdicts)],
+      (atMs) => blocks.blockAt(atMs).judged !== null,
+      isOver ? () => true : isReady,
+    );
+    const revision = this.#unsaved.with(publication, call.lastMs);
+    this.#unsaved = new Unsaved();
+    this.#heldFromMs = publication.heldFromMs;
+    if (revision) this.#revisionCount += 1;
+
+    const isOpen = !(isOver && mayClose);
+    const isSummed = !isOpen && revision && this.#revisionCount > 1 && blocks.isAllInMemory;
+    const summary = isSummed ? this.#published.standing : undefined;
+    if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
+    const outline = this.#updateOutline(isOpen, publication.added.calls.length > 0);
+    const { conversationId, traceId } = call.origin;
+    return { conversationId, traceId, revision, publication, outline, summary };
+  }
+
+  get isOpen(): boolean {
+    return this.#outline?.isOpen ?? true;
+  }
+
+  /** Keeps only where its blocks begin. The next arrival has the last one read back. */
+  leaveMemory(): void {
+    this.blocks.forgetAll();
+    this.#forgetVerdicts();
+  }
+
+  #forgetVerdicts(): void {
+    this.#published.forget((atMs) => this.blocks.blockAt(atMs).contents !== null);
+  }
+
+  /** While a call is open its range goes unwritten, as open calls are always read. */
+  #updateOutline(isOpen: boolean, hasNewVerdict: boolean): CallOutline | null {
+    const [first] = this.matched;
+    const untraced = first ? (first.atMs === null ? "undated" : "dated") : "none";
+    const outline: CallOutline = { range: this.call.range, isOpen, untraced };
+    const stored = this.#outline;
+    const isSame = isOpen
+      ? stored?.isOpen && stored.untraced === untraced
+      : isEqual(outline, stored);
+    if (isSame && !hasNewVerdict) return null;
+    this.#outline = outline;
+    return outline;
+  }
+
+  #addSpan(piece: Dated<Evidence>): boolean {
+    const { call, blocks } = this;
+    const { root, lastMs, origin } = call;
+    call.note(piece);
+    if (call.origin.framework !== origin.framework || (root && call.root !== root))
+      blocks.makeStale(-Infinity);
+    else if (call.lastMs !== lastMs) blocks.makeStale(Infinity);
+    const isNew = piece.kind === "root" ? insertInOrder(this.#roots, piece) : blocks.add(piece);
+    if (isNew) this.#pieceCount += 1;
+    if (isNew && piece.kind === "root") {
+      const lendsProvider = piece.ttsProvider !== null;
+      blocks.makeStale(
+        piece.disconnectMs ?? Infinity,
+        ({ judged, lacksProvider }) => judged !== null || (lacksProvider && lendsProvider),
+      );
+    }
+    return isNew;
+  }
+
+  #addMatched(piece: Bindable): boolean {
+    if (!this.blocks.add(piece)) return false;
+    if (piece.kind !== "caller-report" || isOpening(piece)) insertInOrder(this.matched, piece);
+    this.#pieceCount += 1;
+    return true;
+  }
+
+  *#readBack({ fromMs, toMs }: TimeRange): Reading<Evidence[]> {
+    const { conversationId, traceId } = this.call.origin;
+    const steps = yield* readHistory({ conversationId, traceId, fromMs, toMs });
+    this.#published.restore(steps, (atMs) => atMs >= fromMs && atMs < toMs);
+    const isStored = (piece: Evidence): boolean =>
+      piece.kind === "caller-report"
+        ? !isOpening(piece) && isOf(piece, this.blocks.connection)
+        : piece.kind !== "root" && ownTraceId(piece) !== null;
+    return [...steps.flatMap(({ evidence }) => evidence.filter(isStored)), ...this.matched];
+  }
+}

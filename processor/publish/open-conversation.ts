@@ -1,0 +1,323 @@
+import { type SourceSeen, sourcesIn } from "../coverage.js";
+import type { Rules } from "../judge-block.js";
+import { CLOCK_SLACK_MS, ROOTLESS_REACH_MS } from "../model/call.js";
+import { type Dated, type Evidence, endOf, isDated } from "../model/evidence.js";
+import { inOrder } from "../model/order.js";
+import type { TurnVerdict } from "../model/verdict.js";
+import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/connections.js";
+import { callOfSignal, isBindable } from "../routing.js";
+import type { Bindable } from "../rules/unbound.js";
+import type { Clock } from "./grace.js";
+import type { Arrival, CallNews } from "./news.js";
+import { OpenCall } from "./open-call.js";
+import {
+  ALL_TIME,
+  type Reading,
+  readCalls,
+  readHistory,
+  type StoredCall,
+  type TimeRange,
+} from "./stored.js";
+import { Unmatched } from "./unmatched.js";
+
+/** Evidence with no time is matched among calls that are this close to one another. */
+const UNDATED_REACH_MS = 3_600_000;
+
+export interface ConversationNews {
+  readonly calls: readonly CallNews[];
+  /** Signs of live sources, once there is an agent to credit them to. */
+  readonly sources: { readonly agent: string; readonly seen: readonly SourceSeen[] } | null;
+  /** How many pieces were dropped because their call is full. */
+  readonly dropped: number;
+}
+
+/** A new piece with no trace id. */
+interface Untraced {
+  readonly piece: Bindable;
+  readonly arrival: Arrival;
+}
+
+/**
+ * The open calls under one conversation id. The id only says which calls a piece with no trace id
+ * can belong to: a closed call is read back if such a piece could move to it or from it.
+ */
+export class OpenConversation {
+  /** The call that is being read or judged, and so the one to blame for an error. */
+  current: string | null | undefined;
+  readonly #id: string;
+  readonly #rules: Rules;
+  /** Calls that are neither read nor judged. Null is what fits no call. */
+  readonly #setAside: readonly (string | null)[];
+  #calls: OpenCall[] = [];
+  #unmatched: Unmatched | null = null;
+  /** The closed calls that reach `#listedFromMs`, and the latest few. Null until they are listed. */
+  #closed: StoredCall[] | null = null;
+  #listedFromMs = Infinity;
+  #uncredited: readonly SourceSeen[] = [];
+  /** Something with no time is unmatched. Its call may be still to come, and so may a rival. */
+  #awaitsCall = false;
+
+  constructor(id: string, rules: Rules, setAside: readonly (string | null)[] = []) {
+    this.#id = id;
+    this.#rules = rules;
+    this.#setAside = setAside;
+  }
+
+  /** Something more is expected, or is being held back. */
+  get isOpen(): boolean {
+    return (
+      this.#calls.length > 0 || Boolean(this.#unmatched?.isOpen) || this.#uncredited.length > 0
+    );
+  }
+
+  /** The first journal position at whose grace's end a verdict may become ready. */
+  get nextPosition(): number {
+    return this.#calls.reduce((first, { grace }) => Math.min(first, grace.nextPosition), Infinity);
+  }
+
+  /** How many pieces `leaveMemory` would let go of. */
+  get size(): number {
+    return this.#calls.reduce((size, { blocks }) => size + blocks.size, 0);
+  }
+
+  leaveMemory(): void {
+    for (const call of this.#calls) call.leaveMemory();
+  }
+
+  /**
+   * Judges what has arrived, and the stored calls that `again` names. What it returns must be stored
+   * before it is called again. After an error it is of no more use.
+   */
+  *judge(
+    arrivals: readonly Arrival[],
+    clock: Clock,
+    again: readonly (string | null)[] = [],
+  ): Reading<ConversationNews> {
+    const unpacked = arrivals.map((arrival) => {
+      this.current = arrival.traceId;
+      return arrival.unpack();
+    });
+    const untraced: Untraced[] = [];
+    const seen = [...this.#uncredited];
+    arrivals.forEach((arrival, at) => {
+      const evidence = unpacked[at] as Evidence[];
+      for (const source of sourcesIn(evidence, this.#rules)) seen.push(source);
+      if (arrival.traceId !== null) return;
+      for (const piece of evidence) if (isBindable(piece)) untraced.push({ piece, arrival });
+    });
+    const traceIds = [...arrivals.map(({ traceId }) => traceId), ...again];
+    yield* this.#readBack(traceIds, rangeOf(unpacked), untraced, clock, again.includes(null));
+
+    for (const [at, arrival] of arrivals.entries()) {
+      const evidence = unpacked[at] as Evidence[];
+      if (arrival.traceId === null) continue;
+      this.current = arrival.traceId;
+      const open =
+        this.#find(arrival.traceId) ??
+        this.#add(new OpenCall(evidence[0] as Dated<Evidence>, this.#rules));
+      yield* open.receive(arrival, evidence, clock);
+    }
+    yield* this.#match(untraced, clock);
+
+    const agent =
+      this.#calls.at(-1)?.call.origin.agent ??
+      seen.find(({ origin }) => origin.agent)?.origin.agent;
+    const isIdle = clock.idleIfQuietSinceMs === Infinity;
+    // The latest from each source says as much as all of them.
+    this.#uncredited =
+      agent || isIdle ? [] : [...new Map(seen.map((one) => [one.source, one])).values()];
+    const dropped = this.#calls.reduce((sum, open) => sum + open.takeDropped(), 0);
+    return {
+      calls: yield* this.#publish(clock, isIdle),
+      sources: agent ? { agent, seen } : null,
+      dropped,
+    };
+  }
+
+  #find(traceId: string | null): OpenCall | undefined {
+    return this.#calls.find((open) => open.traceId === traceId);
+  }
+
+  #add(open: OpenCall): OpenCall {
+    this.#calls.push(open);
+    return open;
+  }
+
+  /** Takes up the stored calls that new evidence, of this range of time, can concern. */
+  *#readBack(
+    traceIds: readonly (string | null)[],
+    range: TimeRange,
+    untraced: readonly Untraced[],
+    clock: Clock,
+    needsAllUnmatched: boolean,
+  ): Reading<void> {
+    this.current = undefined;
+    const unknown = [...new Set(traceIds)].filter(
+      (id): id is string => id !== null && !this.#find(id),
+    );
+    if (!this.#closed || unknown.length > 0 || range.fromMs < this.#listedFromMs) {
+      this.#listedFromMs = Math.min(this.#listedFromMs, range.fromMs);
+      const stored = yield* readCalls({
+        conversationId: this.#id,
+        traceIds: unknown,
+        fromMs: this.#listedFromMs,
+      });
+      this.#closed = stored.filter(({ traceId }) => !this.#find(traceId));
+    }
+    if (this.#closed.length === 0) return;
+
+    const hasUntraced =
+      untraced.length > 0 || this.#calls.some(({ matched }) => matched.length > 0);
+    const hasUndated = untraced.some(
+      ({ piece }) => piece.atMs === null && !this.#calls.some((open) => isReportOf(piece, open)),
+    );
+    const near = this.#calls.reduce((all, { call }) => union(all, call.range), range);
+    const isWanted = ({ traceId, isOpen, range: own, untraced: has }: StoredCall): boolean => {
+      if (isOpen || unknown.includes(traceId as string)) return true;
+      if ((hasUntraced || has !== "none") && distanceMs(own, range) <= 0) return true;
+      const mayTrade = hasUndated || (has === "undated" && unknown.length > 0);
+      return mayTrade && (near.fromMs > near.toMs || distanceMs(own, near) <= UNDATED_REACH_MS);
+    };
+    const wanted = this.#closed.filter(
+      (stored) =>
+        stored.traceId !== null && !this.#setAside.includes(stored.traceId) && isWanted(stored),
+    );
+    this.#closed = this.#closed.filter((stored) => !wanted.includes(stored));
+    for (const { traceId, ...outline } of wanted) {
+      this.current = traceId;
+      const steps = yield* readHistory({ conversationId: this.#id, traceId, ...ALL_TIME });
+      const open = OpenCall.restore(steps, outline, this.#rules);
+      if (open) this.#add(open).lastArrivedAtMs = outline.isOpen ? clock.nowMs : -Infinity;
+    }
+
+    const unmatched = this.#closed.find(({ traceId }) => traceId === null);
+    if (!unmatched || this.#setAside.includes(null)) return;
+    this.current = null;
+    const { fromMs } = this.#calls.reduce((all, { call }) => union(all, call.range), range);
+    this.#unmatched ??= new Unmatched(this.#id);
+    yield* this.#unmatched.restore(unmatched, needsAllUnmatched ? -Infinity : fromMs);
+  }
+
+  /** Gives each piece with no trace id to its call, by the same rules as `splitIntoCalls`. */
+  *#match(untraced: readonly Untraced[], clock: Clock): Reading<void> {
+    const calls = this.#calls;
+    const hasOtherCalls = this.#closed?.some(({ traceId }) => traceId !== null) ?? false;
+    const ownerOf = (piece: Bindable): OpenCall | undefined =>
+      piece.kind === "caller-report"
+        ? calls.find((open) => isReportOf(piece, open))
+        : callOfSignal(piece, calls, hasOtherCalls);
+    const unmatched = this.#unmatched?.pieces ?? [];
+    const loose = untraced.map(({ piece }) => piece);
+    for (const open of calls) {
+      this.current = open.traceId;
+      for (const piece of open.matched) {
+        if (piece.kind === "caller-report" || ownerOf(piece) === open) continue;
+        yield* open.release(piece);
+        loose.push(piece);
+      }
+    }
+    if (loose.length + unmatched.length === 0 && calls.every(({ matched }) => matched.length === 0))
+      return;
+
+    // The events go first, since they have a part in where the first block ends.
+    const found = new Set<Bindable>();
+    for (const isReports of [false, true]) {
+      if (isReports) yield* this.#connect(loose, unmatched);
+      for (const [at, piece] of [...loose, ...unmatched].entries()) {
+        if ((piece.kind === "caller-report") !== isReports) continue;
+        const owner = ownerOf(piece);
+        this.current = owner?.traceId ?? null;
+        if (owner) yield* owner.take(piece);
+        else if (at < loose.length) {
+          this.#unmatched ??= new Unmatched(this.#id);
+          if (this.#unmatched.add(piece) && piece.atMs === null) this.#awaitsCall = true;
+        }
+        if (owner && at >= loose.length) found.add(piece);
+      }
+    }
+    if (found.size > 0) this.#unmatched?.remove(found);
+    for (const { piece, arrival } of untraced) {
+      const owner = ownerOf(piece);
+      if (!owner) continue;
+      owner.lastArrivedAtMs = Math.max(owner.lastArrivedAtMs, arrival.arrivedAtMs);
+      if (arrival.position > clock.graceEndedThrough) owner.grace.add(piece, arrival.position);
+    }
+  }
+
+  /** Finds each call's connection, if that can have changed. What a call gives up goes to `loose`. */
+  *#connect(loose: Bindable[], unmatched: readonly Bindable[]): Reading<void> {
+    const calls = this.#calls;
+    const isOpeningReport = (piece: Bindable) => piece.kind === "caller-report" && isOpening(piece);
+    if (!loose.some(isOpeningReport) && calls.every(({ blocks }) => blocks.hasOpeningTurns)) return;
+    const reports = [...loose, ...unmatched, ...calls.flatMap(({ matched }) => matched)].filter(
+      (piece) => piece.kind === "caller-report",
+    );
+    if (reports.length === 0) return;
+    const openingTurns = new Map<OpenCall, readonly TurnVerdict[]>();
+    for (const open of calls) {
+      this.current = open.traceId;
+      openingTurns.set(open, yield* open.blocks.openingTurns());
+    }
+    const connections = matchConnections(
+      inOrder(reports),
+      calls,
+      (open) => openingTurns.get(open) ?? [],
+    );
+    for (const open of calls) {
+      this.current = open.traceId;
+      for (const report of yield* open.connect(connections.get(open))) loose.push(report);
+    }
+  }
+
+  *#publish(clock: Clock, isIdle: boolean): Reading<CallNews[]> {
+    const calls = this.#calls;
+    this.#awaitsCall &&= !isIdle && this.#unmatched?.pieces[0]?.atMs === null;
+    const news: CallNews[] = [];
+    for (const open of calls) {
+      this.current = open.traceId;
+      news.push(yield* open.publish(clock, !this.#awaitsCall));
+    }
+    if (this.#unmatched) {
+      this.current = null;
+      const hasTrusted = [this.#unmatched.pieces, ...calls.map(({ matched }) => matched)].some(
+        (pieces) => pieces.some(isTrustedReport),
+      );
+      const isReady = (atMs: number): boolean =>
+        isIdle || calls.some((open) => (atMs === 0 ? open.hasEnded : atMs < open.grace.horizonMs));
+      news.push(this.#unmatched.publish(hasTrusted, isReady, this.#awaitsCall));
+    }
+    if (calls.some(({ isOpen }) => !isOpen)) {
+      this.#calls = calls.filter(({ isOpen }) => isOpen);
+      this.#closed = null;
+      this.#listedFromMs = Infinity;
+    }
+    return news;
+  }
+}
+
+function isReportOf(piece: Bindable, { blocks }: OpenCall): boolean {
+  return piece.kind === "caller-report" && isOf(piece, blocks.connection);
+}
+
+/** The times at which new evidence can change which call an event belongs to. */
+function rangeOf(unpacked: readonly Evidence[][]): TimeRange {
+  let fromMs = Infinity;
+  let toMs = -Infinity;
+  for (const evidence of unpacked) {
+    for (const piece of evidence) {
+      if (!isDated(piece) || piece.kind === "heartbeat") continue;
+      fromMs = Math.min(fromMs, piece.atMs - CLOCK_SLACK_MS);
+      toMs = Math.max(toMs, endOf(piece) + ROOTLESS_REACH_MS);
+    }
+  }
+  return { fromMs, toMs };
+}
+
+function union(left: TimeRange, right: TimeRange): TimeRange {
+  return { fromMs: Math.min(left.fromMs, right.fromMs), toMs: Math.max(left.toMs, right.toMs) };
+}
+
+/** Zero or less where they meet. */
+function distanceMs(left: TimeRange, right: TimeRange): number {
+  return Math.max(left.fromMs - right.toMs, right.fromMs - left.toMs);
+}
