@@ -1,63 +1,6 @@
-import type { Wait } from "../metrics/labels.js";
-
-export interface Objective {
-  readonly wait: Wait;
-  readonly vantage: string;
-  /** Null for every agent that has no objective of its own for this wait and vantage. */
-  readonly agent: string | null;
-  readonly withinSeconds: number;
-  /** The share of turns that should meet it. Null turns the objective off. */
-  readonly target: number | null;
-}
-
-interface Threshold {
-  readonly unit: "count" | "share" | "seconds";
-  readonly value: number;
-  readonly meaning: string;
-}
-
-export const THRESHOLDS = {
-  "outage-calls": { unit: "count", value: 3, meaning: "Failed calls that make an outage" },
-  "outage-share": { unit: "share", value: 0.5, meaning: "Their share of the agent's calls" },
-  "silent-share": { unit: "share", value: 0.02, meaning: "Share of messages that are silent" },
-  "underrun-share": { unit: "share", value: 0.1, meaning: "Share of turns with an underrun" },
-  "unverified-share": {
-    unit: "share",
-    value: 0.1,
-    meaning: "Share of messages, or of turns, left unverified",
-  },
-  "rootless-share": { unit: "share", value: 0.1, meaning: "Share of calls that lose their root" },
-  "share-events": {
-    unit: "count",
-    value: 5,
-    meaning: "Bad events that the four shares above need before they alert",
-  },
-  "burn-misses": {
-    unit: "count",
-    value: 20,
-    meaning: "Missed turns that a burn rate needs in its long window",
-  },
-  "usual-calls": {
-    unit: "count",
-    value: 10,
-    meaning: "Calls in half an hour that count as usual traffic",
-  },
-  "sourceless-turns": {
-    unit: "count",
-    value: 20,
-    meaning: "Turns after which a confirmation source should have been seen",
-  },
-  "source-silence": {
-    unit: "seconds",
-    value: 6 * 3600,
-    meaning: "How long a confirmation source may go unseen",
-  },
-  lag: { unit: "seconds", value: 120, meaning: "How late judging may run" },
-  rebalances: { unit: "count", value: 10, meaning: "Rebalances that a node may see in 15 minutes" },
-} as const satisfies Record<string, Threshold>;
-
-export type ThresholdName = keyof typeof THRESHOLDS;
-export type Thresholds = Readonly<Record<ThresholdName, number>>;
+import { DEFAULT_URLS, type MonitoringOptions } from "../config/monitoring.js";
+import { DEFAULT_OBJECTIVES, type Objective } from "../config/objectives.js";
+import { THRESHOLDS, type Thresholds } from "../config/thresholds.js";
 
 export interface AlertSettings {
   readonly objectives: readonly Objective[];
@@ -67,6 +10,29 @@ export interface AlertSettings {
   readonly publicUrl: string;
   readonly grafanaUrl: string;
   readonly runbookUrl: string;
+}
+
+function objectivesOf(given: readonly Objective[]): Objective[] {
+  const scope = ({ wait, vantage, agent }: Objective): string =>
+    `${wait} from the ${vantage} vantage${agent === null ? "" : ` of ${JSON.stringify(agent)}`}`;
+  const scopes = given.map(scope);
+  const repeated = scopes.find((each, position) => scopes.indexOf(each) !== position);
+  if (repeated) throw new Error(`--objective is given twice for ${repeated}.`);
+  const defaults = Object.values(DEFAULT_OBJECTIVES);
+  return [...defaults.filter((objective) => !scopes.includes(scope(objective))), ...given];
+}
+
+export function alertSettings(options: MonitoringOptions = {}): AlertSettings {
+  const { publicUrl = DEFAULT_URLS.publicUrl, grafanaUrl = DEFAULT_URLS.grafanaUrl } = options;
+  const thresholds = Object.entries(THRESHOLDS).map(([name, { value }]) => [name, value]);
+  return {
+    objectives: objectivesOf(options.objective ?? []),
+    thresholds: Object.fromEntries([...thresholds, ...(options.threshold ?? [])]) as Thresholds,
+    agentsWithoutConfirmations: options.withoutConfirmations ?? [],
+    publicUrl,
+    grafanaUrl,
+    runbookUrl: options.runbookUrl ?? `${publicUrl}/runbooks`,
+  };
 }
 
 /** A duration as Prometheus writes it, in the largest unit that holds it whole. */

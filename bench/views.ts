@@ -4,7 +4,7 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { DEFAULT_DATA_DIR } from "../cli/serve/settings.js";
+import { DEFAULT_DATA_DIR } from "../config/defaults.js";
 import type { Report } from "../report/index.js";
 import type { Page, StoredFinding } from "../store/store.js";
 import { netOf } from "../test/support/exposition.js";

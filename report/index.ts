@@ -2,6 +2,7 @@ import { markdownReport } from "./render/markdown.js";
 import { htmlReport } from "./render/page.js";
 import type { Report } from "./shape.js";
 
+export { DEFAULT_OBJECTIVES, type Objectives } from "../config/objectives.js";
 export {
   type LatencyOptions,
   latencyOfStore,
@@ -9,7 +10,6 @@ export {
   reportOfBatches,
   reportOfStore,
 } from "./build.js";
-export { DEFAULT_OBJECTIVES, type Objectives } from "./objectives.js";
 export { ALL_TIME, checkRange, parseIsoTime, type Range, weekUnlessGiven } from "./range.js";
 export { waitCharts } from "./render/charts.js";
 export { REPORT_CSS, REPORT_PAGE_CSS, reportBody } from "./render/page.js";

@@ -1,26 +1,14 @@
+import type { Objectives, Wait } from "../config/objectives.js";
 import type { Outcome } from "../processor/model/verdict.js";
-import type { ObjectiveResult, Wait } from "./shape.js";
+import type { ObjectiveResult } from "./shape.js";
 import { tidy } from "./statistics.js";
-
-export interface Objective {
-  readonly thresholdMs: number;
-  /** The share of turns that must be within the threshold: above 0, and below 1. */
-  readonly target: number;
-}
-
-export type Objectives = Readonly<Record<Wait, Objective>>;
-
-export const DEFAULT_OBJECTIVES: Objectives = {
-  first_audio: { thresholdMs: 2000, target: 0.95 },
-  answer: { thresholdMs: 8000, target: 0.95 },
-};
 
 /** Counts turns for and against one objective. */
 export class ObjectiveTally {
-  readonly #objective: Objective;
+  readonly #objective: Objectives[Wait];
   readonly #counts = { within: 0, missed: 0, unverified: 0, excused: 0 };
 
-  constructor(objective: Objective) {
+  constructor(objective: Objectives[Wait]) {
     this.#objective = objective;
   }
 

@@ -1,3 +1,4 @@
+import { DEFAULT_OBJECTIVES, type Objectives } from "../config/objectives.js";
 import {
   DELIVERIES,
   type Delivery,
@@ -5,7 +6,6 @@ import {
   type Vantage,
 } from "../processor/model/verdict.js";
 import type { WholeCall } from "./calls.js";
-import { DEFAULT_OBJECTIVES, type Objectives } from "./objectives.js";
 import type { Range } from "./range.js";
 import { RATES, type Rate, type RateName } from "./shape.js";
 import { tidy } from "./statistics.js";

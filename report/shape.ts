@@ -1,9 +1,9 @@
+import type { Wait } from "../config/objectives.js";
 import type { Delivery, Outcome, Vantage } from "../processor/model/verdict.js";
 
-// A report is printed as JSON exactly as it stands here, hence the snake_case. Shares run from 0 to 1.
+export { WAITS, type Wait } from "../config/objectives.js";
 
-export const WAITS = ["first_audio", "answer"] as const;
-export type Wait = (typeof WAITS)[number];
+// A report is printed as JSON exactly as it stands here, hence the snake_case. Shares run from 0 to 1.
 
 /** Where two dimensions explain a change equally well, the earlier one is named. */
 export const DIMENSIONS = [

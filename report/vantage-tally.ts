@@ -1,6 +1,7 @@
+import type { Objectives } from "../config/objectives.js";
 import { compareText } from "../processor/model/order.js";
 import type { CallVerdict, TurnVerdict } from "../processor/model/verdict.js";
-import { type Objectives, ObjectiveTally } from "./objectives.js";
+import { ObjectiveTally } from "./objectives.js";
 import type { SlowTurn, Stages, Wait } from "./shape.js";
 import { tidy } from "./statistics.js";
 import { TurnTable } from "./turn-table.js";

@@ -1,6 +1,9 @@
 import type { Alert } from "../alerts/alert.js";
 import { percent } from "../alerts/condition.js";
-import { durationText, THRESHOLDS } from "../alerts/settings.js";
+import { durationText } from "../alerts/settings.js";
+import { flagOf, type Setting } from "../config/setting.js";
+import { SETTINGS } from "../config/settings.js";
+import { THRESHOLDS } from "../config/thresholds.js";
 import { BOARDS } from "../dashboards/index.js";
 import { METRICS } from "../metrics/catalogue.js";
 import { BUCKETS_SECONDS, CALL_LABELS } from "../metrics/labels.js";
@@ -72,4 +75,16 @@ export function panelTables(): string {
       .map((panel) => [panel.title.replace(/\$\w+/, "N"), panel.description]);
     return `### ${title}\n\n${description}\n\n${table(["Panel", "Shows"], panels)}`;
   }).join("\n\n");
+}
+
+export function settingsTable(): string {
+  const rows = Object.entries<Setting<unknown>>(SETTINGS).map(
+    ([name, { takes, help, default: fallback, separator, secret }]) => {
+      const flag = takes ? `${flagOf(name)} ${takes.toUpperCase()}` : flagOf(name);
+      const marks = [separator && " Repeatable.", secret && " Secret."].filter(Boolean).join("");
+      const sentence = `${help.charAt(0).toUpperCase()}${help.slice(1)}.${marks}`;
+      return `|\`${flag}\`|${fallback && takes ? `\`${fallback}\`` : ""}|${sentence}|`;
+    },
+  );
+  return ["|Flag|Default|Meaning|", "|---|---|---|", ...rows].join("\n");
 }

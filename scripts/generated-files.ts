@@ -1,10 +1,15 @@
 import { readFileSync } from "node:fs";
 import { allAlerts } from "../alerts/rules/index.js";
 import { runbooksMarkdown } from "../alerts/runbooks/index.js";
-import { alertSettings, monitoringFiles } from "../cli/init/monitoring.js";
-import { settingsMarkdown } from "../cli/serve/setting.js";
-import { SETTINGS } from "../cli/serve/settings.js";
-import { alertTable, metricTables, panelTables, thresholdTable } from "./doc-tables.js";
+import { alertSettings } from "../alerts/settings.js";
+import { monitoringFiles } from "../cli/init/monitoring.js";
+import {
+  alertTable,
+  metricTables,
+  panelTables,
+  settingsTable,
+  thresholdTable,
+} from "./doc-tables.js";
 
 /** The addresses inside compose.yaml's network. */
 const COMPOSE = {
@@ -40,7 +45,7 @@ export function generatedFiles(): Record<string, string> {
       alerts: alertTable(allAlerts(alertSettings())),
       thresholds: thresholdTable(),
     }),
-    filled("docs/settings.md", { flags: settingsMarkdown(SETTINGS) }),
+    filled("docs/settings.md", { flags: settingsTable() }),
     filled("docs/dashboards.md", { panels: panelTables() }),
   ]);
 }

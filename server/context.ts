@@ -4,10 +4,6 @@ import type { Finding } from "../processor/model/finding.js";
 import type { Store } from "../store/store.js";
 import type { OutboxSettings } from "./outbox/index.js";
 
-export const DEFAULT_GRACE_MS = 10_000;
-export const DEFAULT_RETENTION_MS = 35 * 86_400_000;
-export const DEFAULT_FINDING_RETENTION_MS = 400 * 86_400_000;
-
 export interface PipelineSettings extends OutboxSettings {
   readonly graceMs: number;
   readonly toleranceMs: number;

@@ -4,14 +4,14 @@ import type { ReadableSpan, SpanProcessor } from "@opentelemetry/sdk-trace-base"
 import { readTraces } from "../collector/otlp/traces.js";
 import type { Sink } from "../collector/sink.js";
 import { BUILD } from "../config/build.js";
-import { DEFAULT_TOLERANCE_MS } from "../processor/judge.js";
-import { openEmbedded } from "../store/sqlite/index.js";
 import {
   DEFAULT_FINDING_RETENTION_MS,
   DEFAULT_GRACE_MS,
   DEFAULT_RETENTION_MS,
-  type FindingEvent,
-} from "./context.js";
+  DEFAULT_TOLERANCE_MS,
+} from "../config/defaults.js";
+import { openEmbedded } from "../store/sqlite/index.js";
+import type { FindingEvent } from "./context.js";
 import { Pipeline } from "./pipeline.js";
 
 const BATCH_SPANS = 512;

@@ -1,6 +1,3 @@
-/** Enough for twelve nodes, and even over one, two, three, four or six. */
-export const DEFAULT_PARTITIONS = 12;
-
 /** Where a conversation's evidence goes. Stored data depends on this, so it can never change. */
 export function partitionOf(conversationId: string, partitions: number): number {
   // FNV-1a, with its high bits folded into the low ones, which alone mix poorly.

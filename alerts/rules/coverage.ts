@@ -1,8 +1,9 @@
+import type { Thresholds } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, growth, select } from "../../metrics/promql.js";
 import { AGENT, type Alert, agentPage, COUNT, SHARE } from "../alert.js";
 import { all, any, percent, unless } from "../condition.js";
-import { type AlertSettings, durationText, type Thresholds } from "../settings.js";
+import { type AlertSettings, durationText } from "../settings.js";
 import { highShare } from "./shares.js";
 
 const by = ["agent"] as const;

@@ -1,8 +1,9 @@
+import type { Thresholds } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, growth, select, UP } from "../../metrics/promql.js";
 import { type Alert, COUNT, label } from "../alert.js";
 import { all, any, unless } from "../condition.js";
-import { durationText, type Thresholds } from "../settings.js";
+import { durationText } from "../settings.js";
 
 const COMMON = { group: "trends", callsPath: "/setup", dashboard: "pipeline" } as const;
 

@@ -1,8 +1,9 @@
+import type { Objective } from "../../config/objectives.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { growth } from "../../metrics/promql.js";
 import { AGENT, type Alert, agentPage, SHARE } from "../alert.js";
 import { all, any, type Condition, percent, tidy } from "../condition.js";
-import type { AlertSettings, Objective } from "../settings.js";
+import type { AlertSettings } from "../settings.js";
 
 interface Burn {
   readonly long: string;
@@ -45,7 +46,7 @@ function burning(
   burn: Burn,
   settings: AlertSettings,
 ): Condition {
-  const { wait, vantage, agent, withinSeconds } = objective;
+  const { wait, vantage, agent, thresholdMs } = objective;
   const withTheirOwn = settings.objectives
     .filter((other) => other.wait === wait && other.vantage === vantage)
     .flatMap((other) => other.agent ?? []);
@@ -56,7 +57,7 @@ function burning(
         synthetic: "false",
         vantage,
         wait,
-        threshold: String(withinSeconds),
+        threshold: String(thresholdMs / 1000),
         result,
       },
       by: ["agent"],
@@ -72,8 +73,9 @@ function burning(
 }
 
 function alertsOf(objective: Objective, settings: AlertSettings): Alert[] {
-  const { wait, vantage, agent, withinSeconds, target } = objective;
+  const { wait, vantage, agent, thresholdMs, target } = objective;
   if (target === null) return [];
+  const withinSeconds = thresholdMs / 1000;
   const note = vantage === "server" ? " Server figures leave out end-of-speech detection." : "";
   return POLICIES.map(({ name, severity, group, pace, burns }) => {
     const rates = burns.map(({ long, short, factor }) => `${factor}× over ${long} and ${short}`);

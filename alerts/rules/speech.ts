@@ -1,9 +1,9 @@
+import type { Thresholds } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import type { Metric } from "../../metrics/metric.js";
 import { aggregate, identity, range, select } from "../../metrics/promql.js";
 import { AGENT, type Alert, agentPage, COUNT, label, SHARE } from "../alert.js";
 import { all, any, type Condition, percent, unless } from "../condition.js";
-import type { Thresholds } from "../settings.js";
 import { highShare, shareOf } from "./shares.js";
 
 const OUTAGE_WINDOW = "10m";

@@ -2,7 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { DEFAULT_DATA_DIR } from "../../cli/serve/settings.js";
+import { DEFAULT_DATA_DIR } from "../../config/defaults.js";
 import { netOf, sumOf } from "../../test/support/exposition.js";
 import { startCollector } from "../../test/support/programs/monitoring.js";
 import {

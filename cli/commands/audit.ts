@@ -7,8 +7,9 @@ import { createProgressBar } from "../../audit/progress.js";
 import { SpillFile } from "../../audit/spill-file.js";
 import { Summary } from "../../audit/summary.js";
 import { createTextOutput } from "../../audit/text-output.js";
-import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
-import { formatDuration, parseDurationMs, parseText, repeatable } from "../values.js";
+import { DEFAULT_TOLERANCE_MS } from "../../config/defaults.js";
+import { formatDuration, parseDurationMs, parseText } from "../../config/values.js";
+import { repeatable } from "../flags.js";
 
 const FORMATS = { text: createTextOutput, json: createJsonOutput };
 

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
+import { type Flags, resolve } from "../../config/setting.js";
+import { SETTINGS } from "../../config/settings.js";
+import { parseText } from "../../config/values.js";
 import { backUp } from "../../store/sqlite/backup.js";
-import { addFlags, type Flags, resolve } from "../serve/setting.js";
-import { SETTINGS } from "../serve/settings.js";
-import { parseText } from "../values.js";
+import { addFlags } from "../flags.js";
 
 const BACKUP_SETTINGS = { data: SETTINGS.data };
 

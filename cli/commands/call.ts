@@ -3,7 +3,7 @@ import { SOCKET_PATH } from "../../caller/protocol.js";
 import { runScenario } from "../../caller/run.js";
 import { summaryOf } from "../../caller/summary.js";
 import { BUILD } from "../../config/build.js";
-import { parseDurationMs, parseHttpUrl, parseText } from "../values.js";
+import { parseDurationMs, parseHttpUrl, parseText } from "../../config/values.js";
 
 const DEFAULT_GOLDEN_DIR = "goldens";
 

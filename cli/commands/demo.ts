@@ -2,14 +2,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
+import { type Env, type Flags, variableOf } from "../../config/setting.js";
+import { SETTINGS, serveSettings } from "../../config/settings.js";
+import { formatDuration } from "../../config/values.js";
 import { isFault } from "../../processor/model/verdict.js";
 import type { FindingEvent } from "../../server/context.js";
+import { createLog } from "../../server/log.js";
 import { HEAD_START_MS, HISTORY_DAYS } from "../../simulator/traffic.js";
-import { createLog } from "../serve/log.js";
+import { addFlags } from "../flags.js";
 import { closeOnSignal, startServer } from "../serve/server.js";
-import { addFlags, type Env, type Flags, variableOf } from "../serve/setting.js";
-import { SETTINGS, serveSettings } from "../serve/settings.js";
-import { formatDuration } from "../values.js";
 
 /** Only a flag can set these, so that a real server's variables never give it simulated calls. */
 const DESTINATIONS = /^DEADAIR_(DATA|KAFKA|POSTGRES|EVENTS|WEBHOOK|EXPORT_VERDICTS|TLS)/;

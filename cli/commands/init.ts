@@ -1,21 +1,17 @@
 import { basename, join, resolve } from "node:path";
 import type { Command } from "commander";
 import { STARTER_SCENARIOS } from "../../caller/starter-scenarios.js";
+import type { MonitoringOptions } from "../../config/monitoring.js";
+import { parseEndpoint, parseText } from "../../config/values.js";
 import {
   type AgentOptions,
   agentFiles,
   COLLECTOR_PATH,
   HOOK_PATH,
-  parseEndpoint,
   TRACING_PATH,
 } from "../init/agent-files.js";
-import {
-  addMonitoringOptions,
-  type MonitoringOptions,
-  monitoringFiles,
-} from "../init/monitoring.js";
+import { addMonitoringOptions, monitoringFiles } from "../init/monitoring.js";
 import { writeFiles } from "../init/write-files.js";
-import { parseText } from "../values.js";
 
 interface InitOptions extends MonitoringOptions, Omit<AgentOptions, "serviceName"> {
   readonly serviceName?: string;

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { type Flags, resolve } from "../../config/setting.js";
+import { SETTINGS } from "../../config/settings.js";
 import { migrate } from "../../store/migrate.js";
-import { addFlags, type Flags, resolve } from "../serve/setting.js";
-import { SETTINGS } from "../serve/settings.js";
+import { addFlags } from "../flags.js";
 
 const { data, postgres, kafkaPartitions } = SETTINGS;
 const MIGRATE_SETTINGS = { data, postgres, kafkaPartitions };

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { startReplay } from "../../caller/golden/replay-server.js";
-import { parsePort, parseText } from "../values.js";
+import { parsePort, parseText } from "../../config/values.js";
 
 const RASA_PORT = 5005;
 

@@ -1,10 +1,20 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { judgeFiles } from "../../audit/judge-files.js";
 import { printable } from "../../audit/output.js";
 import { createProgressBar } from "../../audit/progress.js";
-import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
-import { VANTAGES, type Vantage, type Verdicts } from "../../processor/model/verdict.js";
+import { DEFAULT_TOLERANCE_MS } from "../../config/defaults.js";
 import {
+  type GivenObjective,
+  objectivesWith,
+  parseReportObjective,
+} from "../../config/objectives.js";
+import { resolve } from "../../config/setting.js";
+import { SETTINGS } from "../../config/settings.js";
+import { formatDuration, parseDurationMs, parseLinkUrl, parseText } from "../../config/values.js";
+import { VANTAGES, type Vantage, type Verdicts } from "../../processor/model/verdict.js";
+import { readBaseline } from "../../report/baseline.js";
+import {
+  parseIsoTime,
   REPORT_FORMATS,
   type Report,
   type ReportFormat,
@@ -15,17 +25,7 @@ import {
   weekUnlessGiven,
 } from "../../report/index.js";
 import type { StoreReader } from "../../store/store.js";
-import { parseLinkUrl } from "../init/alert-values.js";
-import { readBaseline } from "../report/baseline.js";
-import {
-  type ObjectiveChange,
-  objectivesWith,
-  parseObjective,
-  parseTimeMs,
-} from "../report/values.js";
-import { addFlags, resolve } from "../serve/setting.js";
-import { SETTINGS } from "../serve/settings.js";
-import { formatDuration, parseDurationMs, parseText, repeatable } from "../values.js";
+import { addFlags, repeatable } from "../flags.js";
 
 const STORE_SETTINGS = { data: SETTINGS.data, postgres: SETTINGS.postgres };
 
@@ -41,7 +41,7 @@ interface Flags {
   readonly failOnRegression?: boolean;
   readonly agent?: string;
   readonly includeSynthetic?: boolean;
-  readonly objective?: readonly ObjectiveChange[];
+  readonly objective?: readonly GivenObjective[];
   readonly publicUrl?: string;
   readonly question?: readonly string[];
   readonly tolerance: number;
@@ -80,7 +80,7 @@ export function register(program: Command): void {
     .option(
       "--objective <spec>",
       "such as wait=answer,within=6s,target=99% (repeatable; default: first_audio 2s, answer 8s, 95%)",
-      repeatable(parseObjective),
+      repeatable(parseReportObjective),
     )
     .option("--public-url <url>", "the web view's address, for links to calls", parseLinkUrl)
     .option("--question <text>", "for files, as in `audit` (repeatable)", repeatable(parseText))
@@ -165,4 +165,12 @@ async function openStore({
     return (await import("../../store/postgres/index.js")).openPostgresReader(postgres);
   }
   return (await import("../../store/sqlite/index.js")).openEmbeddedReader(data);
+}
+
+function parseTimeMs(text: string): number {
+  const atMs = parseIsoTime(text);
+  if (atMs !== null) return atMs;
+  throw new InvalidArgumentError(
+    "Expected a real ISO date or time, such as 2026-03-02 or 2026-03-02T09:30+01:00.",
+  );
 }

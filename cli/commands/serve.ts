@@ -1,8 +1,9 @@
 import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
+import type { Flags } from "../../config/setting.js";
+import { SETTINGS, serveSettings } from "../../config/settings.js";
+import { addFlags } from "../flags.js";
 import { closeOnSignal, startServer } from "../serve/server.js";
-import { addFlags, type Flags } from "../serve/setting.js";
-import { SETTINGS, serveSettings } from "../serve/settings.js";
 
 const V8_FLAGS = [
   // Left alone, garbage may reach three times the live heap on a machine with memory to spare.

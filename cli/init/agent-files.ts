@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { InvalidArgumentError } from "commander";
 import { stringify } from "yaml";
 
 /** Rasa loads hooks.py and hooks/ side by side, so a project's own hooks stay as they are. */
@@ -21,14 +20,6 @@ export function agentFiles(options: AgentOptions): Record<string, string> {
     // The one at the package's root, above dist/.
     [COLLECTOR_PATH]: shipped("../../../otel-collector.yaml"),
   };
-}
-
-export function parseEndpoint(text: string): string {
-  const port = Number(/^(?:[\w.-]+|\[[\da-f:]+\]):(\d{1,5})$/i.exec(text)?.[1]);
-  if (!(port >= 1 && port <= 65_535)) {
-    throw new InvalidArgumentError("Expected HOST:PORT, such as deadair:4317.");
-  }
-  return text;
 }
 
 function shipped(path: string): string {

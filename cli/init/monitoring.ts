@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { stringify } from "yaml";
 import { alertmanagerConfig } from "../../alerts/alertmanager.js";
 import { grafanaAlerting } from "../../alerts/grafana.js";
+import { parseAlertObjective } from "../../alerts/objective.js";
 import {
   prometheusConfig,
   prometheusRules,
@@ -10,13 +11,11 @@ import {
 } from "../../alerts/prometheus.js";
 import { allAlerts } from "../../alerts/rules/index.js";
 import { runbooksMarkdown } from "../../alerts/runbooks/index.js";
-import {
-  type AlertSettings,
-  type Objective,
-  THRESHOLDS,
-  type ThresholdName,
-  type Thresholds,
-} from "../../alerts/settings.js";
+import { type AlertSettings, alertSettings } from "../../alerts/settings.js";
+import { DEFAULT_URLS, type MonitoringOptions } from "../../config/monitoring.js";
+import { DEFAULT_OBJECTIVES } from "../../config/objectives.js";
+import { parseThreshold, THRESHOLDS } from "../../config/thresholds.js";
+import { parseHttpUrl, parseLinkUrl, parseOriginUrl, parseText } from "../../config/values.js";
 import { buildDashboard, DATASOURCE } from "../../dashboards/build.js";
 import {
   BOARDS,
@@ -24,41 +23,14 @@ import {
   datasourceProvisioning,
   FOLDER,
 } from "../../dashboards/index.js";
-import { WAITS } from "../../metrics/labels.js";
-import { DEFAULT_OBJECTIVES } from "../../report/objectives.js";
-import { parseHttpUrl, parseText, repeatable } from "../values.js";
-import { parseLinkUrl, parseObjective, parseOriginUrl, parseThreshold } from "./alert-values.js";
-
-/** The flags of `addMonitoringOptions`, as Commander gives them. */
-export interface MonitoringOptions {
-  readonly objective?: readonly Objective[];
-  readonly threshold?: readonly (readonly [ThresholdName, number])[];
-  readonly withoutConfirmations?: readonly string[];
-  readonly publicUrl?: string;
-  readonly grafanaUrl?: string;
-  readonly runbookUrl?: string;
-  readonly scrapeUrl?: readonly string[];
-  readonly scrapeTokenFile?: string;
-  readonly prometheusUrl?: string;
-  readonly alertmanagerUrl?: string;
-  readonly pageWebhook?: string;
-  readonly warningWebhook?: string;
-}
-
-const DEFAULTS = {
-  publicUrl: "http://localhost:9464",
-  grafanaUrl: "http://localhost:3000",
-  scrapeUrl: "http://127.0.0.1:9464",
-  prometheusUrl: "http://localhost:9090",
-  alertmanagerUrl: "http://localhost:9093",
-};
+import { repeatable } from "../flags.js";
 
 export function addMonitoringOptions(command: Command): Command {
   return command
     .option(
       "--objective <spec>",
       "a latency objective, such as wait=answer,within=6s,target=99%,vantage=caller,agent=billing (repeatable)",
-      repeatable(parseObjective),
+      repeatable(parseAlertObjective),
     )
     .option(
       "--threshold <name=value>",
@@ -70,8 +42,13 @@ export function addMonitoringOptions(command: Command): Command {
       "an agent that never asks for confirmation, and so needs no source (repeatable)",
       repeatable(parseText),
     )
-    .option("--public-url <url>", "deadair's web view, for links", parseLinkUrl, DEFAULTS.publicUrl)
-    .option("--grafana-url <url>", "Grafana, for links", parseLinkUrl, DEFAULTS.grafanaUrl)
+    .option(
+      "--public-url <url>",
+      "deadair's web view, for links",
+      parseLinkUrl,
+      DEFAULT_URLS.publicUrl,
+    )
+    .option("--grafana-url <url>", "Grafana, for links", parseLinkUrl, DEFAULT_URLS.grafanaUrl)
     .option(
       "--runbook-url <url>",
       "where you publish runbooks.md (default: the web view's /runbooks)",
@@ -79,7 +56,7 @@ export function addMonitoringOptions(command: Command): Command {
     )
     .option(
       "--scrape-url <url>",
-      `a deadair node, as Prometheus reaches it (repeatable; default: "${DEFAULTS.scrapeUrl}")`,
+      `a deadair node, as Prometheus reaches it (repeatable; default: "${DEFAULT_URLS.scrapeUrl}")`,
       repeatable(parseOriginUrl),
     )
     .option("--scrape-token-file <path>", "where Prometheus finds deadair's --token", parseText)
@@ -87,45 +64,16 @@ export function addMonitoringOptions(command: Command): Command {
       "--prometheus-url <url>",
       "Prometheus, as Grafana reaches it",
       parseLinkUrl,
-      DEFAULTS.prometheusUrl,
+      DEFAULT_URLS.prometheusUrl,
     )
     .option(
       "--alertmanager-url <url>",
       "Alertmanager, as Prometheus reaches it",
       parseOriginUrl,
-      DEFAULTS.alertmanagerUrl,
+      DEFAULT_URLS.alertmanagerUrl,
     )
     .option("--page-webhook <url>", "where Alertmanager posts critical alerts", parseHttpUrl)
     .option("--warning-webhook <url>", "where Alertmanager posts warnings", parseHttpUrl);
-}
-
-function objectivesOf(given: readonly Objective[]): Objective[] {
-  const scope = ({ wait, vantage, agent }: Objective): string =>
-    `${wait} from the ${vantage} vantage${agent === null ? "" : ` of ${JSON.stringify(agent)}`}`;
-  const scopes = given.map(scope);
-  const repeated = scopes.find((each, position) => scopes.indexOf(each) !== position);
-  if (repeated) throw new Error(`--objective is given twice for ${repeated}.`);
-  const defaults = WAITS.map((wait) => ({
-    wait,
-    vantage: "server",
-    agent: null,
-    withinSeconds: DEFAULT_OBJECTIVES[wait].thresholdMs / 1000,
-    target: DEFAULT_OBJECTIVES[wait].target,
-  }));
-  return [...defaults.filter((objective) => !scopes.includes(scope(objective))), ...given];
-}
-
-export function alertSettings(options: MonitoringOptions = {}): AlertSettings {
-  const { publicUrl = DEFAULTS.publicUrl, grafanaUrl = DEFAULTS.grafanaUrl } = options;
-  const thresholds = Object.entries(THRESHOLDS).map(([name, { value }]) => [name, value]);
-  return {
-    objectives: objectivesOf(options.objective ?? []),
-    thresholds: Object.fromEntries([...thresholds, ...(options.threshold ?? [])]) as Thresholds,
-    agentsWithoutConfirmations: options.withoutConfirmations ?? [],
-    publicUrl,
-    grafanaUrl,
-    runbookUrl: options.runbookUrl ?? `${publicUrl}/runbooks`,
-  };
 }
 
 function yamlFile(content: object, note = "Change its flags, not this file."): string {
@@ -142,8 +90,8 @@ function grafanaFiles(settings: AlertSettings, prometheusUrl: string): Record<st
     first_audio: DEFAULT_OBJECTIVES.first_audio.thresholdMs / 1000,
     answer: DEFAULT_OBJECTIVES.answer.thresholdMs / 1000,
   };
-  for (const { wait, vantage, agent, withinSeconds: seconds } of objectives) {
-    if (agent === null && vantage === "server") withinSeconds[wait] = seconds;
+  for (const { wait, vantage, agent, thresholdMs } of objectives) {
+    if (agent === null && vantage === "server") withinSeconds[wait] = thresholdMs / 1000;
   }
   const dashboards = BOARDS.map((board) => [
     `grafana/dashboards/${board.uid}.json`,
@@ -170,8 +118,8 @@ function grafanaFiles(settings: AlertSettings, prometheusUrl: string): Record<st
 export function monitoringFiles(options: MonitoringOptions = {}): Record<string, string> {
   const settings = alertSettings(options);
   const { scrapeTokenFile, pageWebhook, warningWebhook } = options;
-  const { alertmanagerUrl = DEFAULTS.alertmanagerUrl } = options;
-  const scrapeUrls = [...new Set(options.scrapeUrl ?? [DEFAULTS.scrapeUrl])];
+  const { alertmanagerUrl = DEFAULT_URLS.alertmanagerUrl } = options;
+  const scrapeUrls = [...new Set(options.scrapeUrl ?? [DEFAULT_URLS.scrapeUrl])];
   if (new Set(scrapeUrls.map((url) => new URL(url).protocol)).size > 1) {
     throw new Error("--scrape-url mixes http and https, and a Prometheus job has one scheme.");
   }
@@ -185,7 +133,7 @@ export function monitoringFiles(options: MonitoringOptions = {}): Record<string,
       alertmanagerConfig({ pageWebhook, warningWebhook }),
       "A receiver with only a name notifies nobody: add your pager to it.",
     ),
-    ...grafanaFiles(settings, options.prometheusUrl ?? DEFAULTS.prometheusUrl),
+    ...grafanaFiles(settings, options.prometheusUrl ?? DEFAULT_URLS.prometheusUrl),
     "runbooks.md": runbooksMarkdown(),
   };
 }

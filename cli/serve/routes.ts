@@ -5,11 +5,11 @@ import { createBrowserHandler } from "../../collector/receivers/browser.js";
 import { createIngestHandler } from "../../collector/receivers/http.js";
 import type { IngestOptions } from "../../collector/receivers/ingest.js";
 import { BUILD } from "../../config/build.js";
+import { objectivesWith } from "../../config/objectives.js";
+import type { ServeSettings } from "../../config/settings.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
 import { createGuard, createWebRouter } from "../../web/index.js";
-import { objectivesWith } from "../report/values.js";
-import type { ServeSettings } from "./settings.js";
 
 export interface RouteOptions {
   readonly settings: ServeSettings;

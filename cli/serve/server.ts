@@ -3,15 +3,15 @@ import type { Logger } from "pino";
 import { startOtlpGrpc } from "../../collector/receivers/grpc.js";
 import type { Sink } from "../../collector/sink.js";
 import { BUILD } from "../../config/build.js";
+import type { ServeSettings } from "../../config/settings.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { FindingEvent } from "../../server/context.js";
+import { explainListenError, listenHttp, tlsOf } from "../../server/listen.js";
+import { createLog, logFinding } from "../../server/log.js";
 import { Pipeline } from "../../server/pipeline.js";
-import { explainListenError, listenHttp, tlsOf } from "./listen.js";
-import { createLog, logFinding } from "./log.js";
+import { kafkaSettings, openStorage } from "../../server/storage.js";
 import { createRoutes } from "./routes.js";
-import type { ServeSettings } from "./settings.js";
-import { kafkaSettings, openStorage } from "./storage.js";
 
 /** Under the 10 s that supervisors usually give before they kill. */
 const SHUTDOWN_LIMIT_MS = 9000;

@@ -17,26 +17,16 @@ const RETRY_SOON = { "retry-after": "1" };
 
 export interface BrowserRouteOptions {
   readonly sink: Sink;
-  /** The pages that may send reports. With none, the route is off. */
+  /** The pages that may send reports, as browsers spell origins. With none, the route is off. */
   readonly origins: readonly string[];
   readonly now: () => number;
 }
 
 type Handler = (request: IncomingMessage, response: ServerResponse, next: () => void) => void;
 
-/** Gives an origin as browsers spell it, or throws. */
-export function parseOrigin(text: string): string {
-  const url = URL.canParse(text) ? new URL(text) : null;
-  if (!url || !/^https?:$/.test(url.protocol) || url.href !== `${url.origin}/`) {
-    throw new Error("A caller origin is a scheme and a host, such as https://app.example.com.");
-  }
-  if (url.host.includes("*")) throw new Error("A caller origin cannot have a wildcard.");
-  return url.origin;
-}
-
 /** The one route that takes no token, since a web page cannot keep one secret. */
 export function createBrowserHandler({ sink, origins, now }: BrowserRouteOptions): Handler {
-  const allowed = new Set(origins.map(parseOrigin));
+  const allowed = new Set(origins);
   const addressMay = createRateLimit(ADDRESS_RATE, now);
   const anyoneMay = createRateLimit(TOTAL_RATE, now);
 

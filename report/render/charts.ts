@@ -1,5 +1,5 @@
+import type { Objectives } from "../../config/objectives.js";
 import { type Html, html } from "../html.js";
-import type { Objectives } from "../objectives.js";
 import { type Latency, type SeriesPoint, WAITS, type Wait } from "../shape.js";
 import { counted, formatMs, formatNumber, formatShare, formatTime, WAIT_NAMES } from "../words.js";
 

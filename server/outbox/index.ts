@@ -1,3 +1,4 @@
+import { DEFAULT_WEBHOOK_PER_MINUTE } from "../../config/defaults.js";
 import type { Change } from "../../processor/model/revision.js";
 import type { OutboxMessage } from "../../store/store.js";
 import { type Destination, drain, type SenderContext } from "./sender.js";
@@ -18,8 +19,6 @@ export interface OutboxSettings {
 export interface OutboxOptions extends SenderContext {
   readonly settings: OutboxSettings;
 }
-
-export const DEFAULT_WEBHOOK_PER_MINUTE = 30;
 
 /** What a change has to announce. Commit these with its verdicts, so that none is lost. */
 export function outboxMessages(change: Change, settings: OutboxSettings): OutboxMessage[] {

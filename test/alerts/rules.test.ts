@@ -1,8 +1,10 @@
 import { expect, it } from "vitest";
 import { type Condition, toPromql } from "../../alerts/condition.js";
+import { parseAlertObjective } from "../../alerts/objective.js";
 import { allAlerts } from "../../alerts/rules/index.js";
-import { parseObjective, parseThreshold } from "../../cli/init/alert-values.js";
-import { alertSettings, type MonitoringOptions } from "../../cli/init/monitoring.js";
+import { alertSettings } from "../../alerts/settings.js";
+import type { MonitoringOptions } from "../../config/monitoring.js";
+import { parseThreshold } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { describeNeeding } from "../support/needs.js";
 import { prometheus } from "../support/programs/needs.js";
@@ -85,7 +87,7 @@ describeNeeding([prometheus], "promtool test rules", () => {
       `wait=answer,within=4s,target=99%,agent=${odd}`,
       "wait=answer,target=off,agent=staging",
       "wait=answer,vantage=caller,within=10s",
-    ].map(parseObjective);
+    ].map(parseAlertObjective);
     const missing = (labels: object) =>
       objectiveTurns({ wait: "answer", ...labels }, steady(9), steady(1));
     const firing = (agent: string, vantage: string, text: string) => ({

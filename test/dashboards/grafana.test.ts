@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { parseObjective } from "../../cli/init/alert-values.js";
+import { parseAlertObjective } from "../../alerts/objective.js";
 import { monitoringFiles } from "../../cli/init/monitoring.js";
 import { DASHBOARDS, PANEL_QUERIES, panelsOf } from "./queries.js";
 
@@ -8,7 +8,7 @@ import { DASHBOARDS, PANEL_QUERIES, panelsOf } from "./queries.js";
 
 const files = monitoringFiles({
   objective: ["wait=answer,agent=$HOME", `wait=answer,agent=${"long".repeat(64)}`].map(
-    parseObjective,
+    parseAlertObjective,
   ),
   prometheusUrl: "http://localhost:9090/$path",
 });

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -24,4 +24,11 @@ export function scratchDir() {
   const dir = mkdtempSync(join(tmpdir(), "deadair-test-"));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   return dir;
+}
+
+/** A file that is removed when the current test ends. */
+export function fileWith(text: string) {
+  const path = join(scratchDir(), "file");
+  writeFileSync(path, text);
+  return path;
 }

@@ -1,11 +1,8 @@
 import { isIP } from "node:net";
 import type { BaseOptions, Broker } from "@platformatic/kafka";
 
-export const SASL_MECHANISMS = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] as const;
-
 export interface KafkaSettings {
-  /** Each is `host:port`, or a host alone for port 9092. */
-  readonly brokers: readonly string[];
+  readonly brokers: readonly Broker[];
   /** PEM text. An empty object turns TLS on, trusting the system's authorities. */
   readonly tls?: {
     readonly ca?: string | Buffer;
@@ -13,38 +10,24 @@ export interface KafkaSettings {
     readonly key?: string | Buffer;
   } | null;
   readonly sasl?: {
-    readonly mechanism: (typeof SASL_MECHANISMS)[number];
+    readonly mechanism: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
     readonly username: string;
     readonly password: string;
   } | null;
 }
 
-const DEFAULT_PORT = 9092;
-const BROKER = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?$/i;
-
 /** The options that every Kafka client of deadair starts from. */
 export function clientOptions({ brokers, tls, sasl }: KafkaSettings): BaseOptions {
-  const bootstrapBrokers = brokers.map(parseBroker);
   return {
     clientId: "deadair",
-    bootstrapBrokers,
+    bootstrapBrokers: [...brokers],
     // Hosted brokers route by the name in the handshake, where an address is not allowed.
     ...(tls && {
       tls: { ...tls },
-      tlsServerName: bootstrapBrokers.every(({ host }) => !isIP(host)),
+      tlsServerName: brokers.every(({ host }) => !isIP(host)),
     }),
     ...(sasl && { sasl: { ...sasl } }),
   };
-}
-
-export function parseBroker(text: string): Broker {
-  const [, ipv6, name, digits] = BROKER.exec(text.trim()) ?? [];
-  const host = ipv6 ?? name;
-  const port = digits === undefined ? DEFAULT_PORT : Number(digits);
-  if (host === undefined || port < 1 || port > 65_535) {
-    throw new Error("Expected a Kafka broker as host:port, such as kafka:9092.");
-  }
-  return { host, port };
 }
 
 /** The client wraps a failure in several errors that say only that something failed. */

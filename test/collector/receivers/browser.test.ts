@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import { request as post } from "node:http";
 import { describe, expect, it } from "vitest";
-import { createBrowserHandler, parseOrigin } from "../../../collector/receivers/browser.js";
+import { createBrowserHandler } from "../../../collector/receivers/browser.js";
 import { createRateLimit } from "../../../collector/receivers/rate-limit.js";
 import { listen } from "../../caller/support/stand-in-server.js";
 import { request, spanOf } from "../sources/playback/support.js";
 
 const PAGE = "https://app.example.com";
 
-async function route(origins = [`${PAGE}/`]) {
+async function route(origins = [PAGE]) {
   const state = { clock: 0, failing: false, kept: [] as unknown[], counts: [] as string[] };
   const handler = createBrowserHandler({
     origins,
@@ -118,10 +118,3 @@ it("gives each key its own allowance, which idleness does not raise past the bur
   clock = 60_000;
   expect([may("a"), may("a")]).toEqual([true, false]);
 });
-
-it.each(["*", "null", "app.example.com", `${PAGE}/page`, "https://*.example.com"])(
-  "refuses the origin %s",
-  (text) => {
-    expect(() => parseOrigin(text)).toThrow("caller origin");
-  },
-);

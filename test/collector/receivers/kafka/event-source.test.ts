@@ -1,11 +1,11 @@
 import { Admin, Connection, deleteRecordsV2, Producer } from "@platformatic/kafka";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import {
   clientOptions,
   type KafkaSettings,
-  parseBroker,
 } from "../../../../collector/receivers/kafka/connection.js";
 import { startEventSource } from "../../../../collector/receivers/kafka/event-source.js";
+import { parseBroker } from "../../../../config/values.js";
 import { describeNeeding } from "../../../support/needs.js";
 import { freePort, type Kafka, startKafka } from "../../../support/programs/index.js";
 import { kafka } from "../../../support/programs/needs.js";
@@ -37,21 +37,9 @@ function start(settings: KafkaSettings, topic: string, sink = new MemorySink()) 
 
 const question = (sender_id: string) => json(envelope(asked(1, { sender_id })));
 
-describe("a broker's address", () => {
-  it.each([
-    ["kafka", { host: "kafka", port: 9092 }],
-    [" 10.0.0.1:19092", { host: "10.0.0.1", port: 19_092 }],
-    ["[::1]:9093", { host: "::1", port: 9093 }],
-  ])("may be %j", (text, broker) => expect(parseBroker(text)).toEqual(broker));
-
-  it.each(["", "kafka://a:1", "a:0", "a:70000", "user:secret@a:1"])("may not be %j", (text) => {
-    expect(() => parseBroker(text)).toThrow("host:port");
-  });
-});
-
 it("keeps trying a broker that is not there, says why, and still closes", async () => {
   const { source, states, warnings } = start(
-    { brokers: [`127.0.0.1:${await freePort()}`] },
+    { brokers: [{ host: "127.0.0.1", port: await freePort() }] },
     "absent",
   );
   await expect
@@ -86,7 +74,7 @@ describeNeeding([kafka], "Rasa's event broker", () => {
         [`${secure}.scram-sha-512.sasl.jaas.config`]: scram,
       },
     });
-    plain = { brokers: [broker.broker] };
+    plain = { brokers: [parseBroker(broker.broker)] };
   }, 240_000);
   afterAll(() => broker?.close());
 
@@ -224,7 +212,7 @@ describeNeeding([kafka], "Rasa's event broker", () => {
   });
 
   const secured = (mechanism: any, password = PASSWORD, ca: string = tls.cert) => ({
-    brokers: [broker.secureBroker],
+    brokers: [parseBroker(broker.secureBroker)],
     tls: { ca },
     sasl: { mechanism, username: "rasa", password },
   });

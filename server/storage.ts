@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
-import { clientOptions, type KafkaSettings } from "../../collector/receivers/kafka/connection.js";
-import { METRICS } from "../../metrics/catalogue.js";
-import type { Metrics } from "../../metrics/index.js";
-import type { KafkaJournalEvents } from "../../store/kafka/journal.js";
-import { openEmbedded } from "../../store/sqlite/index.js";
-import type { Journal, Store } from "../../store/store.js";
-import type { ServeSettings } from "./settings.js";
+import { clientOptions, type KafkaSettings } from "../collector/receivers/kafka/connection.js";
+import type { ServeSettings } from "../config/settings.js";
+import { METRICS } from "../metrics/catalogue.js";
+import type { Metrics } from "../metrics/index.js";
+import type { KafkaJournalEvents } from "../store/kafka/journal.js";
+import { openEmbedded } from "../store/sqlite/index.js";
+import type { Journal, Store } from "../store/store.js";
 
 /** TLS and SASL are shared by the cluster's journal and the source of tracker events. */
 export function kafkaSettings(
@@ -48,7 +48,7 @@ export async function openStorage(
     });
   }
   // The Kafka and PostgreSQL clients are slow to load, and a lone server needs neither.
-  const { openClusterStore } = await import("../../store/cluster.js");
+  const { openClusterStore } = await import("../store/cluster.js");
   return openClusterStore({
     ...events,
     kafka: clientOptions(kafkaSettings(settings.kafka, settings)),

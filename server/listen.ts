@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
-import { flagOf } from "./setting.js";
-import type { ServeSettings } from "./settings.js";
+import { flagOf } from "../config/setting.js";
+import type { ServeSettings } from "../config/settings.js";
 
 /** How long requests that have begun get to finish at shutdown. */
 const DRAIN_MS = 3000;

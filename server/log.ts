@@ -1,5 +1,5 @@
 import { destination, type Logger, pino, stdTimeFunctions } from "pino";
-import type { FindingEvent } from "../../server/context.js";
+import type { FindingEvent } from "./context.js";
 
 /** JSON lines on standard output. */
 export function createLog(level: string): Logger {

@@ -1,25 +1,14 @@
 import { createSecureContext } from "node:tls";
-import { parseOrigin } from "../../collector/receivers/browser.js";
-import { parseBroker, SASL_MECHANISMS } from "../../collector/receivers/kafka/connection.js";
-import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import {
+  DEFAULT_DATA_DIR,
   DEFAULT_FINDING_RETENTION_MS,
   DEFAULT_GRACE_MS,
+  DEFAULT_PARTITIONS,
   DEFAULT_RETENTION_MS,
-} from "../../server/context.js";
-import { DEFAULT_WEBHOOK_PER_MINUTE } from "../../server/outbox/index.js";
-import { DEFAULT_PARTITIONS } from "../../store/partition.js";
-import { parseObjective } from "../report/values.js";
-import {
-  formatDuration,
-  oneOf,
-  parseCount,
-  parseDurationMs,
-  parseHttpUrl,
-  parsePort,
-  parseSwitch,
-  parseText,
-} from "../values.js";
+  DEFAULT_TOLERANCE_MS,
+  DEFAULT_WEBHOOK_PER_MINUTE,
+} from "./defaults.js";
+import { parseReportObjective } from "./objectives.js";
 import {
   type Env,
   type Flags,
@@ -29,8 +18,22 @@ import {
   resolve,
   type Table,
 } from "./setting.js";
+import {
+  formatDuration,
+  oneOf,
+  parseBroker,
+  parseCallerOrigin,
+  parseCount,
+  parseDurationMs,
+  parseHttpUrl,
+  parsePort,
+  parseSwitch,
+  parseText,
+} from "./values.js";
 
-export const DEFAULT_DATA_DIR = "deadair-data";
+const SASL_MECHANISMS = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] as const;
+
+const parseBrokers = (list: string) => list.split(",").map(parseBroker);
 
 const port = (fallback: number, help: string) => ({
   takes: "port",
@@ -87,7 +90,7 @@ export const SETTINGS = {
   callerOrigin: {
     takes: "origin",
     help: "a web origin whose pages may send playback reports",
-    parse: parseOrigin,
+    parse: parseCallerOrigin,
     separator: ",",
   },
 
@@ -96,7 +99,7 @@ export const SETTINGS = {
   objective: {
     takes: "spec",
     help: "an objective for the web view and its report, such as wait=answer,within=6s,target=99%",
-    parse: parseObjective,
+    parse: parseReportObjective,
     separator: "\n",
   },
   webhook: { ...url("where to post each confirmation finding"), secret: true },
@@ -194,12 +197,6 @@ function parseToken(value: string): string {
   if (!/^[\x21-\x7e]+$/.test(value))
     throw new Error("Expected printable ASCII with no spaces, as a header takes.");
   return value;
-}
-
-function parseBrokers(value: string): string[] {
-  const list = value.split(",");
-  for (const broker of list) parseBroker(broker);
-  return list;
 }
 
 function parseRetentionMs(value: string): number {

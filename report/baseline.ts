@@ -1,8 +1,8 @@
 import { open, readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { parseJson } from "../../collector/json.js";
-import type { Verdicts } from "../../processor/model/verdict.js";
-import { periodOfSavedReport, type ReportOptions } from "../../report/index.js";
+import type { Verdicts } from "../processor/model/verdict.js";
+import type { ReportOptions } from "./build.js";
+import { periodOfSavedReport } from "./saved-report.js";
 
 /** A report's mark comes first, and is still within this if a tool has sorted the keys. */
 const HEAD_BYTES = 65_536;
@@ -58,4 +58,13 @@ function decode(bytes: Buffer): string {
   return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(
     bytes,
   );
+}
+
+/** The error of `JSON.parse` would quote the file. */
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error("not valid JSON");
+  }
 }

@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { type Command, Option } from "commander";
 
 /** One setting, from which its flag, its variable, its help and its line in the docs all come. */
 export interface Setting<Value> {
@@ -25,7 +24,7 @@ export type Resolved<Settings extends Table> = {
       : ReturnType<Settings[Name]["parse"]> | undefined;
 };
 
-/** What commander parsed, by each setting's name. */
+/** What the command line gave, by each setting's name. */
 export type Flags = Readonly<Record<string, string | readonly string[] | true | undefined>>;
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -35,23 +34,6 @@ export function flagOf(name: string): string {
 
 export function variableOf(name: string): string {
   return `DEADAIR_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
-}
-
-export function addFlags(command: Command, table: Table): void {
-  for (const [name, { takes, help, default: fallback, separator, secret }] of Object.entries(
-    table,
-  )) {
-    const notes = [fallback && takes && `default: ${fallback}`, separator && "repeatable"].filter(
-      Boolean,
-    );
-    const option = new Option(
-      takes ? `${flagOf(name)} <${takes}>` : flagOf(name),
-      notes.length > 0 ? `${help} (${notes.join(", ")})` : help,
-    );
-    if (separator) option.argParser((text, earlier: string[] = []) => [...earlier, text]);
-    command.addOption(option);
-    if (secret) command.option(`${flagOf(name)}-file <file>`, `read ${flagOf(name)} from a file`);
-  }
 }
 
 /** A flag wins over its variable, and a variable over the default. */
@@ -130,17 +112,4 @@ export function readText(path: string): string {
   } catch (error) {
     throw new Error(`The file cannot be read (${(error as NodeJS.ErrnoException).code}).`);
   }
-}
-
-/** The table of settings, for the docs. */
-export function settingsMarkdown(table: Table): string {
-  const rows = Object.entries(table).map(
-    ([name, { takes, help, default: fallback, separator, secret }]) => {
-      const flag = takes ? `${flagOf(name)} ${takes.toUpperCase()}` : flagOf(name);
-      const marks = [separator && " Repeatable.", secret && " Secret."].filter(Boolean).join("");
-      const sentence = `${help.charAt(0).toUpperCase()}${help.slice(1)}.${marks}`;
-      return `|\`${flag}\`|${fallback && takes ? `\`${fallback}\`` : ""}|${sentence}|`;
-    },
-  );
-  return ["|Flag|Default|Meaning|", "|---|---|---|", ...rows].join("\n");
 }

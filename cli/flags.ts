@@ -1,0 +1,24 @@
+import { type Command, Option } from "commander";
+import { flagOf, type Table } from "../config/setting.js";
+
+export function addFlags(command: Command, table: Table): void {
+  for (const [name, { takes, help, default: fallback, separator, secret }] of Object.entries(
+    table,
+  )) {
+    const notes = [fallback && takes && `default: ${fallback}`, separator && "repeatable"].filter(
+      Boolean,
+    );
+    const option = new Option(
+      takes ? `${flagOf(name)} <${takes}>` : flagOf(name),
+      notes.length > 0 ? `${help} (${notes.join(", ")})` : help,
+    );
+    if (separator) option.argParser((text, earlier: string[] = []) => [...earlier, text]);
+    command.addOption(option);
+    if (secret) command.option(`${flagOf(name)}-file <file>`, `read ${flagOf(name)} from a file`);
+  }
+}
+
+/** Makes a flag repeatable. */
+export function repeatable<Value>(parse: (text: string) => Value) {
+  return (text: string, earlier: readonly Value[] = []): Value[] => [...earlier, parse(text)];
+}
