@@ -15,7 +15,7 @@ export interface Panel {
   readonly description: string;
   readonly unit: "short" | "s" | "percentunit" | "bytes";
   /** In the grid's 24 columns. */
-  readonly width: 6 | 8 | 12 | 24;
+  readonly width: 4 | 6 | 8 | 12 | 24;
   readonly queries: readonly Query[];
   /** The colour that a stat takes at 1 or more. */
   readonly alarm?: "red" | "orange";

@@ -2,7 +2,7 @@ import { METRICS } from "../metrics/catalogue.js";
 import { aggregate, growth, select, UP } from "../metrics/promql.js";
 import { type Board, type Panel, PICKED, perMinute, STEP, share } from "./panel.js";
 
-const STAT = { kind: "stat", unit: "short", width: 6 } as const;
+const STAT = { kind: "stat", unit: "short", width: 4 } as const;
 const LINES = { kind: "lines", unit: "short", width: 8 } as const;
 const NODE = "{{instance}}";
 const WAITING = aggregate("max", ["channel"], select(METRICS.outboxDepth));
@@ -12,6 +12,7 @@ const status: Panel[] = [
   {
     ...STAT,
     title: "Nodes up",
+    width: 8,
     description: "Nodes that Prometheus can scrape, by version.",
     queries: [
       { expr: aggregate("sum", ["version"], select(METRICS.buildInfo)), legend: "{{version}}" },
@@ -36,6 +37,13 @@ const status: Panel[] = [
         legend: "broken",
       },
     ],
+  },
+  {
+    ...STAT,
+    title: "Calls set aside",
+    description: "Calls that could not be read or judged. No page can come for them.",
+    alarm: "red",
+    queries: [{ expr: aggregate("max", [], select(METRICS.setAsideCalls)), legend: "set aside" }],
   },
   {
     ...STAT,
@@ -113,6 +121,7 @@ const flow: Panel[] = [
       { expr: perMinute(METRICS.commitFailures, {}), legend: "failed commits" },
       { expr: perMinute(METRICS.evidenceDropped, {}), legend: "dropped at a limit" },
       { expr: perMinute(METRICS.unreadableRecords, {}), legend: "unreadable records" },
+      { expr: perMinute(METRICS.callsSetAside, {}, ["cause"]), legend: "set aside: {{cause}}" },
       {
         expr: aggregate("max", [], perMinute(METRICS.rebalances, {}, ["instance"])),
         legend: "rebalances",

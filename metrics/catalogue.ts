@@ -199,6 +199,17 @@ export const METRICS = {
     "deadair_evidence_dropped_total",
     "Pieces of evidence dropped because their call was over its limit.",
   ),
+  callsSetAside: ofProcess(
+    "counter",
+    "deadair_calls_set_aside_total",
+    "Calls set aside with their evidence, because a stored revision could not be decoded or the judge threw.",
+    { cause: oneOf("unreadable", "judge_error") },
+  ),
+  setAsideCalls: ofProcess(
+    "gauge",
+    "deadair_set_aside_calls",
+    "Calls that are set aside now. The nodes of a cluster share one store, so do not sum it.",
+  ),
   brokerConnected: ofProcess(
     "gauge",
     "deadair_event_broker_connected",

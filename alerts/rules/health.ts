@@ -106,6 +106,15 @@ function flowAlerts(): Alert[] {
     },
     {
       ...COMMON,
+      name: "DeadairCallsSetAside",
+      severity: "warning",
+      condition: `${aggregate("max", [], select(METRICS.setAsideCalls))} > 0`,
+      when: "A call is set aside, because it could not be read from the store or judged.",
+      summary: "deadair has set calls aside",
+      description: `Calls set aside: ${COUNT}. Their evidence is kept, but no page can come for them until they are judged again.`,
+    },
+    {
+      ...COMMON,
       name: "DeadairEventBrokerDown",
       severity: "warning",
       condition: `${aggregate("max", [], select(METRICS.brokerConnected))} == 0`,

@@ -155,6 +155,21 @@ export const MONITOR_RUNBOOKS = {
     ],
     undo: UNDO_UNSEEN,
   },
+  DeadairCallsSetAside: {
+    meaning:
+      "deadair could not read or judge some calls, and went on with the rest. Their evidence is kept, but a silent confirmation in one of them cannot page.",
+    checks: [
+      "Find `set a call aside` in deadair's log. Each such line names the conversation, the trace and the error.",
+      "Upgrade deadair, or report the error.",
+      "Stop the server, which is not needed with PostgreSQL, and run `deadair rejudge --set-aside --data DIR`.",
+      "A call whose bytes are damaged needs a backup. Without one, it stays set aside until retention removes it.",
+    ],
+    causes: [
+      "`judge_error`: a fault in deadair made the judge throw on this call's evidence.",
+      "`unreadable`: a stored revision of the call cannot be decoded, as after damage to the disk.",
+    ],
+    undo: "Once the calls are judged again, check `/findings?accepted=true&review=open`. Until then, treat each confirmed tool call in the logged conversations as unverified.",
+  },
   DeadairEventBrokerDown: {
     meaning:
       "Tracker events are not arriving. Spans still are, but for an agent with no other source, deadair cannot tell which messages are confirmations.",

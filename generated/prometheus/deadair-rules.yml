@@ -380,6 +380,16 @@ groups:
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairevidencedropped
           dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairCallsSetAside
+        expr: max(deadair_set_aside_calls{job="deadair"}) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair has set calls aside
+          description: 'Calls set aside: {{ printf "%.0f" .Value }}. Their evidence is kept, but no page can come for them until they are judged again.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadaircallssetaside
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
       - alert: DeadairEventBrokerDown
         expr: max(deadair_event_broker_connected{job="deadair"}) == 0
         for: 5m

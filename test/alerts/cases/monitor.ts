@@ -198,6 +198,20 @@ export const MONITOR_CASES: Record<string, Case[]> = {
       fires: [],
     },
   ],
+  DeadairCallsSetAside: [
+    {
+      title: "one node of two reports a call, however long ago it was set aside",
+      series: onTwoNodes(METRICS.setAsideCalls, flat(0), flat(1)),
+      at: 60,
+      fires: [{}],
+    },
+    {
+      title: "it was judged again",
+      series: series(METRICS.setAsideCalls, {}, (minute) => Number(minute < 10)),
+      at: 10,
+      fires: [],
+    },
+  ],
   DeadairEventBrokerDown: [
     ...heldFor(5, "no node is connected", onTwoNodes(METRICS.brokerConnected, flat(0))),
     {

@@ -1072,6 +1072,49 @@ groups:
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairevidencedropped
           dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - uid: DeadairCallsSetAside
+        title: DeadairCallsSetAside
+        condition: C
+        data:
+          - refId: A
+            datasourceUid: deadair-prometheus
+            relativeTimeRange:
+              from: 600
+              to: 0
+            model:
+              expr: max(deadair_set_aside_calls{job="deadair"}) > 0
+              refId: A
+              instant: true
+              range: false
+          - refId: B
+            datasourceUid: __expr__
+            model:
+              expression: A
+              reducer: last
+              type: reduce
+              refId: B
+          - refId: C
+            datasourceUid: __expr__
+            model:
+              conditions:
+                - evaluator:
+                    type: gt
+                    params:
+                      - -1
+              expression: B
+              type: threshold
+              refId: C
+        noDataState: OK
+        execErrState: Error
+        for: 0s
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair has set calls aside
+          description: 'Calls set aside: {{ printf "%.0f" .Values.B.Value }}. Their evidence is kept, but no page can come for them until they are judged again.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadaircallssetaside
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
       - uid: DeadairEventBrokerDown
         title: DeadairEventBrokerDown
         condition: C
