@@ -66,11 +66,6 @@ async function inTime<Value>(work: () => Value | Promise<Value>): Promise<Value>
   }
 }
 
-function cpuSeconds(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1e6;
-}
-
 /** Throws if the `OTEL_*` variables ask for an export that cannot work. */
 export function createMetrics(options: MetricsOptions): Metrics {
   const { read, now, env, build, partitioned = false, onError } = options;
@@ -78,9 +73,7 @@ export function createMetrics(options: MetricsOptions): Metrics {
   const tree = new SeriesTree();
   const stored = new StoredMetrics(tree.names, partitioned);
   const own = new ProcessMetrics();
-  own.at(METRICS.buildInfo, { version: build }).value = 1;
-  own.at(METRICS.cpu, {}).read = cpuSeconds;
-  own.at(METRICS.memory, {}).read = () => process.memoryUsage.rss();
+  own.set(METRICS.buildInfo, { version: build }, () => 1);
 
   async function storedFamilies(): Promise<Family[] | null> {
     try {
@@ -117,13 +110,9 @@ export function createMetrics(options: MetricsOptions): Metrics {
     newTally: () => new Tally(tree),
     committed: (tally, partition = 0) => stored.keepExemplars(tally, partition, now()),
     agentLabel: (name) => tree.names.agent(name),
-    add(counter, labels, amount = 1) {
-      own.at(counter, labels).value += amount;
-    },
-    set(gauge, labels, value) {
-      const series = own.at(gauge, labels);
-      series.read = typeof value === "number" ? () => value : value;
-    },
+    add: (counter, labels, amount = 1) => own.add(counter, labels, amount),
+    set: (gauge, labels, value) =>
+      own.set(gauge, labels, typeof value === "number" ? () => value : value),
     scrape: async (accept) => expose(await collect(), accept),
     async close() {
       const provider = await exporting;

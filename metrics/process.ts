@@ -1,55 +1,57 @@
+import { Counter, Gauge, Registry } from "prom-client";
+// `collectDefaultMetrics` would also start an event-loop monitor and a GC observer, for good.
+import registerMemory from "prom-client/lib/metrics/osMemoryHeap.js";
+import registerCpu from "prom-client/lib/metrics/processCpuTotal.js";
 import { ALL_METRICS } from "./catalogue.js";
-import { type Family, type Labels, labelSets, type Metric, type Sample } from "./metric.js";
+import { type Family, type Labels, labelSets, type Metric } from "./metric.js";
 
 export type Reading = () => number | Promise<number>;
 
-interface Series {
-  readonly labels: Labels;
-  value: number;
-  read?: Reading;
-}
+const OWN = ALL_METRICS.filter(({ scope }) => scope === "process");
 
 /** The process's own counters and gauges. Counters start at 0; a gauge is absent until it is set. */
 export class ProcessMetrics {
-  readonly #series = new Map<Metric, Map<string, Series>>();
+  readonly #registry = new Registry();
+  readonly #readings = new Map<string, [Gauge, Labels, Reading]>();
 
   constructor() {
-    for (const metric of ALL_METRICS.filter(({ scope }) => scope === "process")) {
-      this.#series.set(metric, new Map());
-      if (metric.type !== "counter") continue;
-      for (const labels of labelSets(metric, (_name, { values = [] }) => values)) {
-        this.at(metric, labels);
+    registerCpu(this.#registry);
+    registerMemory(this.#registry);
+    for (const metric of OWN.filter(({ name }) => !this.#registry.getSingleMetric(name))) {
+      const { name, help, labels } = metric;
+      const options = { name, help, labelNames: Object.keys(labels), registers: [this.#registry] };
+      if (metric.type === "gauge") new Gauge(options).remove({});
+      else {
+        const counter = new Counter(options);
+        for (const set of labelSets(metric, (_name, { values = [] }) => values))
+          counter.inc(set, 0);
       }
     }
   }
 
-  at(metric: Metric, labels: Labels): Series {
-    const all = this.#series.get(metric);
-    if (!all) throw new Error(`${metric.name} is read from the store, and cannot be set.`);
-    const id = Object.keys(metric.labels)
-      .map((name) => labels[name])
-      .join("\0");
-    const series = all.get(id) ?? { labels, value: 0 };
-    all.set(id, series);
-    return series;
+  add({ name }: Metric, labels: Labels, amount: number): void {
+    (this.#registry.getSingleMetric(name) as Counter).inc(labels, amount);
+  }
+
+  set({ name }: Metric, labels: Labels, read: Reading): void {
+    const gauge = this.#registry.getSingleMetric(name) as Gauge;
+    this.#readings.set(JSON.stringify([name, labels]), [gauge, labels, read]);
   }
 
   /** A reading that fails is left out: missing is not zero. */
-  families(
-    bounded: <Value>(work: () => Value | Promise<Value>) => Promise<Value>,
-  ): Promise<Family[]> {
-    const sample = async ({ labels, value, read }: Series): Promise<Sample[]> => {
-      try {
-        return [{ labels, value: read ? await bounded(read) : value }];
-      } catch {
-        return [];
-      }
-    };
-    return Promise.all(
-      [...this.#series].map(async ([metric, all]) => ({
-        metric,
-        samples: (await Promise.all([...all.values()].map(sample))).flat(),
-      })),
+  async families(bounded: (read: Reading) => Promise<number>): Promise<Family[]> {
+    await Promise.all(
+      [...this.#readings.values()].map(([gauge, labels, read]) =>
+        bounded(read)
+          .then((value) => gauge.set(labels, value))
+          .catch(() => gauge.remove(labels)),
+      ),
     );
+    const collected = await this.#registry.getMetricsAsJSON();
+    return OWN.map((metric) => ({
+      metric,
+      samples: (collected.find(({ name }) => name === metric.name)?.values ??
+        []) as Family["samples"],
+    }));
   }
 }

@@ -9,6 +9,7 @@ import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { describeNeeding } from "../support/needs.js";
 import { programPath } from "../support/programs/index.js";
 import { prometheus } from "../support/programs/needs.js";
+import { sumOf } from "../support/server.js";
 import { OPENMETRICS, posted, Shelf, startMetrics } from "./harness.js";
 
 const call = (origin = {}, question = {}) =>
@@ -90,6 +91,18 @@ describe("a scrape", () => {
     const plain = await metrics.scrape("*/*");
     expect(plain.contentType).toContain("text/plain");
     expect(plain.body).not.toContain(traceId);
+  });
+
+  it("has the process's CPU and memory, and no gauge that was never set", async () => {
+    const { metrics, text, value } = startMetrics();
+    expect(sumOf(await text(), "process_cpu_seconds_total")).toBeGreaterThanOrEqual(0);
+    expect(sumOf(await text(), "process_resident_memory_bytes")).toBeGreaterThan(2 ** 20);
+    expect(await value("calls_set_aside_total", { cause: "judge_error" })).toBe(0);
+    expect(await value("set_aside_calls")).toBeUndefined();
+    metrics.set(METRICS.setAsideCalls, {}, 2);
+    expect(await value("set_aside_calls")).toBe(2);
+    metrics.set(METRICS.setAsideCalls, {}, () => Promise.reject(new Error("down")));
+    expect(await value("set_aside_calls")).toBeUndefined();
   });
 
   it("has a series for every kind of input that a source can count", () => {
