@@ -1,5 +1,6 @@
 import { METRICS, OPEN_WINDOW_MS } from "./catalogue.js";
 import type { Family, Metric } from "./metric.js";
+import { Names } from "./names.js";
 import { type Env, otlpSettings } from "./otlp-settings.js";
 import { ProcessMetrics, type Reading } from "./process.js";
 import { type Exposition, expose } from "./prometheus.js";
@@ -70,8 +71,9 @@ async function inTime<Value>(work: () => Value | Promise<Value>): Promise<Value>
 export function createMetrics(options: MetricsOptions): Metrics {
   const { read, now, env, build, partitioned = false, onError } = options;
   const settings = otlpSettings(env);
-  const tree = new SeriesTree();
-  const stored = new StoredMetrics(tree.names, partitioned);
+  const names = new Names(now);
+  let tree = new SeriesTree(names);
+  const stored = new StoredMetrics(names, partitioned);
   const own = new ProcessMetrics();
   own.set(METRICS.buildInfo, { version: build }, () => 1);
 
@@ -107,9 +109,12 @@ export function createMetrics(options: MetricsOptions): Metrics {
 
   return {
     resume: (totals) => stored.resume(totals),
-    newTally: () => new Tally(tree),
+    newTally() {
+      tree = tree.withoutFreed();
+      return new Tally(tree);
+    },
     committed: (tally, partition = 0) => stored.keepExemplars(tally, partition, now()),
-    agentLabel: (name) => tree.names.agent(name),
+    agentLabel: (name) => names.agent(name),
     add: (counter, labels, amount = 1) => own.add(counter, labels, amount),
     set: (gauge, labels, value) =>
       own.set(gauge, labels, typeof value === "number" ? () => value : value),

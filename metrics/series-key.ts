@@ -10,6 +10,8 @@ import type { Labels, Metric } from "./metric.js";
 export interface Total {
   readonly series: string;
   readonly amount: number;
+  /** When it last grew. This is how a name's age outlasts a restart. */
+  readonly addedAtMs?: number;
 }
 
 /** Sums are whole microseconds, so that the order of addition cannot change them. */

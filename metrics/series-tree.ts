@@ -8,7 +8,7 @@ const CALL_LABEL_COUNT = Object.keys(CALL_LABELS).length;
 
 /**
  * A step on the way to a series: one for each label, in the catalogue's order, and for a histogram
- * one more for the part. Nodes last as long as the process, so a key is built only once.
+ * one more for the part. Nodes last as long as their tree, so a key is built only once.
  */
 export class SeriesNode {
   /** What the change being tallied adds to it so far. Zero between changes. */
@@ -96,10 +96,19 @@ export class AgentSeries {
 
 /** Finds a series by map look-ups alone. `Names` bounds its size. */
 export class SeriesTree {
-  readonly names = new Names();
   size = 0;
   readonly #real = new Map<string, AgentSeries>();
   readonly #synthetic = new Map<string, AgentSeries>();
+  readonly #freedAtStart: number;
+
+  constructor(readonly names = new Names(Date.now)) {
+    this.#freedAtStart = names.freed;
+  }
+
+  /** This tree, or an empty one if a name has been freed since. A tally under way keeps the old. */
+  withoutFreed(): SeriesTree {
+    return this.names.freed === this.#freedAtStart ? this : new SeriesTree(this.names);
+  }
 
   forCall(call: CallVerdict | undefined): AgentSeries {
     const agent = this.names.agent(call?.agent);

@@ -31,7 +31,7 @@ const PARTITIONED = ALL_METRICS.filter(({ scope }) => scope === "partition");
 const ZEROED = PARTITIONED.filter(({ type }) => type !== "histogram");
 
 interface Partition {
-  readonly samples: SampleSet;
+  samples: SampleSet;
   readonly exemplars: Map<string, Exemplar>;
   /** For each agent, the `version` of its seen values that has been given zeros. */
   readonly zeroed: Map<string, number>;
@@ -50,6 +50,8 @@ export class StoredMetrics {
   readonly #parsed = new Map<string, ParsedKey | null>();
   readonly #partitions = new Map<number, Partition>();
   readonly #seen = new Map<string, Seen>();
+  readonly #exposed = new Set<ParsedKey>();
+  #freedAtLastScrape = 0;
 
   constructor(names: Names, partitioned: boolean) {
     this.#names = names;
@@ -57,7 +59,7 @@ export class StoredMetrics {
   }
 
   resume(totals: readonly Total[]): void {
-    for (const { series } of totals) this.#parse(series);
+    this.#keepNames(totals, this.#names.now());
   }
 
   keepExemplars(tally: Tally, partition: number, atMs: number): void {
@@ -68,7 +70,10 @@ export class StoredMetrics {
     }
   }
 
-  families({ partitions, openFindings, coverage }: StoredNumbers): Family[] {
+  families(numbers: StoredNumbers): Family[] {
+    const { partitions, openFindings, coverage } = numbers;
+    this.#placeNames(numbers);
+    if (this.#names.freed !== this.#freedAtLastScrape) this.#dropFreed();
     const owned = new Map(
       partitions.map(({ partition, totals }) => [partition, this.#renew(partition, totals)]),
     );
@@ -92,9 +97,47 @@ export class StoredMetrics {
     return [...families, sources];
   }
 
+  /** Settles which names have a place, so that none loses it halfway through a scrape. */
+  #placeNames({ partitions, openFindings, coverage }: StoredNumbers): void {
+    const owned = new Set(partitions.map(({ partition }) => partition));
+    const open = openFindings.filter(({ partition }) => owned.has(partition));
+    // An open finding counts as being seen, before any newcomer looks for a place.
+    for (const row of open) if (this.#names.hold({ agent: row.agent })) this.#labelsOf(row);
+    for (const { totals } of partitions) this.#keepNames(totals, 0);
+    for (const row of open) this.#labelsOf(row);
+    for (const count of coverage) if (count.count > 0) this.#agentOf(count);
+  }
+
+  #keepNames(totals: readonly Total[], undatedAtMs: number): void {
+    const nowMs = this.#names.now();
+    for (const { series, addedAtMs = undatedAtMs } of totals) {
+      const key = this.#parse(series);
+      if (key) this.#names.keep(key.labels, Math.min(addedAtMs, nowMs), nowMs);
+    }
+  }
+
+  /** The scrape builds again whatever still has a place. */
+  #dropFreed(): void {
+    this.#freedAtLastScrape = this.#names.freed;
+    this.#seen.clear();
+    this.#exposed.clear();
+    for (const [number, partition] of this.#partitions) {
+      partition.samples = this.#newSamples(number);
+      partition.zeroed.clear();
+      for (const series of partition.exemplars.keys()) {
+        if (!this.#names.hold(this.#parse(series)?.labels ?? {}))
+          partition.exemplars.delete(series);
+      }
+    }
+  }
+
+  #newSamples(partition: number): SampleSet {
+    return new SampleSet(this.#partitioned ? { partition: String(partition) } : {});
+  }
+
   #partition(number: number): Partition {
     const partition = this.#partitions.get(number) ?? {
-      samples: new SampleSet(this.#partitioned ? { partition: String(number) } : {}),
+      samples: this.#newSamples(number),
       exemplars: new Map(),
       zeroed: new Map(),
     };
@@ -107,10 +150,6 @@ export class StoredMetrics {
     if (parsed === undefined) {
       parsed = parseSeriesKey(key);
       this.#parsed.set(key, parsed);
-      if (parsed) {
-        this.#names.keep(parsed.labels);
-        this.#see(parsed.labels);
-      }
     }
     return parsed;
   }
@@ -120,18 +159,34 @@ export class StoredMetrics {
     partition.samples.clearNumbers();
     for (const { series, amount } of totals) {
       const key = this.#parse(series);
-      if (key) partition.samples.addStored(key, amount, partition.exemplars.get(series));
+      if (!key) continue;
+      if (!this.#exposed.has(key)) {
+        // A freed name's totals are left out. Added to the overflow, they would read as new calls.
+        if (!this.#names.hold(key.labels)) continue;
+        this.#exposed.add(key);
+        this.#see(key.labels);
+      }
+      partition.samples.addStored(key, amount, partition.exemplars.get(series));
     }
     return partition;
   }
 
-  #addOpenFindings(samples: SampleSet, row: OpenFindings): void {
+  #labelsOf(row: OpenFindings): Labels {
     const agent = this.#names.agent(row.agent);
-    const labels = {
+    return {
       agent,
       synthetic: String(row.synthetic),
       tts_provider: this.#names.provider(agent, "tts_provider", row.ttsProvider),
     };
+  }
+
+  /** The time is the agent's own, and one in the future would hold a place for good. */
+  #agentOf({ agent, lastSeenAtMs }: CoverageCount): string {
+    return this.#names.agent(agent, lastSeenAtMs <= this.#names.now() ? lastSeenAtMs : 0);
+  }
+
+  #addOpenFindings(samples: SampleSet, row: OpenFindings): void {
+    const labels = this.#labelsOf(row);
     this.#see(labels);
     const { delivery, resolution, count } = row;
     samples.at(METRICS.findingsOpen, { ...labels, delivery, resolution }).value += count;
@@ -141,9 +196,10 @@ export class StoredMetrics {
   #sources(coverage: readonly CoverageCount[]): Family {
     const metric = METRICS.sourceLastSeen;
     const samples = new SampleSet();
-    for (const { agent: name, kind, name: source, count, lastSeenAtMs } of coverage) {
+    for (const row of coverage) {
+      const { kind, name: source, count, lastSeenAtMs } = row;
       if (count <= 0) continue;
-      const agent = this.#names.agent(name);
+      const agent = this.#agentOf(row);
       if (kind === "turns") this.#see({ agent });
       if (kind !== "source") continue;
       const sample = samples.at(metric, { agent, source });

@@ -15,13 +15,20 @@ export class Shelf {
   openFindings: OpenFindings[] = [];
   coverage: CoverageCount[] = [];
 
-  add(partition: number, series: string, amount: number) {
+  readonly #addedAtMs = new Map<string, number | undefined>();
+
+  add(partition: number, series: string, amount: number, atMs?: number) {
+    this.#addedAtMs.set(`${partition}${series}`, atMs);
     const totals = this.totals.get(partition) ?? new Map<string, number>();
     this.totals.set(partition, totals.set(series, (totals.get(series) ?? 0) + amount));
   }
 
   of(partition: number) {
-    return [...(this.totals.get(partition) ?? [])].map(([series, amount]) => ({ series, amount }));
+    return [...(this.totals.get(partition) ?? [])].map(([series, amount]) => ({
+      series,
+      amount,
+      addedAtMs: this.#addedAtMs.get(`${partition}${series}`),
+    }));
   }
 }
 
@@ -51,7 +58,8 @@ export function startMetrics(
   function commit(changes: Iterable<Change>, partition = owned[0]) {
     const tally = metrics.newTally();
     for (const change of changes) tally.add(change);
-    for (const { series, amount } of tally.totals) shelf.add(partition, series, amount);
+    for (const { series, amount } of tally.totals)
+      shelf.add(partition, series, amount, options.now?.());
     metrics.committed(tally, partition);
   }
 
