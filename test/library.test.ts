@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { context, trace } from "@opentelemetry/api";
 import { NodeSDK } from "@opentelemetry/sdk-node";
 import { describe, expect, it } from "vitest";
@@ -21,11 +22,46 @@ describe("the library", () => {
     ]);
   });
 
-  it("judges an OTLP request in either encoding", () => {
+  it("judges an OTLP request in every form", () => {
     const request = toOtlpJson(call.spans);
-    for (const body of [JSON.stringify(request), encodeTraces(request)]) {
+    const text = JSON.stringify(request, null, 2);
+    const jsonBytes = ["", "\n", "\uFEFF"].map((lead) => new TextEncoder().encode(lead + text));
+    const protobuf = new Uint8Array(encodeTraces(request));
+    for (const body of [text, request, ...jsonBytes, protobuf, protobuf.buffer]) {
       expectCallToMatch(judge(evidenceFromOtlp(body)), call.expected);
     }
+  });
+
+  it("finds no evidence in an empty request", () => {
+    for (const body of [{}, "{}", Buffer.from("{}"), Buffer.alloc(0)]) {
+      expect(evidenceFromOtlp(body)).toEqual([]);
+    }
+  });
+
+  it("does not take protobuf that starts with a brace for JSON", () => {
+    const attributes = [{ key: "service.name", value: { stringValue: "a".repeat(14) } }];
+    const scopeSpans = [{ scope: { name: "s".repeat(81) } }];
+    const body = encodeTraces({ resourceSpans: [{ resource: { attributes }, scopeSpans }] });
+    expect(body.toString("utf8", 0, 4)).toBe('\n{\n"');
+    expect(evidenceFromOtlp(body)).toEqual([]);
+  });
+
+  it.each([
+    ["got Undefined", undefined],
+    ["got Null", null],
+    ["got Number", 7],
+    ["got Array", [{ resourceSpans: [] }]],
+    ["got Promise", Promise.resolve({})],
+    ['has no "resourceSpans"', { resourceLogs: [] }],
+    ['"resourceSpans" is not an array', { resourceSpans: 1 }],
+    ["not valid JSON", '{"resourceSpans": ['],
+    ["not valid JSON", Buffer.from('{"resourceSpans": [')],
+    ["not valid OTLP protobuf", Buffer.from([0x0a, 0x05])],
+    ["gzipped", gzipSync("{}")],
+  ])("refuses what is no request, and says: %s", (cause, request: any) => {
+    expect(() => evidenceFromOtlp(request)).toThrow(
+      new RegExp(`^The request cannot be read: .*${cause}`),
+    );
   });
 
   it("refuses a request with a span that it cannot read", () => {
