@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Logger } from "pino";
 import type { Batch } from "../batch.js";
-import { encode } from "../otlp/encode.js";
+import { partialSuccess } from "../otlp/responses.js";
 import type { InputKind, Sink } from "../sink.js";
 import { hasBearerToken } from "../token.js";
 import { Refusal, toRefusal } from "./refusal.js";
@@ -63,8 +63,5 @@ export async function deliver(batch: Batch, kind: InputKind, sink: Sink): Promis
 
 /** OTLP's answer to a request that was taken, in whole or in part. */
 export function protobufResponse({ malformed, problem }: Batch): Buffer {
-  if (malformed === 0) return EMPTY;
-  return encode("ExportResponse", {
-    partialSuccess: { rejected: malformed, errorMessage: problem },
-  });
+  return malformed === 0 ? EMPTY : partialSuccess(malformed, problem ?? "");
 }

@@ -1,5 +1,5 @@
 import { InputError, TooLargeError } from "../input-error.js";
-import { encode } from "../otlp/encode.js";
+import { retryInfo, rpcStatus } from "../otlp/responses.js";
 
 /** Why a request is turned away, and the status that says so on each transport. */
 const STATUSES = {
@@ -16,7 +16,7 @@ const STATUSES = {
 /** The Python SDK makes six attempts in ten seconds at most. This spreads five of them over eight. */
 export const RETRY_AFTER_S = 2;
 
-export const RETRY_INFO: Buffer = encode("RetryInfo", { retryDelay: { seconds: RETRY_AFTER_S } });
+export const RETRY_INFO: Buffer = retryInfo(RETRY_AFTER_S);
 
 export class Refusal extends Error {
   readonly reason: keyof typeof STATUSES;
@@ -34,9 +34,7 @@ export class Refusal extends Error {
 
   /** As a `google.rpc.Status`. */
   toProtobuf(): Buffer {
-    const retry = { typeUrl: "type.googleapis.com/google.rpc.RetryInfo", value: RETRY_INFO };
-    const details = this.retryable ? [retry] : [];
-    return encode("RpcStatus", { code: this.grpcStatus, message: this.message, details });
+    return rpcStatus(this.grpcStatus, this.message, this.retryable ? RETRY_INFO : null);
   }
 }
 
