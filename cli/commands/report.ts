@@ -4,6 +4,7 @@ import { printable } from "../../audit/output.js";
 import { createProgressBar } from "../../audit/progress.js";
 import { DEFAULT_TOLERANCE_MS } from "../../config/defaults.js";
 import {
+  DEFAULT_OBJECTIVES,
   type GivenObjective,
   objectivesWith,
   parseReportObjective,
@@ -28,6 +29,9 @@ import type { StoreReader } from "../../store/store.js";
 import { addFlags, repeatable } from "../flags.js";
 
 const STORE_SETTINGS = { data: SETTINGS.data, postgres: SETTINGS.postgres };
+const OBJECTIVES_HELP = Object.values(DEFAULT_OBJECTIVES)
+  .map(({ wait, thresholdMs, target }) => `${wait} ${formatDuration(thresholdMs)} ${target * 100}%`)
+  .join(", ");
 
 interface Flags {
   readonly data?: string;
@@ -79,7 +83,7 @@ export function register(program: Command): void {
     .option("--include-synthetic", "count synthetic calls too")
     .option(
       "--objective <spec>",
-      "such as wait=answer,within=6s,target=99% (repeatable; default: first_audio 2s, answer 8s, 95%)",
+      `such as wait=answer,within=6s,target=99% (repeatable; default: ${OBJECTIVES_HELP})`,
       repeatable(parseReportObjective),
     )
     .option("--public-url <url>", "the web view's address, for links to calls", parseLinkUrl)
