@@ -7,7 +7,9 @@ export function withWords<Item extends { readonly reason: Reason }>(
   return { ...item, reason: inWords(item.reason) };
 }
 
-export function wordVerdicts(verdicts: Verdicts): Worded<Verdicts> {
+export type WordedVerdicts = Worded<Verdicts>;
+
+export function wordVerdicts(verdicts: Verdicts): WordedVerdicts {
   return {
     ...verdicts,
     turns: verdicts.turns.map((turn) => ({
