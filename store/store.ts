@@ -9,8 +9,15 @@ import type {
   UnboundEvent,
   Verdicts,
 } from "../processor/model/verdict.js";
-import type { SealedRevision } from "./codec/index.js";
-import type { Contents } from "./codec/parcels.js";
+import type {
+  CallKey,
+  CallOutline,
+  CallsQuery,
+  HistoryQuery,
+  Step,
+  StoredCall,
+  TimeRange,
+} from "../processor/publish/stored.js";
 
 /** Evidence that has been acknowledged, in order of arrival. A conversation keeps to one partition. */
 export interface Journal {
@@ -38,10 +45,22 @@ export interface PartitionReader {
   close(): Promise<void>;
 }
 
-/** A record that could not be read has no contents. */
-export interface JournalEntry extends Contents {
+/** A record that could not be read has no evidence. */
+export interface JournalEntry {
   readonly position: number;
   readonly arrivedAtMs: number;
+  /** One for each conversation and `ownTraceId`. */
+  readonly evidence: readonly PackedEvidence[];
+}
+
+/**
+ * Evidence in its stored form, in which it waits out its grace: as objects it takes five times the
+ * memory, and collecting them costs more than judging them does.
+ */
+export interface PackedEvidence extends CallKey {
+  /** How many pieces there are. */
+  readonly size: number;
+  unpack(): Evidence[];
 }
 
 export interface Cursor {
@@ -55,28 +74,49 @@ export interface Cursor {
 /** Someone else has committed to the partition since this cursor was read. */
 export class StaleCursorError extends Error {}
 
-/** All that one round of judging changed. It is stored whole or not at all. */
+/** Gathers all that one round of judging changed, to be stored whole or not at all. */
 export interface Commit {
+  /** Encodes at once, while the update is in the CPU's cache, and keeps none of its objects. */
+  add(update: CallUpdate): void;
+  /**
+   * Returns the new cursor, or throws `StaleCursorError` and changes nothing. After any other error
+   * it can be tried again.
+   */
+  save(round: RoundTotals): Promise<Cursor>;
+}
+
+export interface RoundTotals {
   readonly from: Cursor;
   readonly position: number;
-  readonly conversations: readonly ConversationUpdate[];
   /** Amounts to add to this partition's totals. */
   readonly totals: readonly Total[];
   readonly coverage: readonly CoverageCount[];
   readonly outbox: readonly OutboxMessage[];
 }
 
-export interface ConversationUpdate {
-  readonly conversationId: string;
-  /** Null when only `open` changed. */
-  readonly revision: SealedRevision | null;
-  /** More is expected, so whoever owns the partition next has to close it if nothing comes. */
-  readonly open: boolean;
-  /** From `summarise`, for one that is not open: all its standing verdicts. It only saves time. */
-  readonly summary?: Buffer;
-  /** Findings that are new or revised. */
-  readonly findings: readonly Finding[];
-  readonly retractedFindingIds: readonly string[];
+export interface CallUpdate extends CallKey {
+  readonly revision: NewRevision | null;
+  /** Null when it is as stored, and the call's own verdict is too. The first update always has it. */
+  readonly outline: CallOutline | null;
+  /** It could not be read or judged. The next update without this takes the mark off. */
+  readonly isSetAside?: boolean;
+  /** For a call that has closed, all its standing verdicts. It only saves time. */
+  readonly summary?: Verdicts;
+  readonly findings: readonly FindingUpdate[];
+}
+
+export interface NewRevision extends Step, Pick<Revision, "judgedAtMs" | "build"> {
+  /** More evidence, from the journal, whose bytes are stored as they are. */
+  readonly packed: readonly PackedEvidence[];
+  /** The part of the call that it bears on. */
+  readonly range: TimeRange;
+}
+
+export interface FindingUpdate {
+  readonly event: "found" | "revised" | "retracted";
+  readonly finding: Finding;
+  /** It needs a review from now on, whatever was reviewed before. */
+  readonly isRaised: boolean;
 }
 
 /** One number behind `/metrics`. The store does not interpret `series`. */
@@ -155,8 +195,16 @@ export interface Retention {
 
 /** What the web view and the report read. */
 export interface StoreReader {
-  /** Each known conversation's revisions, oldest first. */
-  revisions(conversationIds: readonly string[]): Promise<Map<string, Revision[]>>;
+  /**
+   * A conversation's revisions, oldest first, and how many more could not be read. With `callId`, a
+   * trace id or a channel's id, only those of that call and of what fits no call.
+   */
+  revisions(
+    conversationId: string,
+    callId?: string,
+  ): Promise<{ revisions: Revision[]; unreadable: number }>;
+  /** The standing findings of a conversation. */
+  findingsOf(conversationId: string): Promise<StoredFinding[]>;
   /** The conversation with this id; failing that, those that have it as a trace or call id. */
   findConversations(id: string): Promise<string[]>;
   /**
@@ -178,9 +226,19 @@ export interface StoreReader {
 
 export interface Store extends StoreReader {
   cursor(partition: number): Promise<Cursor>;
-  /** Returns the new cursor, or throws `StaleCursorError` and changes nothing. */
-  commit(commit: Commit): Promise<Cursor>;
+  begin(): Commit;
+  /** Those with an open call. */
   openConversations(partition: number): Promise<string[]>;
+  /** One list for each query. */
+  calls(queries: readonly CallsQuery[]): Promise<StoredCall[][]>;
+  /** For each query its revisions, oldest first, or why one of them cannot be decoded. */
+  history(queries: readonly HistoryQuery[]): Promise<(Step[] | Error)[]>;
+  /** Every stored call, or only those set aside, a batch at a time. A conversation's are together. */
+  listCalls(
+    which: "all" | "set-aside",
+  ): AsyncIterable<readonly (CallKey & { partition: number })[]>;
+  /** How many calls are set aside. */
+  setAsideCount(partition: number): Promise<number>;
   totals(partition: number): Promise<Total[]>;
   /** Unreviewed confirmation findings whose `judged_at_ms` is `sinceMs` or later. */
   openFindings(sinceMs: number): Promise<OpenFindings[]>;
