@@ -1,12 +1,11 @@
-import { unpack } from "./codec/parcels.js";
-import { readRecord } from "./follow.js";
+import { entriesOf, inBatches } from "./follow.js";
 import type { ClientOptions } from "./kafka/client.js";
 import { KafkaJournal, type KafkaJournalEvents } from "./kafka/journal.js";
 import { ensureTopic, type Topic } from "./kafka/topic.js";
 import { closingOnFailure, connectAndUpgrade, lockSetup } from "./postgres/index.js";
 import { type Database, insert, query, type Work } from "./sql/database.js";
 import { createStore } from "./sql/store.js";
-import type { Journal, Store } from "./store.js";
+import type { Journal, JournalEntry, Store } from "./store.js";
 
 export interface ClusterOptions extends KafkaJournalEvents {
   readonly kafka: ClientOptions;
@@ -72,7 +71,7 @@ function* bindTopic(topic: Topic): Work<Topic> {
     yield* query("DELETE FROM topic");
     yield* insert("topic (name, id, partitions)", [[topic.name, topic.id, partitions]]);
     // A topic that was made again counts its offsets from zero.
-    yield* query("UPDATE cursors SET position = -1, commits = commits + 1");
+    yield* query("UPDATE cursors SET position = -1, commit_count = commit_count + 1");
   }
   return { ...topic, partitions };
 }
@@ -87,16 +86,23 @@ async function handOverMigrated(
   events: KafkaJournalEvents,
   now: () => number,
 ): Promise<void> {
+  function* entriesIn(rows: readonly [number, Buffer][]): Iterable<JournalEntry> {
+    for (const [position, body] of rows) {
+      yield* entriesOf(body, { partition: 0, position, arrivedAtMs: 0 }, events);
+    }
+  }
   for (;;) {
     const sql = "SELECT position, body FROM journal ORDER BY position LIMIT ?";
     const rows = await database.read(query<[number, Buffer]>(sql, ENTRIES_PER_HANDOVER));
     const [last] = rows.at(-1) ?? [];
     if (last === undefined) return;
-    const evidence = rows.flatMap(([position, body]) =>
-      readRecord(body, { partition: 0, position }, events).parcels.flatMap(unpack),
-    );
-    // Kafka's retention runs by this time, so an old one could have the records deleted at once.
-    await journal.append(evidence, now());
+    for (const { entries } of inBatches(entriesIn(rows), () => false)) {
+      const evidence = entries.flatMap((entry) =>
+        entry.evidence.flatMap((packed) => packed.unpack()),
+      );
+      // Kafka's retention runs by this time, so an old one could have the records deleted at once.
+      await journal.append(evidence, now());
+    }
     await database.write(query("DELETE FROM journal WHERE position <= ?", last));
   }
 }

@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Contents, NO_CONTENTS, openRecord } from "./codec/parcels.js";
+import { MAX_CALLS_PER_RECORD, MAX_PIECES_PER_RECORD, readRecord } from "./codec/records.js";
 import type { Cursor, JournalEntry, OpenReader, PartitionReader } from "./store.js";
 
 export const RETRY_MS = 1000;
+/** A batch ends once it holds as much as this many full records. */
+const RECORDS_PER_BATCH = 4;
 
 /** What a journal tells its owner about, for the log and the metrics. */
 export interface JournalEvents {
@@ -85,16 +87,50 @@ export function pause(durationMs: number, signal: AbortSignal): Promise<void> {
   return sleep(durationMs, undefined, { signal }).catch(() => {});
 }
 
-/** A record that cannot be read is reported, and must not block those behind it. */
-export function readRecord(
+/**
+ * A record's entries: one, unless an earlier release wrote it larger than records now are. One that
+ * cannot be read is reported, and must not block those behind it.
+ */
+export function* entriesOf(
   body: Buffer,
-  record: { partition: number; position: number },
+  {
+    partition,
+    position,
+    arrivedAtMs,
+  }: { partition: number; position: number; arrivedAtMs: number },
   events: JournalEvents,
-): Contents {
+): Iterable<JournalEntry> {
   try {
-    return openRecord(body);
+    for (const { evidence, isLast } of readRecord(body)) {
+      yield { position: isLast ? position : position - 1, arrivedAtMs, evidence };
+    }
   } catch (error) {
-    events.onUnreadable?.({ ...record, error: (error as Error).message });
-    return NO_CONTENTS;
+    events.onUnreadable?.({ partition, position, error: (error as Error).message });
+    yield { position, arrivedAtMs, evidence: [] };
   }
+}
+
+/** Cuts entries into batches of bounded size. Only the last, which always comes, can be at the head. */
+export function* inBatches(
+  entries: Iterable<JournalEntry>,
+  isAtHead: () => boolean,
+): Iterable<Batch> {
+  let batch: JournalEntry[] = [];
+  let records = 0;
+  for (const entry of entries) {
+    if (records >= RECORDS_PER_BATCH) {
+      yield { entries: batch, atHead: false };
+      [batch, records] = [[], 0];
+    }
+    batch.push(entry);
+    records += Math.max(
+      piecesIn(entry) / MAX_PIECES_PER_RECORD,
+      entry.evidence.length / MAX_CALLS_PER_RECORD,
+    );
+  }
+  yield { entries: batch, atHead: isAtHead() };
+}
+
+export function piecesIn({ evidence }: JournalEntry): number {
+  return evidence.reduce((sum, { size }) => sum + size, 0);
 }

@@ -10,6 +10,8 @@ const NUMBERED_TABLES = [
   "conversations",
   "revisions",
   "summaries",
+  "unsplit_revisions",
+  "unsplit_summaries",
   "findings",
   "reviews",
   "unbound",
@@ -57,7 +59,8 @@ function* copyAll(source: Sqlite.Database, place: string, partitions: number): W
   for (const table of NUMBERED_TABLES) {
     yield* query(`SELECT setval(pg_get_serial_sequence('${table}', 'id'), max(id)) FROM ${table}`);
   }
-  return counts as RowCounts;
+  const [[calls] = [0]] = yield* query<[number]>("SELECT count(*) FROM calls WHERE trace_id <> ''");
+  return { ...counts, calls } as RowCounts;
 }
 
 function* copyTable(source: Sqlite.Database, table: string, partitions: number): Work<number> {

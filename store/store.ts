@@ -47,6 +47,10 @@ export interface PartitionReader {
 
 /** A record that could not be read has no evidence. */
 export interface JournalEntry {
+  /**
+   * Where the cursor may stand once this entry and all before it are stored. It never falls, but it
+   * can repeat: of an oversized record's entries, all but the last have the position before it.
+   */
   readonly position: number;
   readonly arrivedAtMs: number;
   /** One for each conversation and `ownTraceId`. */

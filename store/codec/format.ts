@@ -2,8 +2,13 @@
 // a general format cannot make. Names and common words take one byte, a repeated id is a reference,
 // hexadecimal ids are packed, and a time is its distance from the time before.
 
-/** The first byte of every blob. Raise it with any change to this file or to the vocabulary. */
-export const FORMAT = 1;
+/**
+ * The first byte of every blob that is written. A new format adds shapes and words at the ends of
+ * their lists and takes tags that are free, so that one reader serves every format from the first.
+ * What else differs between formats is in `index.ts`.
+ */
+export const FORMAT = 2;
+export const FIRST_FORMAT = 1;
 
 /** Ranges of tags that carry a small number themselves. Larger numbers follow a tag of their own. */
 export const SHORT_WORD = 0x00;

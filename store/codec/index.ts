@@ -1,61 +1,115 @@
-import type { Evidence } from "../../processor/model/evidence.js";
 import type { Revision } from "../../processor/model/revision.js";
-import type { Verdicts } from "../../processor/model/verdict.js";
+import { SECTIONS, type Verdicts } from "../../processor/model/verdict.js";
+import type { Step } from "../../processor/publish/stored.js";
+import type { NewRevision } from "../store.js";
 import { BlobReader, Bytes } from "./reader.js";
+import { asEvidence, PackedBlob } from "./records.js";
 import { writeBlob } from "./writer.js";
 
+// What the store's rows hold. Each decoder returns its error, so that one bad row stops no other.
+
 export type VerdictChange = Pick<Revision, "verdicts" | "withdrawn">;
+export type StoredRevision = Revision & Step;
 
 /** Stores any plain data exactly, the order of its keys included. */
 export function encode(value: unknown): Buffer {
   return writeBlob(value);
 }
 
-export function decode<Value>(blob: Buffer): Value {
-  return new BlobReader(new Bytes(blob)).next() as Value;
+/** A finding, or an unbound event. */
+export function decodeListed<Item extends { id: string }>(body: Buffer): Item | Error {
+  return attempt(body, (reader) => {
+    const item = reader.next();
+    if (!hasId(item)) throw notVerdicts();
+    return item as Item;
+  });
 }
 
-/** A revision as it is stored, with what the store's indexes need to know of it. */
-export interface SealedRevision extends Pick<Revision, "judgedAtMs" | "withdrawn"> {
-  readonly body: Buffer;
-  readonly calls: Verdicts["calls"];
-  readonly unboundEvents: Verdicts["unbound_events"];
+/**
+ * The verdicts come first, so that a scan can stop short of the evidence. The journal's blobs come
+ * last, as they are, each in the format that it was written in.
+ */
+export function encodeRevision(revision: Omit<NewRevision, "range">): Buffer {
+  const { verdicts, withdrawn, judgedAtMs, build, evidence, moved, packed } = revision;
+  const head = writeBlob(verdicts, withdrawn, judgedAtMs, build, evidence, moved, packed.length);
+  if (packed.length === 0) return head;
+  const blobs = packed.map((blob) =>
+    blob instanceof PackedBlob
+      ? blob.bytes.buffer.subarray(blob.start, blob.end)
+      : writeBlob(blob.unpack()),
+  );
+  return Buffer.concat([head, ...blobs]);
 }
 
-/** Sealed while it is still in the CPU's cache, a revision costs half as much to encode. */
-export function seal(revision: Revision): SealedRevision {
-  const { judgedAtMs, withdrawn, verdicts } = revision;
-  const { calls, unbound_events: unboundEvents } = verdicts;
-  return { body: encodeRevision(revision), judgedAtMs, withdrawn, calls, unboundEvents };
-}
-
-/** The verdicts come first, so that a scan can stop short of the evidence. */
-export function encodeRevision(revision: Revision): Buffer {
-  const { verdicts, withdrawn, judgedAtMs, build, evidence } = revision;
-  return writeBlob(verdicts, withdrawn, judgedAtMs, build, evidence);
-}
-
-/** All of a conversation's standing verdicts, as one change that takes the place of its history. */
-export function summarise(verdicts: Verdicts): Buffer {
+/** All of a call's standing verdicts, as one change that takes the place of its history. */
+export function encodeSummary(verdicts: Verdicts): Buffer {
   return writeBlob(verdicts, []);
 }
 
-export function decodeRevision(blob: Buffer): Revision {
-  const reader = new BlobReader(new Bytes(blob));
-  const { verdicts, withdrawn } = readVerdictChange(reader);
-  return {
-    judgedAtMs: reader.next() as number,
-    build: reader.next() as string,
-    evidence: reader.next() as Evidence[],
-    verdicts,
-    withdrawn,
-  };
+export function decodeRevision(body: Buffer): StoredRevision | Error {
+  return attempt(body, (head, bytes) => {
+    const { verdicts, withdrawn } = readVerdictChange(head);
+    const [judgedAtMs, build] = [head.next(), head.next()];
+    if (typeof judgedAtMs !== "number" || typeof build !== "string") throw notVerdicts();
+    const evidence = asEvidence(head.next());
+    const moved = head.format === 1 ? [] : asKeys(head.next());
+    let reader = head;
+    for (let left = head.format === 1 ? 0 : Number(head.next()); left > 0; left--) {
+      reader = new BlobReader(bytes, reader.offset);
+      for (const piece of asEvidence(reader.next())) evidence.push(piece);
+    }
+    return { judgedAtMs, build, evidence, moved, verdicts, withdrawn };
+  });
 }
 
-export function decodeVerdictChange(revisionOrSummary: Buffer): VerdictChange {
-  return readVerdictChange(new BlobReader(new Bytes(revisionOrSummary)));
+export function decodeVerdictChange(revisionOrSummary: Buffer): VerdictChange | Error {
+  return attempt(revisionOrSummary, readVerdictChange);
+}
+
+export function isReadable<Value>(decoded: Value | Error): decoded is Value {
+  return !(decoded instanceof Error);
+}
+
+function attempt<Value>(
+  body: Buffer,
+  read: (reader: BlobReader, bytes: Bytes) => Value,
+): Value | Error {
+  try {
+    const bytes = new Bytes(body);
+    return read(new BlobReader(bytes), bytes);
+  } catch (error) {
+    return error as Error;
+  }
 }
 
 function readVerdictChange(reader: BlobReader): VerdictChange {
-  return { verdicts: reader.next(), withdrawn: reader.next() } as VerdictChange;
+  const verdicts = reader.next() as Verdicts;
+  for (const section of SECTIONS) {
+    const list: unknown = verdicts?.[section];
+    if (!Array.isArray(list) || !list.every(hasId)) throw notVerdicts();
+  }
+  return { verdicts: upgraded(verdicts, reader.format), withdrawn: asKeys(reader.next()) };
+}
+
+/** Gives the verdicts of an earlier format the fields that have been added since. */
+function upgraded(verdicts: Verdicts, format: number): Verdicts {
+  if (format > 1) return verdicts;
+  return {
+    ...verdicts,
+    calls: verdicts.calls.map((call) => ({ ...call, framework: "rasa" })),
+    turns: verdicts.turns.map((turn) => ({ ...turn, tools: [] })),
+  };
+}
+
+function hasId(value: unknown): boolean {
+  return typeof (value as { id?: unknown } | null | undefined)?.id === "string";
+}
+
+function asKeys(value: unknown): string[] {
+  if (Array.isArray(value) && value.every((key) => typeof key === "string")) return value;
+  throw notVerdicts();
+}
+
+function notVerdicts(): Error {
+  return new Error("The record does not hold verdicts.");
 }

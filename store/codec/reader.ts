@@ -24,6 +24,7 @@ export class Bytes {
 export class BlobReader {
   /** Where the next value, or the next blob, begins. */
   offset: number;
+  readonly format: number;
   private readonly bytes: Buffer;
   private readonly view: DataView;
   private readonly read: unknown[] = [];
@@ -34,10 +35,19 @@ export class BlobReader {
     this.offset = start;
     this.bytes = buffer;
     this.view = view;
-    const version = this.byte();
-    if (version !== format.FORMAT) {
-      throw new Error(`The record is in format ${version}, which this deadair cannot read.`);
+    this.format = this.byte();
+    if (this.format < format.FIRST_FORMAT || this.format > format.FORMAT) {
+      throw new Error(`The record is in format ${this.format}, which this deadair cannot read.`);
     }
+  }
+
+  /** If a list is next, goes into it, so that `next` gives its items, and returns its length. */
+  enterList(): number | null {
+    const tag = this.byte();
+    if (tag === format.LIST) return this.number();
+    if (tag >= format.SHORT_LIST && tag < format.WORD) return tag - format.SHORT_LIST;
+    this.offset--;
+    return null;
   }
 
   next(): unknown {
@@ -88,7 +98,7 @@ export class BlobReader {
     return Object.fromEntries(keys.map((key) => [key, this.next()]));
   }
 
-  private list(length: number): unknown[] {
+  list(length: number): unknown[] {
     const list: unknown[] = [];
     while (list.length < length) list.push(this.next());
     return list;

@@ -1,5 +1,5 @@
 import * as format from "./format.js";
-import { shapeOf, shapeWriters } from "./shapes.js";
+import { shapeOf } from "./shapes.js";
 import { WORDS } from "./vocabulary.js";
 
 // Each function here writes at `at` in one fixed buffer, and returns where it stopped. Writing never
@@ -10,8 +10,6 @@ const BUFFER_BYTES = 128 * 1024;
 const SHORT_TEXT_LENGTH = 256;
 /** Before this, there is room for such a string or for any other scalar. */
 const FULL_AT = BUFFER_BYTES - 4 * SHORT_TEXT_LENGTH;
-/** An id this long is not looked for among the words. */
-const SHORTEST_ID_LENGTH = 16;
 /** How many origins a blob keeps track of. A call has about three. */
 const SHARED_KEPT = 8;
 /** Numbers above this are taken for epoch times. */
@@ -26,24 +24,24 @@ const spilled = { parts: [] as Buffer[], byteCount: 0 };
 const NIBBLES = new Int8Array(128).fill(-1);
 for (let digit = 0; digit < 16; digit++) NIBBLES[digit.toString(16).charCodeAt(0)] = digit;
 
-// A Map would hash every id in full, which took a third of the time. Instead a string has one slot,
-// chosen by a few of its characters. Losing a slot to another string only means being spelt again.
-const SLOT_BITS = 10;
-const SLOTS = 2 ** SLOT_BITS;
+// A Map would hash every id in full, which costs a third of the time. Instead a few characters
+// choose a string's bucket. Losing it to another string only means being spelt again.
+const BUCKET_BITS = 10;
+const BUCKETS = 2 ** BUCKET_BITS;
 
-function slotOf(text: string): number {
+function bucketOf(text: string): number {
   const last = text.length - 1;
   const sample =
     (text.charCodeAt(0) << 16) | (text.charCodeAt(last >> 1) << 8) | text.charCodeAt(last);
-  return Math.imul(sample ^ (last << 24), 0x9e3779b1) >>> (32 - SLOT_BITS);
+  return Math.imul(sample ^ (last << 24), 0x9e3779b1) >>> (32 - BUCKET_BITS);
 }
 
-/** The first word in each slot, and for each word the next in its slot; -1 where there is none. */
-const firstWords = new Int16Array(SLOTS).fill(-1);
+/** The first word in each bucket, and for each word the next in its bucket; -1 where there is none. */
+const firstWords = new Int16Array(BUCKETS).fill(-1);
 const nextWords = new Int16Array(WORDS.length);
 for (const [number, word] of WORDS.entries()) {
-  nextWords[number] = firstWords[slotOf(word)] as number;
-  firstWords[slotOf(word)] = number;
+  nextWords[number] = firstWords[bucketOf(word)] as number;
+  firstWords[bucketOf(word)] = number;
 }
 
 const blob = {
@@ -52,20 +50,9 @@ const blob = {
   sharedCount: 0,
   lastTicks: 0,
 };
-/** The places of each slot's latest string, and of the latest shared objects. */
-const slotPlaces = new Int32Array(SLOTS);
+/** The places of each bucket's latest string, and of the latest shared objects. */
+const bucketPlaces = new Int32Array(BUCKETS);
 const sharedPlaces = new Int32Array(SHARED_KEPT);
-
-const SHAPE_WRITERS = shapeWriters({
-  any: writeValue,
-  number: (value, at) =>
-    typeof value === "number" && at < FULL_AT ? writeNumber(value, at) : writeValue(value, at),
-  id: (value, at) =>
-    typeof value === "string" && value.length >= SHORTEST_ID_LENGTH && at < FULL_AT
-      ? writeNonWord(value, slotOf(value), at)
-      : writeValue(value, at),
-  shared: writeShared,
-});
 
 /** Writes plain data, one value after another. Later values may refer to parts of earlier ones. */
 export function writeBlob(...values: unknown[]): Buffer {
@@ -172,21 +159,17 @@ function writeReference(place: number, at: number): number {
 }
 
 function writeString(text: string, at: number): number {
-  const slot = text.length === 0 ? 0 : slotOf(text);
-  for (let word = firstWords[slot] as number; word >= 0; word = nextWords[word] as number) {
+  const bucket = text.length === 0 ? 0 : bucketOf(text);
+  for (let word = firstWords[bucket] as number; word >= 0; word = nextWords[word] as number) {
     if (WORDS[word] !== text) continue;
     return word < format.SHORT_REFERENCE
       ? writeByte(format.SHORT_WORD + word, at)
       : writeTagged(format.WORD, word, at);
   }
-  return writeNonWord(text, slot, at);
-}
-
-function writeNonWord(text: string, slot: number, at: number): number {
   const { written } = blob;
-  const place = slotPlaces[slot] as number;
+  const place = bucketPlaces[bucket] as number;
   if (place < written.length && written[place] === text) return writeReference(place, at);
-  slotPlaces[slot] = written.push(text) - 1;
+  bucketPlaces[bucket] = written.push(text) - 1;
   return spell(text, at);
 }
 
@@ -240,11 +223,15 @@ function writeList(list: readonly unknown[], from: number): number {
 
 function writeObject(object: object, from: number): number {
   const shape = shapeOf(object);
-  const writeFields = shape < 0 ? undefined : SHAPE_WRITERS[shape];
-  if (writeFields) return writeFields(object, writeByte(format.KNOWN_SHAPE + shape, from));
-  let at = writeValue(Object.keys(object), writeByte(format.OTHER_SHAPE, from));
-  for (const [key, value] of Object.entries(object)) {
-    at = key === "origin" ? writeShared(value, at) : writeValue(value, at);
+  let at =
+    shape < 0
+      ? writeValue(Object.keys(object), writeByte(format.OTHER_SHAPE, from))
+      : writeByte(format.KNOWN_SHAPE + shape, from);
+  // In this form of loop alone, V8 reads each field by its position.
+  for (const key in object) {
+    const value = (object as Record<string, unknown>)[key];
+    if (value === null && at < FULL_AT) bytes[at++] = format.NULL;
+    else at = key === "origin" ? writeShared(value, at) : writeValue(value, at);
   }
   return at;
 }

@@ -1,12 +1,14 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { ProtocolError, protocolErrors } from "@platformatic/kafka";
 import {
   type Batch,
+  entriesOf,
   type Follower,
   followPartition,
+  inBatches,
   type JournalEvents,
   pause,
   RETRY_MS,
-  readRecord,
 } from "../follow.js";
 import type { Cursor, Journal, JournalEntry, OpenReader } from "../store.js";
 import { type ClientOptions, kafkaError } from "./client.js";
@@ -142,27 +144,32 @@ export class KafkaJournal implements Journal {
       const last = fetched.records?.at(-1);
       if (last) offset = Number(last.firstOffset) + last.lastOffsetDelta + 1;
       const atHead = offset >= Number(fetched.highWatermark);
-      if (entries.length > 0 || atHead !== wasAtHead) yield { entries, atHead };
+      for (const batch of inBatches(entries, () => atHead)) {
+        if (batch.entries.length > 0 || atHead !== wasAtHead) yield batch;
+        await nextTurn();
+      }
       wasAtHead = atHead;
     }
   }
 
-  #entriesOf({ partitionIndex: partition, records = [] }: Fetched, from: number): JournalEntry[] {
-    const entries: JournalEntry[] = [];
+  *#entriesOf(
+    { partitionIndex: partition, records = [] }: Fetched,
+    from: number,
+  ): Iterable<JournalEntry> {
     const nowMs = this.#options.now();
     for (const batch of records) {
       for (const { offsetDelta, timestampDelta, value } of batch.records) {
         const position = Number(batch.firstOffset) + offsetDelta;
         if (position < from) continue;
-        entries.push({
-          position,
-          // Another node's clock may be ahead, which must not stretch the grace.
-          arrivedAtMs: Math.min(nowMs, Number(batch.firstTimestamp + timestampDelta)),
-          ...readRecord(value ?? Buffer.alloc(0), { partition, position }, this.#options),
-        });
+        // Another node's clock may be ahead, which must not stretch the grace.
+        const arrivedAtMs = Math.min(nowMs, Number(batch.firstTimestamp + timestampDelta));
+        yield* entriesOf(
+          value ?? Buffer.alloc(0),
+          { partition, position, arrivedAtMs },
+          this.#options,
+        );
       }
     }
-    return entries;
   }
 
   #noteStall(what: number | "group"): void {

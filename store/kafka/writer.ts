@@ -1,13 +1,13 @@
 import { ProduceAcks, Producer } from "@platformatic/kafka";
 import type { Evidence } from "../../processor/model/evidence.js";
-import { packRecord } from "../codec/parcels.js";
+import { packRecords } from "../codec/records.js";
 import { pause, RETRY_MS } from "../follow.js";
 import { partitionOf } from "../partition.js";
 import { type ClientOptions, discard, kafkaError, QUICK_RETRIES, within } from "./client.js";
 import type { Topic } from "./topic.js";
 
 /** Under the 1 MiB that a broker takes by default. */
-const MAX_RECORD_BYTES = 900_000;
+const MAX_SEND_BYTES = 900_000;
 /** A sender has to hear of a failure while it still has time to try again. */
 const SEND_TIMEOUT_MS = 5000;
 
@@ -20,7 +20,7 @@ interface Append {
 
 /**
  * Writes evidence to the topic, one send at a time. Requests that come during a send share the
- * next one, as one record for each partition: the client's cost is by the record.
+ * next one, in as few records as can be: the client's cost is by the record.
  */
 export class TopicWriter {
   fault: string | null = null;
@@ -93,10 +93,9 @@ export class TopicWriter {
     );
     const timestamp = BigInt(Math.round(appends.at(-1)?.arrivedAtMs ?? this.#now()));
     this.#producer ??= new Producer({ ...this.#client, ...QUICK_RETRIES });
-    // The broker's limit is on all that one send has for a partition.
     while (records.some((values) => values.length > 0)) {
       const messages = records.flatMap((values, partition) =>
-        values.splice(0, 1).map((value) => ({ topic, partition, value, timestamp })),
+        takeOneSend(values).map((value) => ({ topic, partition, value, timestamp })),
       );
       await within(SEND_TIMEOUT_MS, this.#producer.send({ messages, acks: ProduceAcks.ALL }));
     }
@@ -118,9 +117,23 @@ function byPartition(appends: readonly Append[], partitions: number): Evidence[]
   return shares;
 }
 
-function toRecords(evidence: readonly Evidence[]): Buffer[] {
-  const { record } = packRecord(evidence);
-  if (record.length <= MAX_RECORD_BYTES || evidence.length === 1) return [record];
-  const half = Math.ceil(evidence.length / 2);
-  return [...toRecords(evidence.slice(0, half)), ...toRecords(evidence.slice(half))];
+function toRecords(pieces: readonly Evidence[]): Buffer[] {
+  const records: Buffer[] = [];
+  for (const { body, evidence } of packRecords(pieces)) {
+    const large = body.length > MAX_SEND_BYTES ? evidence.flatMap((packed) => packed.unpack()) : [];
+    const half = large.length >> 1;
+    if (half === 0) records.push(body);
+    else records.push(...toRecords(large.slice(0, half)), ...toRecords(large.slice(half)));
+  }
+  return records;
+}
+
+/** The broker's limit is on all that one send has for a partition. */
+function takeOneSend(records: Buffer[]): Buffer[] {
+  let byteCount = 0;
+  const tooMany = records.findIndex(({ length }) => {
+    byteCount += length;
+    return byteCount > MAX_SEND_BYTES;
+  });
+  return records.splice(0, tooMany < 0 ? records.length : Math.max(1, tooMany));
 }

@@ -17,7 +17,7 @@ const CONNECT_TIMEOUT_MS = 5000;
 /** For a server that has vanished without closing the connection. */
 const STATEMENT_TIMEOUT_MS = 60_000;
 /** The protocol allows 65,535 parameters, and our widest row has 13. */
-const ROWS_PER_INSERT = 2000;
+const ROWS_PER_STATEMENT = 2000;
 
 // A node that freezes or vanishes in mid-commit holds its partition's row lock. These make the
 // server drop it by the time that Kafka has given the partition to another node.
@@ -100,13 +100,12 @@ function placeOf(url: string): string {
 
 async function execute(client: pg.PoolClient, statement: Statement): Promise<Row[]> {
   if ("sql" in statement) return send(client, statement.sql, statement.parameters);
-  const { into, rows, ending } = statement;
-  const places = `(${rows[0]?.map(() => "?").join()})`;
+  const { opening, places, rows, ending } = statement;
   const returned: Row[] = [];
-  for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
-    const some = rows.slice(start, start + ROWS_PER_INSERT);
-    const sql = `INSERT INTO ${into} VALUES ${some.map(() => places).join()} ${ending}`;
-    returned.push(...(await send(client, sql, some.flat())));
+  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
+    const some = rows.slice(start, start + ROWS_PER_STATEMENT);
+    const sql = `${opening} VALUES ${some.map(() => `(${places})`).join()} ${ending}`;
+    for (const row of await send(client, sql, some.flat())) returned.push(row);
   }
   return returned;
 }

@@ -1,46 +1,133 @@
 import { keyOf } from "../../processor/model/revision.js";
-import { encode } from "../codec/index.js";
+import type { CallOutline, TimeRange } from "../../processor/publish/stored.js";
+import { encode, encodeRevision, encodeSummary } from "../codec/index.js";
 import {
+  type CallUpdate,
   type Commit,
-  type ConversationUpdate,
   type Cursor,
+  type RoundTotals,
   StaleCursorError,
   type Total,
 } from "../store.js";
+import {
+  type CallRow,
+  type CallRowKey,
+  deleteRowsOf,
+  IS_WANTED,
+  KEY_COLUMNS,
+  NO_CALL,
+  NO_VERDICT_MS,
+  nameOf,
+  REVISIONS,
+  readCallRows,
+  saveCallRows,
+} from "./calls.js";
 import { addCoverage } from "./coverage.js";
-import { type Database, insert, query, type Row, type Work } from "./database.js";
-import { retractFindings, saveFindings } from "./findings.js";
+import {
+  type Database,
+  fromExcluded,
+  insert,
+  query,
+  queryEach,
+  type Row,
+  type Work,
+} from "./database.js";
+import { type EncodedFinding, encodeFinding, saveFindings } from "./findings.js";
+import { ALL_TIME } from "./split.js";
+import { lockConversations } from "./unsplit.js";
 
-/** An update, with the id of its conversation's row. */
-export type NumberedUpdate = readonly [conversation: number, update: ConversationUpdate];
-
-interface Circumstances {
-  readonly nowMs: number;
-  readonly engine: Database["engine"];
+/** What the tables need of an update. */
+interface EncodedUpdate extends Pick<CallUpdate, "conversationId" | "outline"> {
+  readonly traceId: string;
+  readonly atMs: number;
+  readonly isSetAside: boolean;
+  /** From the call's own verdict, if that has changed. */
+  readonly listing: Pick<CallRow, "callId" | "atMs"> | null;
+  readonly revision: { readonly range: TimeRange; readonly body: Buffer } | null;
+  readonly summary: Buffer | null;
+  readonly withdrawn: readonly string[];
+  readonly unbound: readonly (readonly [key: string, atMs: number, body: Buffer])[];
+  readonly findings: readonly EncodedFinding[];
 }
+
+export type KeyedUpdate = readonly [key: CallRowKey, update: EncodedUpdate];
+
+const UNLISTED = { callId: null, atMs: NO_VERDICT_MS };
+/** For a call that retention removed while it was being judged. */
+const UNKNOWN_OUTLINE: CallOutline = { range: ALL_TIME, isOpen: false, untraced: "none" };
 
 export function* readCursor(partition: number): Work<Cursor> {
   const [[position, commits] = [-1, 0]] = yield* query<[number, number]>(
-    "SELECT position, commits FROM cursors WHERE part = ?",
+    "SELECT position, commit_count FROM cursors WHERE part = ?",
     partition,
   );
   return { partition, position, commits };
 }
 
-export function* applyCommit(commit: Commit, circumstances: Circumstances): Work<Cursor> {
-  const { nowMs } = circumstances;
-  const { partition } = commit.from;
-  const cursor = yield* swapCursor(commit.from, commit.position);
-  const updates = yield* saveConversations(commit.conversations, partition, circumstances);
-  yield* withdraw(updates);
-  yield* saveRevisions(updates);
-  yield* retractFindings(commit.conversations.flatMap((update) => update.retractedFindingIds));
-  yield* saveFindings(updates, nowMs);
-  yield* addTotals(partition, commit.totals);
-  yield* addCoverage(partition, commit.coverage);
+export function beginCommit(database: Database, now: () => number): Commit {
+  const updates: EncodedUpdate[] = [];
+  return {
+    add: (update) => void updates.push(encodeUpdate(update, now)),
+    save: (round) => database.write(applyCommit(updates, round, now(), database.engine)),
+  };
+}
+
+function encodeUpdate(update: CallUpdate, now: () => number): EncodedUpdate {
+  const { revision, summary } = update;
+  const call = revision?.verdicts.calls[0];
+  const withdrawn = revision?.withdrawn.slice() ?? [];
+  const withdrawal = withdrawn.some((key) => key.startsWith("calls/")) ? UNLISTED : null;
+  return {
+    conversationId: update.conversationId,
+    traceId: update.traceId ?? NO_CALL,
+    outline: update.outline && { ...update.outline, range: { ...update.outline.range } },
+    atMs: revision?.judgedAtMs ?? now(),
+    isSetAside: update.isSetAside ?? false,
+    listing: call ? { callId: call.call_id, atMs: call.at_ms } : withdrawal,
+    revision: revision && { range: { ...revision.range }, body: encodeRevision(revision) },
+    summary: summary ? encodeSummary(summary) : null,
+    withdrawn,
+    unbound: (revision?.verdicts.unbound_events ?? []).map((event) => [
+      keyOf("unbound_events", event),
+      event.at_ms,
+      encode(event),
+    ]),
+    findings: update.findings.map(encodeFinding),
+  };
+}
+
+function* applyCommit(
+  encoded: readonly EncodedUpdate[],
+  round: RoundTotals,
+  nowMs: number,
+  engine: Database["engine"],
+): Work<Cursor> {
+  const { partition } = round.from;
+  const cursor = yield* swapCursor(round.from, round.position);
+  const names = [...new Set(encoded.map((update) => update.conversationId))];
+  const known = yield* lockConversations(names, engine);
+  const added = new Map(
+    yield* insert<[string, number]>(
+      "conversations (name, part, is_open)",
+      names.filter((name) => !known.has(name)).map((name) => [name, partition, 0]),
+      "RETURNING name, id",
+    ),
+  );
+  const updates = encoded.map((update): KeyedUpdate => {
+    const conversation = known.get(update.conversationId) ?? added.get(update.conversationId);
+    return [[conversation as number, update.traceId], update];
+  });
+  const ofKnown = updates.filter(([, update]) => known.has(update.conversationId));
+  const stored = yield* readCallRows(ofKnown.map(([key]) => key));
+  yield* saveCalls(updates, stored);
+  yield* saveRevisions(updates, stored);
+  yield* saveUnbound(updates);
+  yield* saveFindings(updates);
+  yield* addTotals(partition, round.totals);
+  yield* addCoverage(partition, round.coverage);
   yield* insert(
     "outbox (channel, queued_at_ms, body)",
-    commit.outbox.map(({ channel, body }) => [channel, nowMs, body]),
+    round.outbox.map(({ channel, body }) => [channel, nowMs, body]),
   );
   return cursor;
 }
@@ -49,11 +136,11 @@ export function* applyCommit(commit: Commit, circumstances: Circumstances): Work
 function* swapCursor({ partition, commits }: Cursor, position: number): Work<Cursor> {
   if (commits === 0) {
     const start = [partition, -1, 0];
-    yield* insert("cursors (part, position, commits)", [start], "ON CONFLICT DO NOTHING");
+    yield* insert("cursors (part, position, commit_count)", [start], "ON CONFLICT DO NOTHING");
   }
   const swapped = yield* query(
-    `UPDATE cursors SET position = ?, commits = commits + 1 WHERE part = ? AND commits = ?
-     RETURNING commits`,
+    `UPDATE cursors SET position = ?, commit_count = commit_count + 1
+     WHERE part = ? AND commit_count = ? RETURNING part`,
     position,
     partition,
     commits,
@@ -64,91 +151,81 @@ function* swapCursor({ partition, commits }: Cursor, position: number): Work<Cur
   return { partition, position, commits: commits + 1 };
 }
 
-/** Most revisions find their conversation's row as it should be, and write nothing to it. */
-function* saveConversations(
-  updates: readonly ConversationUpdate[],
-  partition: number,
-  { nowMs, engine }: Circumstances,
-): Work<NumberedUpdate[]> {
-  if (updates.length === 0) return [];
-  const unknown = new Map(updates.map((update) => [update.conversationId, update]));
-  const sinceMs = (update?: ConversationUpdate): number => update?.revision?.judgedAtMs ?? nowMs;
-  // The lock keeps out retention, which may be running on another node.
-  const known = yield* query<[string, number, number, number | null]>(
-    `SELECT name, id, is_open, plain_since_ms FROM conversations WHERE name IN ?
-     ${engine === "postgres" ? "FOR UPDATE" : ""}`,
-    [...unknown.keys()],
-  );
-  const ids = new Map<string, number>();
-  const toggled: number[] = [];
-  const wereClosed: number[] = [];
-  for (const [name, id, isOpen, plainSinceMs] of known) {
-    const update = unknown.get(name);
-    unknown.delete(name);
-    ids.set(name, id);
-    if (Number(update?.open) !== isOpen) toggled.push(id);
-    if (isOpen === 0) wereClosed.push(id);
-    if (plainSinceMs !== null) continue;
-    yield* query("UPDATE conversations SET plain_since_ms = ? WHERE id = ?", sinceMs(update), id);
+function* saveCalls(
+  updates: readonly KeyedUpdate[],
+  stored: ReadonlyMap<string, CallRow>,
+): Work<void> {
+  const changed = new Map<string, [CallRowKey, CallRow, number]>();
+  const revisedFindings: CallRowKey[] = [];
+  for (const [key, update] of updates) {
+    const name = nameOf(key);
+    if (update.findings.length > 0 && stored.has(name)) revisedFindings.push(key);
+    const before = changed.get(name)?.[1] ?? stored.get(name);
+    const { isSetAside, listing } = update;
+    if (before && !update.outline && !listing && before.isSetAside === isSetAside) continue;
+    const { callId, atMs } = listing ?? before ?? UNLISTED;
+    let outline = update.outline ?? before?.outline ?? UNKNOWN_OUTLINE;
+    if (isSetAside && before) outline = widened(outline, before.outline);
+    const sinceMs = changed.get(name)?.[2] ?? update.atMs;
+    changed.set(name, [key, { callId, atMs, outline, isSetAside }, sinceMs]);
   }
-  if (wereClosed.length > 0)
-    yield* query("DELETE FROM summaries WHERE conversation IN ?", wereClosed);
-  if (toggled.length > 0) {
-    yield* query("UPDATE conversations SET is_open = 1 - is_open WHERE id IN ?", toggled);
-  }
-  const added = yield* insert<[string, number]>(
-    "conversations (name, part, is_open, plain_since_ms)",
-    [...unknown].map(([name, update]) => [name, partition, Number(update.open), sinceMs(update)]),
-    "RETURNING name, id",
-  );
-  for (const [name, id] of added) ids.set(name, id);
-  return updates.map((update) => [ids.get(update.conversationId) as number, update]);
+  yield* saveCallRows([...changed.values()]);
+  // Retention has to look again at whether these are still to be kept for longer.
+  const sql = `UPDATE calls SET is_kept = 0 FROM wanted WHERE ${IS_WANTED} AND is_kept + 0 = 1`;
+  yield* queryEach(KEY_COLUMNS, revisedFindings, sql);
 }
 
-/** Takes withdrawn calls and unbound events off the lists that index them. */
-function* withdraw(updates: readonly NumberedUpdate[]): Work<void> {
-  for (const [conversation, { revision }] of updates) {
-    for (const key of revision?.withdrawn ?? []) {
-      const [section, traceId = ""] = key.split("/");
-      if (section === "unbound_events") {
-        yield* query("DELETE FROM unbound WHERE conversation = ? AND name = ?", conversation, key);
-      } else if (section === "calls") {
-        const sql = "DELETE FROM calls WHERE conversation = ? AND trace_id = ?";
-        yield* query(sql, conversation, traceId);
-      }
-    }
-  }
+/** Whoever sets a call aside may have seen only a part of it. */
+function widened({ range, isOpen, untraced }: CallOutline, stored: CallOutline): CallOutline {
+  return {
+    range: {
+      fromMs: Math.min(range.fromMs, stored.range.fromMs),
+      toMs: Math.max(range.toMs, stored.range.toMs),
+    },
+    isOpen,
+    untraced: untraced === "none" || stored.untraced === "undated" ? stored.untraced : untraced,
+  };
 }
 
-function* saveRevisions(updates: readonly NumberedUpdate[]): Work<void> {
+function* saveRevisions(
+  updates: readonly KeyedUpdate[],
+  stored: ReadonlyMap<string, CallRow>,
+): Work<void> {
   const revisions: Row[] = [];
-  const summaries: Row[] = [];
-  const calls = new Map<string, Row>();
-  const unbound = new Map<string, Row>();
-  for (const [conversation, { revision, summary, open }] of updates) {
-    if (summary && !open) summaries.push([conversation, summary]);
-    if (revision === null) continue;
-    revisions.push([conversation, revision.body]);
-    for (const { trace_id, call_id, at_ms } of revision.calls) {
-      calls.set(`${conversation}/${trace_id}`, [conversation, trace_id ?? "", call_id, at_ms]);
+  const summaries = new Map<string, Row>();
+  const outdated: CallRowKey[] = [];
+  for (const [key, { revision, summary, atMs }] of updates) {
+    if (!revision && !summary) continue;
+    const name = nameOf(key);
+    if (stored.has(name)) outdated.push(key);
+    if (summary) summaries.set(name, [...key, summary]);
+    else summaries.delete(name);
+    if (!revision) continue;
+    const { range, body } = revision;
+    revisions.push([key[0], key[1], range.fromMs, range.toMs, atMs, body]);
+  }
+  yield* deleteRowsOf("summaries", outdated);
+  yield* insert(REVISIONS, revisions);
+  yield* insert("summaries (conversation, trace_id, body)", [...summaries.values()]);
+}
+
+function* saveUnbound(updates: readonly KeyedUpdate[]): Work<void> {
+  const rows = new Map<string, Row>();
+  for (const [[conversation, traceId], { withdrawn, unbound, atMs }] of updates) {
+    for (const key of withdrawn) {
+      if (!key.startsWith("unbound_events/")) continue;
+      rows.delete(`${conversation}/${key}`);
+      yield* query("DELETE FROM unbound WHERE conversation = ? AND name = ?", conversation, key);
     }
-    for (const event of revision.unboundEvents) {
-      const key = keyOf("unbound_events", event);
-      unbound.set(`${conversation}/${key}`, [conversation, key, event.at_ms, encode(event)]);
+    for (const event of unbound) {
+      rows.set(`${conversation}/${event[0]}`, [conversation, ...event, traceId, atMs]);
     }
   }
-  yield* insert("revisions (conversation, body)", revisions);
-  yield* insert("summaries (conversation, body)", summaries);
+  const revised = "at_ms, body, trace_id, judged_at_ms";
   yield* insert(
-    "calls (conversation, trace_id, call_id, at_ms)",
-    [...calls.values()],
-    `ON CONFLICT (conversation, trace_id)
-     DO UPDATE SET call_id = excluded.call_id, at_ms = excluded.at_ms`,
-  );
-  yield* insert(
-    "unbound (conversation, name, at_ms, body)",
-    [...unbound.values()],
-    "ON CONFLICT (conversation, name) DO UPDATE SET at_ms = excluded.at_ms, body = excluded.body",
+    `unbound (conversation, name, ${revised})`,
+    [...rows.values()],
+    `ON CONFLICT (conversation, name) DO UPDATE SET ${fromExcluded(revised)}`,
   );
 }
 

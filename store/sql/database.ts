@@ -7,8 +7,16 @@ export type Row = readonly Value[];
 export type Parameter = Value | readonly string[] | readonly number[];
 
 export type Statement =
-  | { readonly sql: string; readonly parameters: readonly Parameter[] }
-  | { readonly into: string; readonly rows: readonly Row[]; readonly ending: string };
+  { readonly sql: string; readonly parameters: readonly Parameter[] } | RowsStatement;
+
+/** A statement around a VALUES list, which a driver may run for a few of the rows at a time. */
+interface RowsStatement {
+  readonly opening: string;
+  /** The placeholders of one row. */
+  readonly places: string;
+  readonly rows: readonly Row[];
+  readonly ending: string;
+}
 
 export type Work<Result> = Generator<Statement, Result, Row[]>;
 
@@ -37,7 +45,42 @@ export function* insert<Columns extends Row>(
   rows: readonly Row[],
   ending = "",
 ): Work<Columns[]> {
-  return rows.length > 0 ? ((yield { into, rows, ending }) as Columns[]) : [];
+  if (rows[0] === undefined) return [];
+  const places = rows[0].map(() => "?").join();
+  return (yield { opening: `INSERT INTO ${into}`, places, rows, ending }) as Columns[];
+}
+
+/** For ON CONFLICT DO UPDATE SET: each of these columns takes its new value. */
+export function fromExcluded(columns: string): string {
+  return columns.replace(/\w+/g, "$& = excluded.$&");
+}
+
+/**
+ * Runs a statement for many rows at once. It sees them as the table `wanted`, with these columns
+ * and their types. Put that first in a CROSS JOIN, which SQLite then takes in the order given.
+ */
+export function* queryEach<Columns extends Row>(
+  columns: Readonly<Record<string, "BIGINT" | "TEXT" | "DOUBLE PRECISION">>,
+  rows: readonly Row[],
+  sql: string,
+): Work<Columns[]> {
+  if (rows.length === 0) return [];
+  const places = Object.values(columns).map((type) => `CAST(? AS ${type})`);
+  const opening = `WITH wanted (${Object.keys(columns).join()}) AS (`;
+  return (yield { opening, places: places.join(), rows, ending: `) ${sql}` }) as Columns[];
+}
+
+/** Groups rows by their first column, in order. */
+export function byFirstColumn<Columns extends Row>(
+  rows: readonly Columns[],
+): Map<Columns[0], Columns[]> {
+  const groups = new Map<Columns[0], Columns[]>();
+  for (const row of rows) {
+    const group = groups.get(row[0] as Columns[0]);
+    if (group) group.push(row);
+    else groups.set(row[0] as Columns[0], [row]);
+  }
+  return groups;
 }
 
 // PostgreSQL refuses a NUL in text, and both engines alter half a surrogate pair. One such id would

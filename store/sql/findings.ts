@@ -1,16 +1,17 @@
 import type { Finding } from "../../processor/model/finding.js";
 import type { Delivery, Resolution } from "../../processor/model/verdict.js";
-import { decode, encode } from "../codec/index.js";
+import { decodeListed, encode } from "../codec/index.js";
 import type {
   FindingQuery,
+  FindingUpdate,
   OpenFindings,
   Page,
   PageRequest,
   Review,
   StoredFinding,
 } from "../store.js";
-import type { NumberedUpdate } from "./commit.js";
-import { insert, query, type Row, type Work } from "./database.js";
+import type { KeyedUpdate } from "./commit.js";
+import { fromExcluded, insert, query, type Row, type Work } from "./database.js";
 import { readPage } from "./paging.js";
 
 /** More than a list of choices can usefully show. */
@@ -19,54 +20,76 @@ const MAX_FACET_VALUES = 500;
 const REVISED_COLUMNS =
   "accepted, at_ms, agent, synthetic, role, delivery, resolution, provider, body";
 
-const REVISE = `ON CONFLICT (name) DO UPDATE SET
-  ${REVISED_COLUMNS.replace(/\w+/g, "$& = excluded.$&")},
-  judged_at_ms = CASE WHEN excluded.accepted > findings.accepted
-    THEN excluded.judged_at_ms ELSE findings.judged_at_ms END`;
+const REVISE = `ON CONFLICT (name) DO UPDATE SET ${fromExcluded(REVISED_COLUMNS)}`;
+const RAISE = `${REVISE}, judged_at_ms = excluded.judged_at_ms, reviewed_at_ms = -1`;
 
-export function* saveFindings(updates: readonly NumberedUpdate[], nowMs: number): Work<void> {
-  const rows = new Map<string, Row>();
-  for (const [conversation, { findings, revision }] of updates) {
-    for (const finding of findings) {
-      rows.set(finding.id, [
-        finding.id,
-        conversation,
-        finding.trace_id ?? "",
-        revision?.judgedAtMs ?? nowMs,
-        Number(finding.accepted_undelivered),
-        finding.at_ms,
-        finding.agent,
-        Number(finding.synthetic),
-        finding.role,
-        finding.delivery,
-        finding.resolution,
-        finding.tts_provider,
-        encode(finding),
-      ]);
-    }
-  }
-  const into = `findings (name, conversation, trace_id, judged_at_ms, ${REVISED_COLUMNS})`;
-  yield* insert(into, [...rows.values()], REVISE);
+/** 1 or 0. Nothing else decides whether a finding has been reviewed. */
+const IS_REVIEWED = "CAST(reviewed_at_ms >= judged_at_ms AS INTEGER)";
+
+const FINDING_COLUMNS = `body, judged_at_ms, ${IS_REVIEWED}`;
+type FindingRow = [body: Buffer, judgedAtMs: number, isReviewed: number];
+
+export interface EncodedFinding {
+  readonly id: string;
+  readonly isRaised: boolean;
+  /** The `REVISED_COLUMNS`, or null if it is retracted. */
+  readonly columns: Row | null;
 }
 
-export function* retractFindings(ids: readonly string[]): Work<void> {
-  if (ids.length > 0) yield* query("DELETE FROM findings WHERE name IN ?", ids);
+export function encodeFinding({ event, finding, isRaised }: FindingUpdate): EncodedFinding {
+  if (event === "retracted") return { id: finding.id, isRaised: false, columns: null };
+  const columns = [
+    Number(finding.accepted_undelivered),
+    finding.at_ms,
+    finding.agent,
+    Number(finding.synthetic),
+    finding.role,
+    finding.delivery,
+    finding.resolution,
+    finding.tts_provider,
+    encode(finding),
+  ];
+  return { id: finding.id, isRaised, columns };
+}
+
+export function* saveFindings(updates: readonly KeyedUpdate[]): Work<void> {
+  const retracted: string[] = [];
+  const standing = new Map<string, { raisedAtMs: number | null; row: Row }>();
+  for (const [key, { findings, atMs }] of updates) {
+    for (const { id, isRaised, columns } of findings) {
+      const raisedAtMs = isRaised ? atMs : (standing.get(id)?.raisedAtMs ?? null);
+      if (columns)
+        standing.set(id, { raisedAtMs, row: [id, ...key, raisedAtMs ?? atMs, ...columns] });
+      else {
+        standing.delete(id);
+        retracted.push(id);
+      }
+    }
+  }
+  if (retracted.length > 0) yield* query("DELETE FROM findings WHERE name IN ?", retracted);
+  const into = `findings (name, conversation, trace_id, judged_at_ms, ${REVISED_COLUMNS})`;
+  const rows = (areRaised: boolean): Row[] =>
+    [...standing.values()]
+      .filter(({ raisedAtMs }) => (raisedAtMs !== null) === areRaised)
+      .map(({ row }) => row);
+  yield* insert(into, rows(true), RAISE);
+  yield* insert(into, rows(false), REVISE);
 }
 
 export function* listFindings(wanted: FindingQuery, page: PageRequest): Work<Page<StoredFinding>> {
   const flag = (value: boolean | undefined): number | undefined =>
     value === undefined ? undefined : Number(value);
-  const { items, next } = yield* readPage<[Buffer, number, number]>(
+  const { items, next } = yield* readPage<FindingRow>(
     {
       table: "findings",
-      columns: "body, judged_at_ms, reviewed_at_ms",
+      columns: FINDING_COLUMNS,
       order: ["accepted", "at_ms", "id"],
       filters: [
         ["agent = ?", wanted.agent],
         ["role = ?", wanted.role],
         ["delivery = ?", wanted.delivery],
         ["provider = ?", wanted.provider],
-        ["CAST(reviewed_at_ms >= judged_at_ms AS INTEGER) = ?", flag(wanted.reviewed)],
+        [`${IS_REVIEWED} = ?`, flag(wanted.reviewed)],
         ["accepted = ?", flag(wanted.acceptedUndelivered)],
         ["at_ms >= ?", wanted.fromMs],
         ["at_ms < ?", wanted.toMs],
@@ -74,14 +97,21 @@ export function* listFindings(wanted: FindingQuery, page: PageRequest): Work<Pag
     },
     page,
   );
-  return {
-    items: items.map(([body, judgedAtMs, reviewedAtMs]) => ({
-      ...decode<Finding>(body),
-      judged_at_ms: judgedAtMs,
-      reviewed: reviewedAtMs >= judgedAtMs,
-    })),
-    next,
-  };
+  return { items: items.flatMap(readFinding), next };
+}
+
+export function* findingsOf(conversationId: string): Work<StoredFinding[]> {
+  const rows = yield* query<FindingRow>(
+    `SELECT ${FINDING_COLUMNS} FROM findings
+     WHERE conversation = (SELECT id FROM conversations WHERE name = ?) ORDER BY at_ms, id`,
+    conversationId,
+  );
+  return rows.flatMap(readFinding);
+}
+
+function readFinding([body, judged_at_ms, isReviewed]: FindingRow): StoredFinding[] {
+  const finding = decodeListed<Finding>(body);
+  return finding instanceof Error ? [] : [{ ...finding, judged_at_ms, reviewed: isReviewed === 1 }];
 }
 
 export function* readFacets(): Work<{ agents: string[]; providers: string[] }> {
@@ -101,7 +131,7 @@ export function* countOpenFindings(sinceMs: number): Work<OpenFindings[]> {
     [number, string, number, Delivery, Resolution, string | null, number, number]
   >(
     `SELECT ${sort}, count(*) FROM findings JOIN conversations ON conversations.id = conversation
-     WHERE role = 'confirmation' AND judged_at_ms >= ? AND reviewed_at_ms < judged_at_ms
+     WHERE role = 'confirmation' AND judged_at_ms >= ? AND ${IS_REVIEWED} = 0
      GROUP BY ${sort}`,
     sinceMs,
   );

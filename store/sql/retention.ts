@@ -1,81 +1,83 @@
-import { decodeRevision, encodeRevision } from "../codec/index.js";
-import { planExpiry } from "../expiry.js";
 import type { Retention } from "../store.js";
-import { group } from "./calls.js";
-import { type Database, query, type Work } from "./database.js";
+import { type CallRowKey, deleteRowsOf, IS_WANTED, KEY_COLUMNS, NO_CALL } from "./calls.js";
+import { type Database, query, queryEach, type Row, type Work } from "./database.js";
+import { splitLocked } from "./unsplit.js";
 
-const CONVERSATIONS_PER_STEP = 50;
-const TABLES_BY_CALL = ["calls", "findings", "reviews"];
+const ROWS_PER_STEP = 50;
+const TABLES_BY_CALL = ["revisions", "summaries", "findings", "reviews", "unbound", "calls"];
 
-type StoredRevision = readonly [id: number, body: Buffer];
-
-/** Removes what is due from a few conversations. True if there may be more. */
+/** Removes a few of the calls that are due, without decoding them. True if there may be more. */
 export function* expireStep(retention: Retention, engine: Database["engine"]): Work<boolean> {
-  const { nowMs, keepMs, keepFindingsMs } = retention;
-  // Another node may be committing to one of them, and a commit locks the same row.
-  const lock = engine === "postgres" ? "FOR UPDATE SKIP LOCKED" : "";
-  function* dueBy(column: string, cutoffMs: number): Work<number[]> {
-    const sql = `SELECT id FROM conversations WHERE ${column} < ? ORDER BY ${column} LIMIT ? ${lock}`;
-    return (yield* query<[number]>(sql, cutoffMs, CONVERSATIONS_PER_STEP)).flat();
+  const plainBeforeMs = retention.nowMs - retention.keepMs;
+  const keptBeforeMs = Math.min(plainBeforeMs, retention.nowMs - retention.keepFindingsMs);
+  // Another node may be committing to one of them, and a commit locks the conversation's row.
+  const limit = `LIMIT ${ROWS_PER_STEP} ${engine === "postgres" ? "FOR UPDATE SKIP LOCKED" : ""}`;
+  let isMoreDue = false;
+  const conversations: number[] = [];
+  for (const [isKept, beforeMs] of [plainBeforeMs, keptBeforeMs].entries()) {
+    const column = isKept ? "kept_since_ms" : "plain_since_ms";
+    const sql = `SELECT id FROM conversations WHERE ${column} < ? ORDER BY ${column} ${limit}`;
+    const unsplit = (yield* query<[number]>(sql, beforeMs)).flat();
+    yield* splitLocked(unsplit);
+    const due = yield* query<CallRowKey>(
+      `SELECT conversation, trace_id FROM calls CROSS JOIN conversations
+       WHERE id = conversation AND is_kept = ? AND since_ms < ? ORDER BY since_ms ${limit}`,
+      isKept,
+      beforeMs,
+    );
+    yield* expireCalls(due, plainBeforeMs, keptBeforeMs);
+    conversations.push(...unsplit, ...due.map(([conversation]) => conversation));
+    isMoreDue ||= Math.max(unsplit.length, due.length) === ROWS_PER_STEP;
   }
-  const plain = yield* dueBy("plain_since_ms", nowMs - keepMs);
-  const kept = yield* dueBy("kept_since_ms", nowMs - Math.max(keepMs, keepFindingsMs));
-  const due = [...new Set([...plain, ...kept])];
-  if (due.length === 0) return false;
-
-  yield* query("DELETE FROM summaries WHERE conversation IN ?", due);
-  const rows = yield* query<[number, number, Buffer]>(
-    "SELECT conversation, id, body FROM revisions WHERE conversation IN ? ORDER BY id",
-    due,
+  if (conversations.length === 0) return false;
+  const emptied = yield* query<[number]>(
+    `DELETE FROM conversations WHERE id IN ?
+     AND NOT EXISTS (SELECT 1 FROM calls WHERE conversation = conversations.id) RETURNING id`,
+    conversations,
   );
-  const revisions = group(
-    rows.map(([conversation, ...revision]) => [conversation, revision] as const),
-    (revision): StoredRevision => revision,
-  );
-  const emptied: number[] = [];
-  for (const conversation of due) {
-    const remains = yield* expireCalls(conversation, revisions.get(conversation) ?? [], retention);
-    if (!remains) emptied.push(conversation);
+  // SQLite gives an id out again, so nothing may be left under it.
+  for (const table of ["findings", "reviews", "unbound"]) {
+    yield* query(`DELETE FROM ${table} WHERE conversation IN ?`, emptied.flat());
   }
-  for (const table of [...TABLES_BY_CALL, "unbound", "revisions"]) {
-    yield* query(`DELETE FROM ${table} WHERE conversation IN ?`, emptied);
-  }
-  yield* query("DELETE FROM conversations WHERE id IN ?", emptied);
-  return Math.max(plain.length, kept.length) === CONVERSATIONS_PER_STEP;
+  return isMoreDue;
 }
 
-/** Removes a conversation's expired calls. If nothing would remain, it only says so. */
+/** A call stays or goes whole, by its last arrival. What fits no call goes a revision at a time. */
 function* expireCalls(
-  conversation: number,
-  stored: readonly StoredRevision[],
-  retention: Retention,
-): Work<boolean> {
-  const revisions = stored.map(([, body]) => decodeRevision(body));
-  const plan = planExpiry(revisions, retention);
-  if (plan.revisions.every((revision) => revision === null)) return false;
-
-  const removed: number[] = [];
-  for (const [index, [id]] of stored.entries()) {
-    const revision = plan.revisions[index];
-    if (!revision) removed.push(id);
-    else if (revision !== revisions[index]) {
-      yield* query("UPDATE revisions SET body = ? WHERE id = ?", encodeRevision(revision), id);
-    }
+  keys: readonly CallRowKey[],
+  plainBeforeMs: number,
+  keptBeforeMs: number,
+): Work<void> {
+  const ofNoCall = keys.filter(([, traceId]) => traceId === NO_CALL);
+  yield* deleteRowsOf("summaries", ofNoCall);
+  for (const table of ofNoCall.length > 0 ? ["revisions", "unbound"] : []) {
+    yield* query(
+      `DELETE FROM ${table} WHERE conversation IN ? AND trace_id = '' AND judged_at_ms < ?`,
+      ofNoCall.map(([conversation]) => conversation),
+      plainBeforeMs,
+    );
   }
-  if (removed.length > 0) yield* query("DELETE FROM revisions WHERE id IN ?", removed);
-  for (const table of plan.traceIds.length > 0 ? TABLES_BY_CALL : []) {
-    const sql = `DELETE FROM ${table} WHERE conversation = ? AND trace_id IN ?`;
-    yield* query(sql, conversation, plan.traceIds);
-  }
-  if (plan.unboundKeys.length > 0) {
-    const sql = "DELETE FROM unbound WHERE conversation = ? AND name IN ?";
-    yield* query(sql, conversation, plan.unboundKeys);
-  }
-  yield* query(
-    "UPDATE conversations SET plain_since_ms = ?, kept_since_ms = ? WHERE id = ?",
-    plan.plainSinceMs,
-    plan.keptSinceMs,
-    conversation,
+  const ages = yield* queryEach<[...CallRowKey, number | null, number | null, number]>(
+    KEY_COLUMNS,
+    keys,
+    `SELECT of_conversation, of_trace,
+       (SELECT min(judged_at_ms) FROM revisions WHERE ${IS_WANTED}),
+       (SELECT max(judged_at_ms) FROM revisions WHERE ${IS_WANTED}),
+       (SELECT count(*) FROM findings WHERE ${IS_WANTED} AND role || '' = 'confirmation')
+     FROM wanted`,
   );
-  return true;
+  const expired: CallRowKey[] = [];
+  const staying: Row[] = [];
+  for (const [conversation, traceId, firstMs, lastMs, findings] of ages) {
+    const isKept = traceId !== NO_CALL && findings > 0;
+    const sinceMs = (traceId === NO_CALL ? firstMs : lastMs) ?? -Infinity;
+    if (sinceMs < (isKept ? keptBeforeMs : plainBeforeMs)) expired.push([conversation, traceId]);
+    else staying.push([conversation, traceId, Number(isKept), sinceMs]);
+  }
+  for (const table of TABLES_BY_CALL) yield* deleteRowsOf(table, expired);
+  yield* queryEach(
+    { ...KEY_COLUMNS, kept: "BIGINT", arrived_at_ms: "DOUBLE PRECISION" },
+    staying,
+    `UPDATE calls SET is_kept = kept, since_ms = arrived_at_ms FROM wanted WHERE ${IS_WANTED}`,
+  );
 }

@@ -109,8 +109,53 @@ function summaries(engine: Engine): string {
   return `CREATE TABLE summaries (id ${serial}, conversation BIGINT NOT NULL UNIQUE, body ${blob} NOT NULL)`;
 }
 
+/**
+ * Makes the call the unit of state. No row is rewritten, so a large store opens at once: what is
+ * stored by conversation is split when it is first needed, and until then its conversation keeps a
+ * `plain_since_ms` or a `kept_since_ms`. An empty `trace_id` stands for what fits no call.
+ */
+function byCall(engine: Engine): string {
+  const { serial, blob } = TYPES[engine];
+  return `
+    -- A node of an earlier release would pass over records that it cannot read. This stops it.
+    ALTER TABLE cursors RENAME COLUMN commits TO commit_count;
+
+    ALTER TABLE revisions RENAME TO unsplit_revisions;
+    ALTER TABLE summaries RENAME TO unsplit_summaries;
+
+    CREATE TABLE revisions (
+      id ${serial}, conversation BIGINT NOT NULL, trace_id TEXT NOT NULL,
+      from_ms DOUBLE PRECISION NOT NULL, to_ms DOUBLE PRECISION NOT NULL,
+      judged_at_ms DOUBLE PRECISION NOT NULL, body ${blob} NOT NULL
+    );
+    CREATE INDEX revisions_range ON revisions (conversation, trace_id, to_ms, from_ms);
+
+    CREATE TABLE summaries (
+      id ${serial}, conversation BIGINT NOT NULL, trace_id TEXT NOT NULL, body ${blob} NOT NULL,
+      UNIQUE (conversation, trace_id)
+    );
+
+    ALTER TABLE calls ADD COLUMN from_ms DOUBLE PRECISION;
+    ALTER TABLE calls ADD COLUMN to_ms DOUBLE PRECISION;
+    ALTER TABLE calls ADD COLUMN is_open INTEGER;
+    ALTER TABLE calls ADD COLUMN untraced TEXT;
+    ALTER TABLE calls ADD COLUMN is_set_aside INTEGER;
+    -- Retention looks at a call again when this time has aged past its period: the longer one, if
+    -- it has seen the call to have a confirmation finding.
+    ALTER TABLE calls ADD COLUMN since_ms DOUBLE PRECISION;
+    ALTER TABLE calls ADD COLUMN is_kept INTEGER;
+    CREATE INDEX calls_from ON calls (conversation, from_ms) WHERE from_ms IS NOT NULL;
+    CREATE INDEX calls_to ON calls (conversation, to_ms) WHERE to_ms IS NOT NULL;
+    CREATE INDEX calls_open ON calls (conversation, is_open) WHERE is_open = 1;
+    CREATE INDEX calls_set_aside ON calls (conversation) WHERE is_set_aside = 1;
+    CREATE INDEX calls_due ON calls (is_kept, since_ms) WHERE since_ms IS NOT NULL;
+
+    ALTER TABLE unbound ADD COLUMN trace_id TEXT;
+    ALTER TABLE unbound ADD COLUMN judged_at_ms DOUBLE PRECISION`;
+}
+
 /** Each step takes the schema one version on. Add steps; never change one that was released. */
-const MIGRATIONS: readonly ((engine: Engine) => string)[] = [firstSchema, summaries];
+const MIGRATIONS: readonly ((engine: Engine) => string)[] = [firstSchema, summaries, byCall];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

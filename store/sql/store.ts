@@ -1,13 +1,24 @@
 import type { UnboundEvent } from "../../processor/model/verdict.js";
-import { decode } from "../codec/index.js";
+import { decodeListed } from "../codec/index.js";
 import type { Store } from "../store.js";
-import { findConversations, readRevisions, scanCalls } from "./calls.js";
-import { applyCommit, readCursor } from "./commit.js";
+import { beginCommit, readCursor } from "./commit.js";
 import { readCoverage } from "./coverage.js";
 import { type Database, type Parameter, query, type Row } from "./database.js";
-import { addReview, countOpenFindings, listFindings, listReviews, readFacets } from "./findings.js";
+import {
+  addReview,
+  countOpenFindings,
+  findingsOf,
+  listFindings,
+  listReviews,
+  readFacets,
+} from "./findings.js";
+import { readCalls, readHistory } from "./history.js";
 import { readPage } from "./paging.js";
 import { expireStep } from "./retention.js";
+import { scanCalls } from "./scan.js";
+import { findConversations, listCalls, readRevisions } from "./search.js";
+
+const CALLS_OF_PARTITION = "calls CROSS JOIN conversations WHERE id = conversation AND part = ?";
 
 /** The store, on either engine. */
 export function createStore(database: Database, now: () => number): Store {
@@ -16,17 +27,20 @@ export function createStore(database: Database, now: () => number): Store {
 
   return {
     cursor: (partition) => database.read(readCursor(partition)),
-    commit: (commit) =>
-      database.write(applyCommit(commit, { nowMs: now(), engine: database.engine })),
+    begin: () => beginCommit(database, now),
     expire: (retention) => database.write(expireStep(retention, database.engine)),
     close: () => database.close(),
 
-    revisions: (conversationIds) => database.read(readRevisions(conversationIds)),
+    calls: (queries) => readCalls(database, queries),
+    history: (queries) => readHistory(database, queries),
+    listCalls: (which) => listCalls(database, which),
+    revisions: (conversationId, callId) => database.read(readRevisions(conversationId, callId)),
     findConversations: (id) => findConversations(database, id),
     scanCalls: (fromMs, toMs) => scanCalls(database, fromMs, toMs),
     coverage: () => database.read(readCoverage()),
 
     findings: (wanted, page) => database.read(listFindings(wanted, page)),
+    findingsOf: (conversationId) => database.read(findingsOf(conversationId)),
     findingFacets: () => database.read(readFacets()),
     openFindings: (sinceMs) => database.read(countOpenFindings(sinceMs)),
     addReview: (review) => database.write(addReview(review)),
@@ -35,12 +49,20 @@ export function createStore(database: Database, now: () => number): Store {
     async unboundEvents(page) {
       const listing = { table: "unbound", columns: "body", order: ["at_ms", "id"], filters: [] };
       const { items, next } = await database.read(readPage<[Buffer]>(listing, page));
-      return { items: items.map(([body]) => decode<UnboundEvent>(body)), next };
+      const events = items.map(([body]) => decodeListed<UnboundEvent>(body));
+      return { items: events.flatMap((event) => (event instanceof Error ? [] : [event])), next };
     },
 
     async openConversations(partition) {
-      const sql = "SELECT name FROM conversations WHERE is_open = 1 AND part = ?";
-      return (await select<[string]>(sql, partition)).flat();
+      // A conversation's own mark counts only until it is split.
+      const sql = `SELECT name FROM conversations WHERE is_open = 1 AND part = ?
+        UNION SELECT name FROM ${CALLS_OF_PARTITION} AND calls.is_open = 1`;
+      return (await select<[string]>(sql, partition, partition)).flat();
+    },
+
+    async setAsideCount(partition) {
+      const sql = `SELECT count(*) FROM ${CALLS_OF_PARTITION} AND is_set_aside = 1`;
+      return (await select<[number]>(sql, partition))[0]?.[0] ?? 0;
     },
 
     async totals(partition) {

@@ -11,7 +11,7 @@ import {
 } from "../sql/database.js";
 
 /** Rows cost less together, and each size is one more prepared statement. */
-const ROWS_PER_INSERT = [32, 4, 1];
+const ROWS_PER_STATEMENT = [32, 4, 1];
 
 export function sqliteDatabase(connection: Sqlite.Database, afterClose?: () => void): Database {
   // The store has a fixed set of statements, so this stays small.
@@ -35,20 +35,20 @@ export function sqliteDatabase(connection: Sqlite.Database, afterClose?: () => v
 
   function execute(statement: Statement): Row[] {
     if ("sql" in statement) return send(statement.sql, statement.parameters.map(bind));
-    const { into, rows, ending } = statement;
-    const places = `(${rows[0]?.map(() => "?").join()})`;
+    const { places, rows, ending } = statement;
+    // OR FAIL spares SQLite a copy of each page to undo the statement with. Any failure undoes the
+    // whole transaction anyway.
+    const opening = statement.opening.replace("INSERT", "INSERT OR FAIL");
     const returned: Row[] = [];
     let next = 0;
-    for (const count of ROWS_PER_INSERT) {
-      // OR FAIL spares SQLite a copy of each page to undo the statement with. Any failure undoes
-      // the whole transaction anyway.
-      const sql = `INSERT OR FAIL INTO ${into} VALUES ${new Array(count).fill(places).join()} ${ending}`;
+    for (const count of ROWS_PER_STATEMENT) {
+      const sql = `${opening} VALUES ${new Array(count).fill(`(${places})`).join()} ${ending}`;
       for (; rows.length - next >= count; next += count) {
         const values: unknown[] = [];
         for (const row of rows.slice(next, next + count)) {
           for (const value of row) values.push(toStored(value));
         }
-        returned.push(...send(sql, values));
+        for (const row of send(sql, values)) returned.push(row);
       }
     }
     return returned;

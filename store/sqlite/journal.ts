@@ -1,21 +1,23 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
 import type { Evidence } from "../../processor/model/evidence.js";
-import { type Contents, packRecord } from "../codec/parcels.js";
+import { packRecords } from "../codec/records.js";
 import {
   type Batch,
+  entriesOf,
   type Follower,
   followPartition,
+  inBatches,
   type JournalEvents,
+  piecesIn,
   RETRY_MS,
-  readRecord,
 } from "../follow.js";
 import type { Journal, JournalEntry, OpenReader, Store } from "../store.js";
 
 const PARTITION = 0;
 /** A reader that falls further behind than this is fed from disk, so memory stays bounded. */
 const MAX_PIECES_IN_MEMORY = 50_000;
-const REPLAY_BYTES_PER_BATCH = 256 * 1024;
+const REPLAY_BYTES_PER_READ = 256 * 1024;
 /** A fault clears only once there is room for some real traffic. */
 const PROBE_BYTES = 256 * 1024;
 
@@ -32,7 +34,7 @@ interface Append {
   reject(error: Error): void;
 }
 
-/** One row for each group of requests. A trigger deletes the rows that the cursor has passed. */
+/** One row for each record. A trigger deletes the rows that the cursor has passed. */
 export class SqliteJournal implements Journal {
   fault: string | null = null;
 
@@ -40,6 +42,7 @@ export class SqliteJournal implements Journal {
   readonly #store: Store;
   readonly #events: JournalEvents;
   readonly #insert: Sqlite.Statement<JournalRow>;
+  readonly #writeAll: (pieces: readonly Evidence[], arrivedAtMs: number) => number;
   #lastPosition: number;
   #waiting: Append[] = [];
   /** The newest durable entries, which the reader has yet to take. They need no reading back. */
@@ -55,6 +58,7 @@ export class SqliteJournal implements Journal {
     this.#store = store;
     this.#events = events;
     this.#insert = connection.prepare("INSERT INTO journal VALUES (?, ?, ?)");
+    this.#writeAll = connection.transaction(this.#write.bind(this));
     this.#lastPosition = connection
       .prepare(
         `SELECT max(coalesce((SELECT max(position) FROM journal), -1),
@@ -92,7 +96,7 @@ export class SqliteJournal implements Journal {
     await this.#follower?.stop();
   }
 
-  /** Requests that are being read together share one record, and one sync to disk. */
+  /** Requests that are being read together share records, and one sync to disk. */
   async #gatherAndFlush(): Promise<void> {
     const untilMs = performance.now() + MAX_GATHER_MS;
     for (let quietTurns = 0; quietTurns < TURNS_TO_READ && performance.now() < untilMs; ) {
@@ -107,26 +111,31 @@ export class SqliteJournal implements Journal {
     const appends = this.#waiting.splice(0);
     const arrivedAtMs = appends.at(-1)?.arrivedAtMs;
     if (arrivedAtMs === undefined) return;
-    const position = this.#lastPosition + 1;
-    let contents: Contents;
+    const evidence = ([] as Evidence[]).concat(...appends.map((append) => append.evidence));
     try {
-      const packed = packRecord(
-        ([] as Evidence[]).concat(...appends.map(({ evidence }) => evidence)),
-      );
-      this.#insert.run(position, arrivedAtMs, packed.record);
-      contents = packed.contents;
+      this.#lastPosition = this.#writeAll(evidence, arrivedAtMs);
     } catch (cause) {
+      this.#takeFresh();
       this.fault = `The data folder cannot be written to: ${(cause as Error).message}`;
       this.#probeTimer = setInterval(() => this.#probe(), RETRY_MS).unref();
       for (const { reject } of appends) reject(new Error(this.fault, { cause }));
       return;
     }
-    if (this.#freshPieces > MAX_PIECES_IN_MEMORY) this.#takeFresh();
-    this.#lastPosition = position;
-    this.#fresh.push({ position, arrivedAtMs, ...contents });
-    this.#freshPieces += contents.size;
     for (const { resolve } of appends) resolve();
     this.#wakeReader();
+  }
+
+  /** Returns the position of the last record. */
+  #write(pieces: readonly Evidence[], arrivedAtMs: number): number {
+    let position = this.#lastPosition;
+    for (const { body, evidence } of packRecords(pieces)) {
+      this.#insert.run(++position, arrivedAtMs, body);
+      if (this.#freshPieces > MAX_PIECES_IN_MEMORY) this.#takeFresh();
+      const entry = { position, arrivedAtMs, evidence };
+      this.#fresh.push(entry);
+      this.#freshPieces += piecesIn(entry);
+    }
+    return position;
   }
 
   /** Writes and removes a row that no cursor reaches, to learn whether there is room again. */
@@ -161,16 +170,16 @@ export class SqliteJournal implements Journal {
         await new Promise<void>((resolve) => {
           this.#wakeReader = resolve;
         });
-      } else {
-        const isInMemory = (this.#fresh[0]?.position ?? Infinity) <= position + 1;
-        const entries = isInMemory
-          ? this.#takeFresh().filter((entry) => entry.position > position)
-          : this.#replayAfter(position);
-        position = entries.at(-1)?.position ?? this.#lastPosition;
-        yield { entries, atHead: position >= this.#lastPosition };
+        await nextTurn();
+        continue;
       }
-      // Acknowledgements go out before the reader's work begins, and a long replay blocks nothing.
-      await nextTurn();
+      const { entries, lastPosition = this.#lastPosition } = this.#entriesAfter(position);
+      position = lastPosition;
+      for (const batch of inBatches(entries, () => lastPosition >= this.#lastPosition)) {
+        yield batch;
+        // Acknowledgements go out before the reader's work begins, and a long replay blocks nothing.
+        await nextTurn();
+      }
     }
   }
 
@@ -179,23 +188,24 @@ export class SqliteJournal implements Journal {
     return this.#fresh.splice(0);
   }
 
-  #replayAfter(after: number): JournalEntry[] {
-    const entries: JournalEntry[] = [];
-    let byteCount = 0;
-    for (const [position, arrivedAtMs, body] of journalRowsAfter(this.#connection, after)) {
-      const contents = readRecord(body, { partition: PARTITION, position }, this.#events);
-      entries.push({ position, arrivedAtMs, ...contents });
-      byteCount += body.length;
-      if (byteCount >= REPLAY_BYTES_PER_BATCH) break;
+  #entriesAfter(after: number): { entries: Iterable<JournalEntry>; lastPosition?: number } {
+    if ((this.#fresh[0]?.position ?? Infinity) <= after + 1) {
+      return { entries: this.#takeFresh().filter(({ position }) => position > after) };
     }
-    return entries;
+    const sql = "SELECT position, arrived_at_ms, body FROM journal WHERE position > ? ORDER BY 1";
+    const rows: JournalRow[] = [];
+    let byteCount = 0;
+    for (const row of this.#connection.prepare<[number], JournalRow>(sql).raw().iterate(after)) {
+      rows.push(row);
+      byteCount += row[2].length;
+      if (byteCount >= REPLAY_BYTES_PER_READ) break;
+    }
+    return { entries: this.#replay(rows), lastPosition: rows.at(-1)?.[0] };
   }
-}
 
-export function journalRowsAfter(
-  connection: Sqlite.Database,
-  position: number,
-): Iterable<JournalRow> {
-  const sql = "SELECT position, arrived_at_ms, body FROM journal WHERE position > ? ORDER BY 1";
-  return connection.prepare<[number], JournalRow>(sql).raw().iterate(position);
+  *#replay(rows: readonly JournalRow[]): Iterable<JournalEntry> {
+    for (const [position, arrivedAtMs, body] of rows) {
+      yield* entriesOf(body, { partition: PARTITION, position, arrivedAtMs }, this.#events);
+    }
+  }
 }

@@ -1,0 +1,145 @@
+import {
+  type CallsQuery,
+  type HistoryQuery,
+  LATEST_CALLS,
+  type Step,
+  type StoredCall,
+} from "../../processor/publish/stored.js";
+import { decodeRevision, isReadable } from "../codec/index.js";
+import {
+  IS_WANTED,
+  KEY_COLUMNS,
+  NO_CALL,
+  OUTLINE_COLUMNS,
+  type OutlineRow,
+  outlineOf,
+} from "./calls.js";
+import { byFirstColumn, type Database, query, queryEach, type Row, type Work } from "./database.js";
+import { IS_UNSPLIT, lockConversations } from "./unsplit.js";
+
+// What the judge reads back. Each condition here has an index that leads straight to its rows.
+
+type Conversation = [name: string, id: number, isUnsplit: number, latestFromMs: number | null];
+type Conversations = ReadonlyMap<string, Conversation>;
+type FoundCall = [asked: number, traceId: string, ...OutlineRow];
+
+const MS = "DOUBLE PRECISION";
+const FOUND_CALLS = `SELECT asked, trace_id, ${OUTLINE_COLUMNS} FROM wanted CROSS JOIN calls
+  WHERE conversation = of_conversation`;
+
+export async function readCalls(
+  database: Database,
+  queries: readonly CallsQuery[],
+): Promise<StoredCall[][]> {
+  const conversations = await splitConversations(database, queries);
+  if (conversations.size === 0) return queries.map(() => []);
+  const found = byFirstColumn(await database.read(findCalls(queries, conversations)));
+  return queries.map((_query, asked) => {
+    const calls = new Map<string, StoredCall>();
+    for (const [, traceId, ...outline] of found.get(asked) ?? []) {
+      calls.set(traceId, { traceId: traceId === NO_CALL ? null : traceId, ...outlineOf(outline) });
+    }
+    return [...calls.values()].sort((left, right) => left.range.fromMs - right.range.fromMs || 0);
+  });
+}
+
+function* findCalls(
+  queries: readonly CallsQuery[],
+  conversations: Conversations,
+): Work<FoundCall[]> {
+  const [named, recent]: [Row[], Row[]] = [[], []];
+  for (const [asked, { conversationId, traceIds, fromMs }] of queries.entries()) {
+    const [, id, , latestFromMs = null] = conversations.get(conversationId) ?? [];
+    if (id === undefined) continue;
+    recent.push([asked, id, fromMs, latestFromMs ?? -Infinity]);
+    // With so few calls, all are among the latest.
+    for (const traceId of latestFromMs === null ? [] : [NO_CALL, ...traceIds]) {
+      named.push([asked, id, traceId]);
+    }
+  }
+  const byName = yield* queryEach<FoundCall>(
+    { asked: "BIGINT", ...KEY_COLUMNS },
+    named,
+    `${FOUND_CALLS} AND trace_id = of_trace`,
+  );
+  const byTime = yield* queryEach<FoundCall>(
+    { asked: "BIGINT", of_conversation: "BIGINT", reach_ms: MS, latest_from_ms: MS },
+    recent,
+    `${FOUND_CALLS} AND from_ms >= latest_from_ms
+     UNION ALL ${FOUND_CALLS} AND to_ms >= reach_ms AND from_ms + 0 < latest_from_ms
+     UNION ALL ${FOUND_CALLS} AND is_open = 1 AND from_ms + 0 < latest_from_ms`,
+  );
+  return byName.concat(byTime);
+}
+
+export async function readHistory(
+  database: Database,
+  queries: readonly HistoryQuery[],
+): Promise<(Step[] | Error)[]> {
+  const conversations = await splitConversations(database, queries);
+  if (conversations.size === 0) return queries.map(() => []);
+  const found = byFirstColumn(await database.read(findRevisions(queries, conversations)));
+  return queries.map((_query, asked) => {
+    const rows = (found.get(asked) ?? []).sort((left, right) => left[1] - right[1]);
+    const steps = rows.map(([, , body]) => decodeRevision(body));
+    return steps.find((step) => step instanceof Error) ?? steps.filter(isReadable);
+  });
+}
+
+type FoundRevision = [asked: number, id: number, body: Buffer];
+
+function* findRevisions(
+  queries: readonly HistoryQuery[],
+  conversations: Conversations,
+): Work<FoundRevision[]> {
+  const limited: FoundRevision[] = [];
+  const unlimited: Row[] = [];
+  for (const [asked, { conversationId, traceId, fromMs, toMs, limit }] of queries.entries()) {
+    const conversation = conversations.get(conversationId)?.[1];
+    if (conversation === undefined) continue;
+    const wanted = [conversation, traceId ?? NO_CALL, fromMs, toMs];
+    if (limit === undefined) {
+      unlimited.push([asked, ...wanted]);
+      continue;
+    }
+    // Ordered by a bare id, PostgreSQL may walk back through every call's revisions.
+    const rows = yield* query<[number, Buffer]>(
+      `SELECT id, body FROM revisions WHERE id IN (
+         SELECT id FROM revisions WHERE conversation = ? AND trace_id = ? AND to_ms >= ? AND from_ms <= ?
+         ORDER BY id + 0 DESC LIMIT ?)`,
+      ...wanted,
+      limit,
+    );
+    for (const row of rows) limited.push([asked, ...row]);
+  }
+  return limited.concat(
+    yield* queryEach<FoundRevision>(
+      { asked: "BIGINT", ...KEY_COLUMNS, start_ms: MS, end_ms: MS },
+      unlimited,
+      `SELECT asked, id, body FROM wanted CROSS JOIN revisions
+       WHERE ${IS_WANTED} AND to_ms >= start_ms AND from_ms <= end_ms`,
+    ),
+  );
+}
+
+/** Those of these conversations that are stored, once any from an earlier release have been split. */
+async function splitConversations(
+  database: Database,
+  queries: readonly { conversationId: string }[],
+): Promise<Conversations> {
+  if (queries.length === 0) return new Map();
+  const rows = await database.read(
+    query<Conversation>(
+      `SELECT name, id, ${IS_UNSPLIT}, (
+         SELECT from_ms FROM calls
+         WHERE conversation = conversations.id AND from_ms IS NOT NULL AND trace_id <> ''
+         ORDER BY from_ms DESC LIMIT 1 OFFSET ${LATEST_CALLS - 1}
+       ) FROM conversations WHERE name IN ?`,
+      queries.map(({ conversationId }) => conversationId),
+    ),
+  );
+  const unsplit = rows.filter(([, , isUnsplit]) => isUnsplit === 1).map(([name]) => name);
+  if (unsplit.length === 0) return new Map(rows.map((row) => [row[0], row]));
+  await database.write(lockConversations(unsplit, database.engine));
+  return splitConversations(database, queries);
+}
