@@ -22,10 +22,10 @@ async function run(flags: Flags): Promise<void> {
     postgresUrl: settings.postgres,
     partitions: settings.kafkaPartitions,
   });
-  console.log(`Copied ${settings.data} into PostgreSQL. The folder is as it was.
+  console.log(`Copied ${settings.data} into PostgreSQL. The folder keeps its data.
   calls: ${counts.calls}
   findings: ${counts.findings}
   reviews: ${counts.reviews}
   messages still to send: ${counts.outbox}
-  requests still to judge: ${counts.journal}`);
+  journal records still to judge: ${counts.journal}`);
 }

@@ -77,6 +77,24 @@ export const SHAPE_READERS: readonly ReadShape[] = [
   (r) => ({ complete: r.next(), received_ms: r.next(), played_ms: r.next(), underruns: r.next(),
     overlaps: r.next(), interruptions: r.next(), client_build: r.next(), stretches: r.next() }),
   (r) => ({ started_at_ms: r.next(), ended_at_ms: r.next() }),
+  // Since format 2.
+  (r) => ({ conversationId: r.next(), traceId: r.next(), callId: r.next(), agent: r.next(),
+    serviceVersion: r.next(), frameworkVersion: r.next(), voice: r.next(), synthetic: r.next(),
+    framework: r.next() }),
+  (r) => ({ kind: r.next(), id: r.next(), origin: r.next(), atMs: r.next(), endMs: r.next(),
+    parentId: r.next(), operation: r.next(), name: r.next(), outcome: r.next() }),
+  (r) => ({ conversation_id: r.next(), trace_id: r.next(), id: r.next(), at_ms: r.next(),
+    call_id: r.next(), agent: r.next(), synthetic: r.next(), service_version: r.next(),
+    rasa_version: r.next(), voice: r.next(), ended_at_ms: r.next(), channel: r.next(),
+    asr_provider: r.next(), language: r.next(), speech_failed: r.next(), framework: r.next() }),
+  (r) => ({ conversation_id: r.next(), trace_id: r.next(), id: r.next(), at_ms: r.next(),
+    turn: r.next(), trigger: r.next(), vantage: r.next(), outcome: r.next(), reason: r.next(),
+    first_audio_ms: r.next(), answer_ms: r.next(), invalid_waits: r.next(),
+    abandoned_after_ms: r.next(), processing_ms: r.next(), first_byte_ms: r.next(),
+    input_started_at_ms: r.next(), input_ended_at_ms: r.next(), ended_at_ms: r.next(),
+    tts_provider: r.next(), tts_model: r.next(), language: r.next(), cache: r.next(),
+    messages: r.next(), playback: r.next(), tools: r.next() }),
+  (r) => ({ name: r.next(), ms: r.next(), outcome: r.next() }),
 ];
 
 // V8 guesses how to hold each field from its first values. Each wrong guess, such as a time that

@@ -31,4 +31,17 @@ const SENTENCES = [
   "The whole question played before the caller began to reply.",
 ];
 
-export const WORDS: readonly string[] = [...NAMES, ...SENTENCES];
+/** The commonest come first, since only the first 128 words of all take a single byte. */
+const SINCE_FORMAT_2 = split(`
+  rasa livekit work model tool hang-up and all_sent talked_over cut no_input answer_sent
+  answer_silent cut_before_answer no_answer all_played answer_played caller_unreported
+  caller_got_audio question_unplayed question_missing question_cut question_first turn_sent_none
+  fallback_silence made_not_sent failed_silent none_made failed_midway failed_at_once stopped_short
+  sent_unknown made_unknown sent_not_made spans_differ log_agrees log_differs playback_interrupted
+  playback_ended none_arrived none_played part_played answer_unknown answer_unreported
+  answer_unplayed cut_before_playback no_message no_turn no_exchange two_breaths sources_differ
+  log_and_spans_differ caller_got_none reply_first no_reply_known fits_no_call no_time
+  no_question_waiting no_message_ended untrusted_report rival_report fits_no_turn
+`);
+
+export const WORDS: readonly string[] = [...NAMES, ...SENTENCES, ...SINCE_FORMAT_2];

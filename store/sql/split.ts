@@ -1,9 +1,9 @@
+import { evidenceByCall } from "../../processor/judge.js";
 import { Call } from "../../processor/model/call.js";
-import { type Evidence, evidenceKey, ownTraceId } from "../../processor/model/evidence.js";
+import { type Evidence, evidenceKey, isDated, ownTraceId } from "../../processor/model/evidence.js";
 import { keyOf } from "../../processor/model/revision.js";
 import { filterVerdicts, SECTIONS } from "../../processor/model/verdict.js";
 import { type CallOutline, LATEST_CALLS, type TimeRange } from "../../processor/publish/stored.js";
-import { evidenceByCall } from "../../processor/routing.js";
 import { decodeRevision, encodeRevision, isReadable } from "../codec/index.js";
 import { NO_CALL, traceIdIn } from "./calls.js";
 
@@ -126,7 +126,7 @@ function untracedIn(pieces: readonly Evidence[]): CallOutline["untraced"] {
 
 /** A call whose evidence cannot be read is known only by when it began. */
 function callRange(pieces: readonly Evidence[], atMs: number | null): TimeRange {
-  const traced = pieces.filter((piece) => !isUntraced(piece));
+  const traced = pieces.filter(isDated).filter((piece) => !isUntraced(piece));
   if (traced[0] === undefined) return atMs === null ? ALL_TIME : { fromMs: atMs, toMs: atMs };
   const call = new Call(traced[0]);
   for (const piece of traced) call.note(piece);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { openForReading, STORE_FILE } from "./folder.js";
+import { openForCopying, STORE_FILE } from "./folder.js";
 
 /** The most that one step can take. In several steps, each write by the server would restart it. */
 const ALL_PAGES = 0x7fffffff;
@@ -14,7 +14,7 @@ export async function backUp(dataDir: string, backupDir: string): Promise<void> 
   if (existsSync(finished) || existsSync(`${finished}-wal`)) {
     throw new Error(`${backupDir} already holds a deadair store. Back up to a new folder.`);
   }
-  const source = openForReading(dataDir);
+  const source = openForCopying(dataDir);
   try {
     await mkdir(backupDir, { recursive: true, mode: 0o700 });
     await rm(unfinished, { force: true });

@@ -61,6 +61,12 @@ export function openForReading(dataDir: string): Sqlite.Database {
   );
 }
 
+/** A copy can be taken of any schema, and is most wanted just before an upgrade. */
+export function openForCopying(dataDir: string): Sqlite.Database {
+  requireStore(dataDir);
+  return open(dataDir, { readonly: true }, () => {});
+}
+
 function open(
   dataDir: string,
   options: Sqlite.Options,

@@ -4,22 +4,30 @@ import { encodeTraces } from "../../collector/otlp/encode.js";
 import { readTraces } from "../../collector/otlp/traces.js";
 import { judge } from "../../processor/judge.js";
 import type { Evidence } from "../../processor/model/evidence.js";
+import { REASON_CODES } from "../../processor/model/reason.js";
 import { simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import {
-  decode,
   decodeRevision,
   decodeVerdictChange,
   encode,
   encodeRevision,
 } from "../../store/codec/index.js";
-import { openRecord, packRecord, unpack } from "../../store/codec/parcels.js";
+import {
+  MAX_CALLS_PER_RECORD,
+  MAX_PIECES_PER_RECORD,
+  packRecords,
+  readRecord,
+} from "../../store/codec/records.js";
+import { WORDS } from "../../store/codec/vocabulary.js";
 import { CallScript } from "../support/call.js";
-import { revision, silentCall } from "./support.js";
+import { decode, formatOneRecord } from "./format.js";
+import { healthyCall, revision, silentCall } from "./support.js";
 
 const SEEDED = { seed: 20_260_105, numRuns: 500 };
 
-const encodeEvidence = (evidence: readonly Evidence[]) => packRecord(evidence).record;
-const decodeEvidence = (record: Buffer) => openRecord(record).parcels.flatMap(unpack);
+const encodeEvidence = (evidence: readonly Evidence[]) => [...packRecords(evidence)][0].body;
+const packedIn = (record: Buffer) => [...readRecord(record)].flatMap(({ evidence }) => evidence);
+const decodeEvidence = (record: Buffer) => packedIn(record).flatMap((packed) => packed.unpack());
 
 const hex = (length: number) =>
   fc.string({
@@ -70,23 +78,62 @@ describe("the stored format", () => {
     expect(decode(encode([texts, 1, texts]))).toEqual([texts, 1, texts]);
   });
 
-  it("lets each conversation in a record be read alone, as written and as opened", () => {
-    const calls = Array.from({ length: 400 }, (_, n) => silentCall(`会話 ${n}`).evidence);
+  it("lets each call in a record be read alone, as written and as opened", () => {
+    const calls = Array.from({ length: 100 }, (_, n) => silentCall(`会話 ${n % 50}`).evidence);
     const mixed = calls[0].flatMap((_piece, at) => calls.map((call) => call[at]));
-    const { record, contents } = packRecord(mixed);
-    for (const { size, parcels } of [contents, openRecord(record), openRecord(encode(mixed))]) {
-      expect([size, parcels[399].conversationId]).toEqual([mixed.length, "会話 399"]);
-      expect(parcels.toReversed().map(unpack)).toEqual(calls.toReversed());
+    const [{ body, evidence }] = packRecords(mixed);
+    for (const packed of [evidence, packedIn(body), packedIn(encode(mixed))]) {
+      const { conversationId, traceId } = calls[99][0].origin;
+      expect(packed[99]).toMatchObject({ conversationId, traceId, size: calls[99].length });
+      expect(packed.toReversed().map((each) => each.unpack())).toEqual(calls.toReversed());
     }
   });
 
-  it.each([[[]], [[...silentCall("c1").evidence, ...silentCall("c2").evidence]]])(
-    "refuses a parcel that is not of one conversation",
-    (evidence) => {
-      const record = Buffer.concat([encode(1), encode(evidence)]);
-      expect(() => openRecord(record)).toThrow("does not hold evidence");
-    },
-  );
+  it("packs a list that mixes calls again, with untraced evidence apart", () => {
+    const [first, second] = [silentCall("c1"), silentCall("c2").reply(1, { source: "events" })];
+    const packed = packedIn(formatOneRecord([[...first.evidence, ...second.evidence], []]));
+    expect(packed.map((each) => [each.conversationId, each.traceId, each.unpack()])).toEqual([
+      ["c1", first.origin.traceId, first.evidence],
+      ["c2", second.origin.traceId, second.evidence.slice(0, -1)],
+      ["c2", null, second.evidence.slice(-1)],
+    ]);
+  });
+
+  const { evidence: pieces } = healthyCall("c1");
+  it.each([
+    ["calls", Array.from({ length: 1300 }, (_, n) => healthyCall(`c${n}`).evidence.slice(0, 1))],
+    ["pieces of one call", [Array.from({ length: 400 }, () => pieces).flat()]],
+  ])("writes and reads a great many %s in parts of bounded size", (_what, lists) => {
+    const all = lists.flat();
+    for (const parts of [
+      packRecords(all),
+      readRecord(formatOneRecord(lists)),
+      readRecord(encode(all)),
+    ]) {
+      const read: Evidence[] = [];
+      for (const { evidence } of parts) {
+        const unpacked = evidence.flatMap((packed) => packed.unpack());
+        expect(evidence.length).toBeLessThanOrEqual(MAX_CALLS_PER_RECORD);
+        expect(unpacked.length).toBeLessThanOrEqual(MAX_PIECES_PER_RECORD);
+        read.push(...unpacked);
+      }
+      expect(JSON.stringify(read)).toBe(JSON.stringify(all));
+    }
+  });
+
+  it("copies the journal's bytes into a revision, and notices if any are missing", () => {
+    const [{ body, evidence: packed }] = packRecords(pieces.slice(1));
+    const blob = encodeRevision(revision({ evidence: pieces.slice(0, 1), packed, moved: ["a"] }));
+    expect(blob.includes(body.subarray(packed[0].start))).toBe(true);
+    expect(decodeRevision(blob)).toMatchObject({ evidence: pieces, moved: ["a"] });
+    for (let length = 0; length < blob.length; length++) {
+      expect(decodeRevision(blob.subarray(0, length))).toBeInstanceOf(Error);
+    }
+  });
+
+  it("has a word for every reason", () => {
+    expect(REASON_CODES.filter((code) => !WORDS.includes(code))).toEqual([]);
+  });
 
   it("keeps fields that a later release adds, removes or reorders", () => {
     const [first, second, third] = silentCall("c1").evidence as any[];
@@ -102,14 +149,14 @@ describe("the stored format", () => {
     expect(new Set(evidence.map(({ origin }) => origin)).size).toBe(1);
   });
 
-  // This fails when a common shape or sentence changes and the vocabulary is left behind.
+  // This fails when a common shape or word changes and the vocabulary is left behind.
   it("stores a simulated turn, with its evidence, in under 340 bytes", () => {
     let [bytes, turns] = [0, 0];
     for (const { spans } of simulateCalls(100)) {
       const { evidence } = readTraces(encodeTraces(toOtlpJson(spans)), "protobuf", {});
       const whole = revision({ evidence, verdicts: judge(evidence) });
       const blob = encodeRevision(whole);
-      expect(decodeRevision(blob)).toEqual(whole);
+      expect({ ...decodeRevision(blob), packed: [], range: whole.range }).toEqual(whole);
       expect(decodeVerdictChange(blob)).toEqual({ verdicts: whole.verdicts, withdrawn: [] });
       bytes += blob.length;
       turns += whole.verdicts.turns.length;
@@ -118,7 +165,7 @@ describe("the stored format", () => {
   });
 
   it("refuses a newer format by number", () => {
-    expect(() => decode(Buffer.from([2, 0]))).toThrow("in format 2");
+    expect(() => decode(Buffer.from([3, 0]))).toThrow("in format 3");
   });
 
   it.each([[null], ["text"], [[null]], [[{ kind: "turn", id: "a" }]]])(

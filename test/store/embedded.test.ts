@@ -11,8 +11,10 @@ import {
   openEmbeddedReader,
 } from "../../store/sqlite/index.js";
 import { SqliteJournal } from "../../store/sqlite/journal.js";
+import type { Journal } from "../../store/store.js";
 import { EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";
+import { formatOneRecord } from "./format.js";
 import {
   commit,
   DAY_MS,
@@ -84,16 +86,65 @@ describe("the embedded journal", () => {
       release = resolve;
     });
     const readers = await record(journal, () => released);
-    const large = Array.from({ length: 400 }, () => evidence).flat();
-    for (let atMs = 0; atMs < 20; atMs++) await journal.append(large, atMs);
+    const large = Array.from({ length: 100 }, () => evidence).flat();
+    for (let atMs = 0; atMs < 80; atMs++) await journal.append(large, atMs);
     // Only an entry that is read from disk shows this.
     editByHand(dir, "UPDATE journal SET arrived_at_ms = -1");
     release();
-    await expect.poll(() => positions(readers[0]), PATIENT).toEqual([...Array(20).keys()]);
+    await expect.poll(() => positions(readers[0]), PATIENT).toEqual([...Array(80).keys()]);
     expect(new Set(readers[0]?.entries.map((entry) => JSON.stringify(entry.evidence)))).toEqual(
       new Set([JSON.stringify(large)]),
     );
-    expect([0, 19].map((at) => readers[0]?.entries[at]?.arrivedAtMs)).toEqual([-1, 19]);
+    expect([0, 79].map((at) => readers[0]?.entries[at]?.arrivedAtMs)).toEqual([-1, 79]);
+  });
+
+  const manyCalls = Array.from({ length: 6000 }, (_, n) =>
+    healthyCall(`c${n}`).evidence.slice(0, 1),
+  );
+
+  async function followInBatches(journal: Journal) {
+    const batches: { calls: number; atHead: boolean }[] = [];
+    const readers = await record(journal, async (entries, atHead) => {
+      batches.push({ calls: entries.flatMap((entry) => entry.evidence).length, atHead });
+    });
+    await expect.poll(() => readers[0]?.atHead, PATIENT).toBe(true);
+    expect(batches).toEqual([false, false, true].map((atHead) => ({ calls: 2000, atHead })));
+    expect(readers[0].entries.flatMap((entry) => entry.evidence)).toEqual(manyCalls.flat());
+    return positions(readers[0]);
+  }
+
+  it("stores a large request as many records, and hands them over a few at a time", async () => {
+    const { journal } = await open();
+    await journal.append(manyCalls.flat(), 1);
+    expect(await followInBatches(journal)).toEqual([...Array(12).keys()]);
+  });
+
+  it("keeps none of a request whose later records cannot be written", async () => {
+    const { journal, dir } = await open();
+    editByHand(
+      dir,
+      "CREATE TRIGGER full BEFORE INSERT ON journal WHEN new.position = 5 BEGIN SELECT raise(FAIL, 'full'); END",
+    );
+    await expect(journal.append(manyCalls.flat(), 1)).rejects.toThrow("full");
+    await expect.poll(() => journal.fault, PATIENT).toBeNull();
+    await journal.append(evidence, 2);
+    const readers = await record(journal);
+    await expect
+      .poll(() => readers[0]?.entries, PATIENT)
+      .toEqual([{ position: 0, arrivedAtMs: 2, evidence }]);
+  });
+
+  it("reads an earlier release's oversized record in parts, and passes it only with the last", async () => {
+    const first = await open();
+    await first.close();
+    editByHand(
+      first.dir,
+      `INSERT INTO journal VALUES (7, 1, x'${formatOneRecord(manyCalls).toString("hex")}')`,
+    );
+    expect(await followInBatches((await open(first.dir)).journal)).toEqual([
+      ...Array(11).fill(6),
+      7,
+    ]);
   });
 
   it("starts a new reader from the stored cursor when asked to", async () => {
@@ -205,7 +256,10 @@ describe("the data folder", () => {
         calls.flatMap((call) => call.evidence),
         nowMs,
       );
-      await save(store, ...calls.map((call) => judged(call)));
+      const readers = await record(journal);
+      await expect.poll(() => readers[0]?.atHead, PATIENT).toBe(true);
+      const position = positions(readers[0])?.at(-1);
+      await commit(store, { updates: calls.map((call) => judged(call)), position });
       await close();
       sizes.push(statSync(join(dir, STORE_FILE)).size);
     }

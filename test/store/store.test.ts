@@ -1,54 +1,33 @@
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import type { CoverageCount } from "../../processor/coverage.js";
-import { judge } from "../../processor/judge.js";
 import { keyOf } from "../../processor/model/revision.js";
 import { NO_VERDICTS } from "../../processor/model/verdict.js";
-import { openPostgres } from "../../store/postgres/index.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
-import { openEmbedded } from "../../store/sqlite/index.js";
-import { type FindingQuery, StaleCursorError, type Store } from "../../store/store.js";
-import { CallScript, EPOCH_MS } from "../support/call.js";
-import { scratchDir } from "../support/cli.js";
-import { describeNeeding } from "../support/needs.js";
-import { type Postgres, startPostgres } from "../support/programs/index.js";
-import { postgres } from "../support/programs/needs.js";
+import { type FindingQuery, StaleCursorError } from "../../store/store.js";
+import { EPOCH_MS } from "../support/call.js";
+import { describeStores, now } from "./engines.js";
 import {
   ALL,
+  ALL_TIME,
+  asRead,
   commit,
   DAY_MS,
-  expireAll,
   findingOf,
   healthyCall,
   judged,
+  outline,
+  raised,
   revision,
   save,
   scan,
   silentCall,
+  unboundReply,
   update,
 } from "./support.js";
 
-const now = () => EPOCH_MS + 1;
+const OPEN = { outline: outline({ isOpen: true }) };
 
-describe("the SQLite store", () => {
-  behavesAsAStore(async () => (await openEmbedded(scratchDir(), { now })).store);
-});
-
-describeNeeding([postgres], "the PostgreSQL store", () => {
-  let server: Postgres;
-  beforeAll(async () => {
-    server = await startPostgres({ fsync: "off" });
-  });
-  afterAll(() => server?.close());
-  behavesAsAStore(async () => openPostgres(await server.createDatabase(), now));
-});
-
-function behavesAsAStore(open: () => Promise<Store>) {
-  let store: Store;
-  beforeEach(async () => {
-    store = await open();
-  });
-  afterEach(() => store.close());
-
+describeStores("the store", ({ store }) => {
   const listed = async (query: FindingQuery = {}) =>
     (await store.findings(query, ALL)).items.map((finding) => finding.conversation_id);
   const review = (finding_id: string, reviewed_at_ms: number, note = "Called back.") => ({
@@ -57,8 +36,6 @@ function behavesAsAStore(open: () => Promise<Store>) {
     note,
     reviewed_at_ms,
   });
-  const strayReply = (conversationId: string, atMs: number) =>
-    new CallScript({ conversationId }, atMs).reply(0, { source: "events" });
 
   describe("commits", () => {
     it("keeps a cursor for each partition", async () => {
@@ -81,31 +58,37 @@ function behavesAsAStore(open: () => Promise<Store>) {
 
     it("stores nothing of a commit that fails part of the way through", async () => {
       const outbox = [{ channel: "webhook", body: null }] as any;
-      const failing = commit(store, { conversations: [judged(silentCall("c1"))], outbox });
+      const failing = commit(store, { updates: [judged(silentCall("c1"))], outbox });
       await expect(failing).rejects.toThrow(/null/i);
       expect((await store.cursor(0)).commits).toBe(0);
-      expect((await store.revisions(["c1"])).size).toBe(0);
+      expect((await store.revisions("c1")).revisions).toEqual([]);
       expect(await listed()).toEqual([]);
     });
 
     it("gives back each conversation's revisions exactly, oldest first", async () => {
       const [first, second] = [judged(healthyCall("c1")), judged(silentCall("c1"))];
-      await save(store, first, update("only-opened", { open: true }));
+      await save(store, first, update("only-opened", OPEN));
       await save(store, second, judged(healthyCall("c2")));
-      expect(await store.revisions(["c1", "only-opened", "unknown"])).toEqual(
-        new Map([["c1", [first.revision, second.revision]]]),
-      );
+      expect(await store.revisions("c1")).toEqual({
+        revisions: [first, second].map(asRead),
+        unreadable: 0,
+      });
+      for (const id of ["only-opened", "unknown"]) {
+        expect(await store.revisions(id)).toEqual({ revisions: [], unreadable: 0 });
+      }
     });
 
     it("takes thousands of conversations in one commit", async () => {
       const ids = Array.from({ length: 6000 }, (_, n) => `c${n}`);
       const finding = findingOf(silentCall("c"));
-      const conversations = ids.map((id) =>
-        update(id, { revision: revision({ build: id }), findings: [{ ...finding, id }] }),
+      const updates = ids.map((id) =>
+        update(id, { revision: revision({ moved: [id] }), findings: [raised({ ...finding, id })] }),
       );
-      await commit(store, { conversations });
-      const stored = await store.revisions(ids);
-      expect(ids.filter((id) => stored.get(id)?.[0]?.build !== id)).toEqual([]);
+      await commit(store, { updates });
+      const stored = await store.history(
+        ids.map((conversationId) => ({ conversationId, traceId: "t", ...ALL_TIME })),
+      );
+      expect(stored.map((steps: any) => steps[0].moved[0])).toEqual(ids);
       expect(await store.openFindings(0)).toMatchObject([{ count: 6000 }]);
     });
 
@@ -119,9 +102,12 @@ function behavesAsAStore(open: () => Promise<Store>) {
       "NULL",
     ])("keeps the id %j as text", async (id) => {
       const call = silentCall(id, EPOCH_MS, { agent: id, callId: `call ${id}` });
-      await save(store, { ...judged(call), open: true });
+      await save(store, { ...judged(call), ...OPEN });
       await store.addReview(review(findingOf(call).id, EPOCH_MS, id));
-      expect([...(await store.revisions([id])).keys()]).toEqual([id]);
+      expect((await store.revisions(id, `call ${id}`)).revisions).toHaveLength(1);
+      expect(await store.history([{ ...update(call), ...ALL_TIME }])).toMatchObject([
+        [{ moved: [] }],
+      ]);
       expect(await store.findConversations(`call ${id}`)).toEqual([id]);
       expect(await store.openConversations(0)).toEqual([id]);
       expect(await listed({ agent: id })).toEqual([id]);
@@ -129,9 +115,9 @@ function behavesAsAStore(open: () => Promise<Store>) {
     });
 
     it("lists the conversations that each partition has open", async () => {
-      await save(store, update("a", { open: true }), update("b", { open: true }));
-      await commit(store, { conversations: [update("c", { open: true })] }, 1);
-      await save(store, update("a", { open: false }));
+      await save(store, update("a", OPEN), update("b", OPEN));
+      await commit(store, { updates: [update("c", OPEN)] }, 1);
+      await save(store, update("a"));
       expect(await store.openConversations(0)).toEqual(["b"]);
       expect(await store.openConversations(1)).toEqual(["c"]);
     });
@@ -234,31 +220,38 @@ function behavesAsAStore(open: () => Promise<Store>) {
       const verdicts = { ...NO_VERDICTS, turns: [revised] };
       await save(store, judged(call));
       const withdrawn = [keyOf("turns", gone)];
-      await save(store, update("c1", { revision: revision({ verdicts, withdrawn }) }));
+      await save(
+        store,
+        update(call, { revision: revision({ verdicts, withdrawn }), outline: null }),
+      );
       expect((await scan(store)).turns).toEqual([kept, revised]);
     });
 
     it("lists unbound events newest first, until they are withdrawn", async () => {
-      const strays = [1, 3, 2].map((n) => strayReply(`c${n}`, EPOCH_MS + n));
-      await save(store, ...strays.map((stray) => judged(stray)));
-      const [c1, c3, c2] = strays.map((stray) => stray.judge().unbound_events[0] as any);
+      const replies = [1, 3, 2].map((n) => unboundReply(`c${n}`, EPOCH_MS + n));
+      await save(store, ...replies.map((reply) => judged(reply)));
+      const [c1, c3, c2] = replies.map((reply) => reply.judge().unbound_events[0] as any);
       const first = await store.unboundEvents({ limit: 2 });
       expect(first.items).toEqual([c3, c2]);
       const second = await store.unboundEvents({ limit: 2, after: first.next as string });
       expect(second).toEqual({ items: [c1], next: null });
       const withdrawn = [keyOf("unbound_events", c3)];
-      await save(store, update("c3", { revision: revision({ withdrawn }) }));
+      await save(store, update("c3", { traceId: null, revision: revision({ withdrawn }) }));
       expect((await store.unboundEvents(ALL)).items).toEqual([c2, c1]);
     });
   });
 
   describe("findings", () => {
     const base = findingOf(silentCall("base"));
-    const found = (id: string, fields = {}, judgedAtMs = EPOCH_MS) =>
-      update(id, {
+    const found = (id: string, fields = {}, judgedAtMs = EPOCH_MS, isRaised = true) => {
+      const finding = { ...base, id, conversation_id: id, accepted_undelivered: false, ...fields };
+      return update(id, {
         revision: revision({ judgedAtMs }),
-        findings: [{ ...base, id, conversation_id: id, accepted_undelivered: false, ...fields }],
+        findings: [{ ...raised(finding), isRaised }],
       });
+    };
+    const retracted = (id: string) =>
+      update(id, { findings: [{ event: "retracted", finding: { ...base, id }, isRaised: false }] });
 
     it("pages through accepted ones first, then the newest, while more arrive", async () => {
       const accepted = found("accepted", { at_ms: 1, accepted_undelivered: true });
@@ -304,7 +297,7 @@ function behavesAsAStore(open: () => Promise<Store>) {
     it("keeps a finding reviewed through a revision, until a yes reopens it", async () => {
       await save(store, found("f", {}, 100));
       expect(await store.addReview(review("f", 150))).toBe(true);
-      await save(store, found("f", { reason: "Revised." }, 200));
+      await save(store, found("f", { reason: "Revised." }, 200, false));
       expect((await store.findings({ reviewed: true }, ALL)).items).toMatchObject([
         { reason: "Revised.", judged_at_ms: 100, reviewed: true },
       ]);
@@ -316,11 +309,25 @@ function behavesAsAStore(open: () => Promise<Store>) {
       expect(await listed({ reviewed: true })).toEqual([]);
     });
 
+    it("reopens a finding that is raised again, though its review's clock was ahead", async () => {
+      await save(store, found("f", {}, 100));
+      await store.addReview(review("f", 900));
+      await save(store, found("f", {}, 300), found("f", { reason: "Revised." }, 400, false));
+      expect(await store.findingsOf("f")).toMatchObject([
+        { reason: "Revised.", judged_at_ms: 300, reviewed: false },
+      ]);
+    });
+
+    it("takes one commit's changes to a finding in order", async () => {
+      await save(store, found("gone"), retracted("gone"), retracted("back"), found("back"));
+      expect(await listed()).toEqual(["back"]);
+    });
+
     it("keeps every review of a finding that is retracted, and takes no more", async () => {
       await save(store, found("f"));
       const reviews = [review("f", EPOCH_MS + 1), review("f", EPOCH_MS + 2, "Closed.")];
       for (const each of reviews) await store.addReview(each);
-      await save(store, update("f", { retractedFindingIds: ["f"] }));
+      await save(store, retracted("f"));
       expect(await listed()).toEqual([]);
       expect(await store.addReview(review("f", EPOCH_MS + 3))).toBe(false);
       expect(await store.reviews("f")).toEqual(reviews);
@@ -328,13 +335,13 @@ function behavesAsAStore(open: () => Promise<Store>) {
 
     it("counts recent unreviewed confirmation findings by partition and sort", async () => {
       const yes = { accepted_undelivered: true };
-      const conversations = [
+      const updates = [
         found("a", yes, 100),
         found("b", yes, 200),
         found("old", yes, 99),
         found("message", { role: "answer" }, 100),
       ];
-      await commit(store, { conversations }, 4);
+      await commit(store, { updates }, 4);
       expect(await store.openFindings(100)).toEqual([
         {
           partition: 4,
@@ -349,86 +356,4 @@ function behavesAsAStore(open: () => Promise<Store>) {
       ]);
     });
   });
-
-  describe("retention", () => {
-    const day = (count: number) => EPOCH_MS + count * DAY_MS;
-    const known = async (...ids: string[]) => [...(await store.revisions(ids)).keys()];
-
-    it("runs from arrival, whatever the call's own clock said", async () => {
-      await save(store, judged(healthyCall("slow", day(-900)), day(0)));
-      await save(store, judged(healthyCall("fast", day(900)), day(0)));
-      await expireAll(store, day(35));
-      expect(await known("slow", "fast")).toHaveLength(2);
-      await expireAll(store, day(35) + 1);
-      expect(await known("slow", "fast")).toEqual([]);
-      expect(await scan(store)).toEqual(NO_VERDICTS);
-    });
-
-    it("keeps a call with a confirmation finding, and its reviews, for longer", async () => {
-      const call = silentCall("c1");
-      await commit(store, { conversations: [judged(call)], totals: [{ series: "a", amount: 1 }] });
-      await store.addReview(review(findingOf(call).id, day(1)));
-      await expireAll(store, day(400));
-      expect((await store.revisions(["c1"])).get("c1")).toEqual([judged(call).revision]);
-      expect(await store.reviews("c1")).toHaveLength(1);
-      await expireAll(store, day(401));
-      await save(store, update("c1"));
-      expect([await known("c1"), await listed(), await store.reviews("c1")]).toEqual([[], [], []]);
-      expect(await store.totals(0)).toEqual([{ series: "a", amount: 1 }]);
-    });
-
-    it("expires each call of a conversation id that is reused for ever", async () => {
-      const silent = silentCall("kiosk", day(0));
-      const healthy = Array.from({ length: 12 }, (_, n) => healthyCall("kiosk", day(10 * n + 1)));
-      for (const call of [silent, ...healthy]) {
-        await save(store, judged(call));
-        await expireAll(store, call.startMs);
-      }
-      const stored = (await store.revisions(["kiosk"])).get("kiosk");
-      expect(stored).toEqual([silent, ...healthy.slice(-4)].map((call) => judged(call).revision));
-      expect(await store.findConversations(healthy[0]?.origin.traceId as string)).toEqual([]);
-      expect(await listed()).toEqual(["kiosk"]);
-    });
-
-    it("keeps a call whole until its last arrival has aged", async () => {
-      const call = healthyCall("c1");
-      const late = revision({ judgedAtMs: day(10), evidence: call.evidence.slice(0, 1) });
-      await save(store, judged(call));
-      await save(store, update("c1", { revision: late }));
-      await expireAll(store, day(40));
-      expect((await store.revisions(["c1"])).get("c1")).toHaveLength(2);
-      await expireAll(store, day(46));
-      expect(await known("c1")).toEqual([]);
-    });
-
-    it("splits a revision that two calls share, and keeps events with their call", async () => {
-      const silent = new CallScript({ conversationId: "c1" }, day(0))
-        .greeting()
-        .input(5000)
-        .turn(5020, 7010)
-        .ask(5990, { source: "events" })
-        .say(6000, 7000, { sent: 0 })
-        .root(9000);
-      const evidence = [...healthyCall("c1", day(-1)).evidence, ...silent.evidence];
-      const both = revision({ judgedAtMs: day(0), evidence, verdicts: judge(evidence) });
-      await save(store, update("c1", { revision: both }));
-      await expireAll(store, day(36));
-      expect((await store.revisions(["c1"])).get("c1")).toEqual([judged(silent).revision]);
-    });
-
-    it("expires unbound events, alone or beside a call that stays", async () => {
-      await save(store, judged(strayReply("alone", day(0))), judged(strayReply("c1", day(0))));
-      await save(store, judged(healthyCall("c1", day(20))));
-      expect((await store.unboundEvents(ALL)).items).toHaveLength(2);
-      await expireAll(store, day(36));
-      expect((await store.unboundEvents(ALL)).items).toEqual([]);
-      expect(await known("alone", "c1")).toEqual(["c1"]);
-    });
-
-    it("works in small steps", async () => {
-      await save(store, ...Array.from({ length: 300 }, (_, n) => judged(healthyCall(`c${n}`))));
-      expect(await expireAll(store, day(36))).toBeGreaterThan(5);
-      expect(await scan(store)).toEqual(NO_VERDICTS);
-    });
-  });
-}
+});

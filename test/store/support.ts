@@ -1,15 +1,15 @@
 import type { Evidence } from "../../processor/model/evidence.js";
 import { type Finding, findingsOf } from "../../processor/model/finding.js";
-import type { Revision } from "../../processor/model/revision.js";
 import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/model/verdict.js";
-import { seal } from "../../store/codec/index.js";
-import { unpack } from "../../store/codec/parcels.js";
+import type { CallKey, CallOutline } from "../../processor/publish/stored.js";
 import type {
-  Commit,
-  ConversationUpdate,
+  CallUpdate,
   Cursor,
+  FindingUpdate,
   Journal,
+  NewRevision,
   PartitionReader,
+  RoundTotals,
   Store,
   StoreReader,
 } from "../../store/store.js";
@@ -25,55 +25,74 @@ export const healthyCall = (conversationId: string, startMs = EPOCH_MS, origin =
 export const silentCall = (conversationId: string, startMs = EPOCH_MS, origin = {}) =>
   confirmedCall({ sent: 0 }, new CallScript({ conversationId, ...origin }, startMs)).root(14_000);
 
-export function revision(fields: Partial<Revision> = {}): Revision {
-  return {
-    judgedAtMs: EPOCH_MS,
-    build: "0.1.0",
-    evidence: [],
-    verdicts: NO_VERDICTS,
-    withdrawn: [],
-    ...fields,
-  };
-}
+export const ALL_TIME = { fromMs: -Infinity, toMs: Infinity };
 
-/** An update whose revision can still be read. `commit` seals it. */
-type Update = Omit<ConversationUpdate, "revision"> & { revision: Revision | null };
+export const unboundReply = (conversationId: string, atMs: number) =>
+  new CallScript({ conversationId, traceId: null }, atMs).reply(0, { source: "events" });
 
-export const sealed = (unsealed: Update): ConversationUpdate => ({
-  ...unsealed,
-  revision: unsealed.revision && seal(unsealed.revision),
+export const keyOfCall = ({ origin: { conversationId, traceId } }: CallScript): CallKey => ({
+  conversationId,
+  traceId,
 });
 
-export function update(conversationId: string, fields: Partial<Update> = {}) {
-  const blank = { revision: null, open: false, findings: [], retractedFindingIds: [] };
-  return { conversationId, ...blank, ...fields } satisfies Update;
+export function revision(fields: Partial<NewRevision> = {}): NewRevision {
+  const empty = { evidence: [], packed: [], moved: [], verdicts: NO_VERDICTS, withdrawn: [] };
+  return { judgedAtMs: EPOCH_MS, build: "0.1.0", range: ALL_TIME, ...empty, ...fields };
 }
+
+/** A revision as `revisions` gives it back. */
+export function asRead({ revision: stored }: CallUpdate) {
+  const { judgedAtMs, build, evidence, verdicts, withdrawn } = stored as NewRevision;
+  return { judgedAtMs, build, evidence, verdicts, withdrawn };
+}
+
+export function outline(fields: Partial<CallOutline> = {}): CallOutline {
+  return { range: ALL_TIME, isOpen: false, untraced: "none", ...fields };
+}
+
+/** A conversation id alone stands for its one call, with the trace id "t". */
+export function update(call: string | CallScript, fields: Partial<CallUpdate> = {}): CallUpdate {
+  const key = typeof call === "string" ? { conversationId: call, traceId: "t" } : keyOfCall(call);
+  return { ...key, revision: null, outline: outline(), findings: [], ...fields };
+}
+
+export const raised = (finding: Finding): FindingUpdate => ({
+  event: "found",
+  finding,
+  isRaised: true,
+});
 
 /** A whole call, judged in one revision. */
 export function judged(call: CallScript, judgedAtMs = call.startMs) {
   const verdicts = call.judge();
-  return update(call.origin.conversationId, {
+  return update(call, {
     revision: revision({ judgedAtMs, evidence: call.evidence, verdicts }),
-    findings: findingsOf(verdicts, () => verdicts.calls[0]),
+    outline: outline({ range: { fromMs: call.startMs, toMs: call.startMs + 15_000 } }),
+    findings: findingsOf(verdicts, () => verdicts.calls[0]).map(raised),
   });
 }
 
-export const findingOf = (call: CallScript) => judged(call).findings[0] as Finding;
+export const findingOf = (call: CallScript) => judged(call).findings[0]?.finding as Finding;
 
 export async function commit(
   store: Store,
-  {
-    conversations = [],
-    ...fields
-  }: Partial<Omit<Commit, "conversations"> & { conversations: Update[] }>,
+  { updates = [], ...fields }: Partial<RoundTotals & { updates: CallUpdate[] }>,
   partition = 0,
 ) {
   const from = await store.cursor(partition);
-  const blank = { conversations: conversations.map(sealed), totals: [], coverage: [], outbox: [] };
-  return store.commit({ from, position: from.position + 1, ...blank, ...fields });
+  const gathered = store.begin();
+  for (const each of updates) gathered.add(each);
+  const blank = { totals: [], coverage: [], outbox: [] };
+  return gathered.save({ from, position: from.position + 1, ...blank, ...fields });
 }
 
-export const save = (store: Store, ...conversations: Update[]) => commit(store, { conversations });
+export const save = (store: Store, ...updates: CallUpdate[]) => commit(store, { updates });
+
+export async function listCalls(store: Store, which: "all" | "set-aside" = "all") {
+  const calls: (CallKey & { partition: number })[] = [];
+  for await (const batch of store.listCalls(which)) calls.push(...batch);
+  return calls;
+}
 
 export async function scan(store: StoreReader, fromMs = -Infinity, toMs = Infinity) {
   const batches: Verdicts[] = [];
@@ -96,8 +115,9 @@ export async function record(journal: Journal, take?: PartitionReader["take"]) {
     return {
       async take(entries, atHead) {
         await take?.(entries, atHead);
-        for (const { position, arrivedAtMs, parcels } of entries) {
-          reader.entries.push({ position, arrivedAtMs, evidence: parcels.flatMap(unpack) });
+        for (const { position, arrivedAtMs, evidence: packed } of entries) {
+          const evidence = packed.flatMap((each) => each.unpack());
+          reader.entries.push({ position, arrivedAtMs, evidence });
         }
         reader.atHead = atHead;
       },
