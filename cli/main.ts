@@ -13,6 +13,7 @@ const COMMANDS = [
   "demo",
   "backup",
   "migrate",
+  "rejudge",
 ];
 const EXIT_COULD_NOT_RUN = 2;
 

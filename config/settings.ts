@@ -68,6 +68,10 @@ export const SETTINGS = {
     ...text("text", "wording that marks a confirmation question, ignoring case and spacing"),
     separator: "\n",
   },
+  confirmTool: {
+    ...text("name", "a tool that must be confirmed first, so that its running is a yes"),
+    separator: ",",
+  },
   retention: duration(
     DEFAULT_RETENTION_MS,
     "how long a call is kept, from its arrival",

@@ -1,15 +1,27 @@
 import type { Logger } from "pino";
+import type { ServeSettings } from "../config/settings.js";
 import type { Metrics } from "../metrics/index.js";
+import type { Rules } from "../processor/judge-block.js";
 import type { Finding } from "../processor/model/finding.js";
 import type { Worded } from "../processor/model/reason.js";
 import type { Store } from "../store/store.js";
 import type { OutboxSettings } from "./outbox/index.js";
 
-export interface PipelineSettings extends OutboxSettings {
+export interface PipelineSettings extends OutboxSettings, Rules {
   readonly graceMs: number;
-  readonly toleranceMs: number;
   readonly retentionMs: number;
   readonly findingRetentionMs: number;
+}
+
+export function pipelineSettings(settings: ServeSettings): PipelineSettings {
+  return {
+    ...settings,
+    graceMs: settings.grace,
+    toleranceMs: settings.tolerance,
+    confirmTools: settings.confirmTool,
+    retentionMs: settings.retention,
+    findingRetentionMs: settings.findingRetention,
+  };
 }
 
 export interface FindingEvent {

@@ -58,7 +58,7 @@ export class GraceQueue<Entry extends Arrival> {
   }
 
   /** The entries whose grace ended at least `agoMs` ago, oldest first. */
-  ripe(agoMs = 0): Entry[] {
+  pastGrace(agoMs = 0): Entry[] {
     this.#followClockBack();
     const { clockMs } = this;
     const waitMs = this.#graceMs + agoMs;

@@ -1,5 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { METRICS } from "../metrics/catalogue.js";
+import type { Clock } from "../processor/publish/grace.js";
+import type { Reading } from "../processor/publish/stored.js";
 import {
   type Cursor,
   type JournalEntry,
@@ -7,15 +9,17 @@ import {
   StaleCursorError,
 } from "../store/store.js";
 import type { Context } from "./context.js";
+import type { Conversation } from "./conversation.js";
 import { type Arrival, GraceQueue } from "./grace-queue.js";
-import { isDue, OpenConversations, type Slot } from "./open-conversations.js";
+import { IDLE_MS, OpenConversations } from "./open-conversations.js";
+import { type Reader, runTogether } from "./reading.js";
 import { rest } from "./rest.js";
 import { Round } from "./round.js";
 
 const TICK_MS = 250;
 const RETRY_MS = 1000;
 
-/** A round lets this much more ripen first, so that evidence which came together is judged together. */
+/** A round waits this much beyond the grace, so that evidence which came together is judged together. */
 const GATHER_MS = 250;
 
 /** A larger round shares its commit among more calls. Acknowledgements wait for all of a commit. */
@@ -23,17 +27,19 @@ const MAX_CONVERSATIONS_PER_ROUND = 2000;
 const MAX_EVIDENCE_PER_ROUND = 60_000;
 /** Within a round, acknowledgements get their turn after this many conversations. */
 const CONVERSATIONS_PER_SLICE = 32;
-/** The same, of long ones that have to be read back. */
-const READ_BACK_PER_SLICE = 4;
 
 /** Further behind than this, the journal keeps the backlog so that memory does not have to. */
 const MAX_LAG_MS = 2000;
+/** So it does with this many conversations' arrivals within their grace. */
+const MAX_WAITING = 200_000;
 
 interface Waiting extends Arrival {
+  /** Its place among the entries read. The journal's own positions can repeat. */
+  readonly number: number;
   readonly position: number;
   /** How much evidence it brought. */
   readonly size: number;
-  readonly slots: readonly Slot[];
+  readonly conversations: readonly Conversation[];
 }
 
 /** Judges one partition of the journal: waits out the grace, judges, commits, then publishes. */
@@ -41,7 +47,8 @@ export class PartitionJudge implements PartitionReader {
   readonly #context: Context;
   readonly #reopen: () => void;
   readonly #queue: GraceQueue<Waiting>;
-  readonly #conversations: OpenConversations;
+  readonly #conversations = new OpenConversations();
+  readonly #openedAtMs: number;
   readonly #closing = new AbortController();
   readonly #ready: Promise<void>;
   readonly #ticking: Promise<void>;
@@ -49,13 +56,16 @@ export class PartitionJudge implements PartitionReader {
   #work: Promise<void>;
   /** While a round is under way, how many conversations were open when it began. */
   #openBeforeRound = 0;
+  #entriesRead = 0;
+  #entriesStored = 0;
+  #waitingCount = 0;
 
   constructor(context: Context, cursor: Cursor, reopen: () => void) {
     this.#context = context;
     this.#cursor = cursor;
     this.#reopen = reopen;
     this.#queue = new GraceQueue(context.settings.graceMs, context.now);
-    this.#conversations = new OpenConversations(context);
+    this.#openedAtMs = context.now();
     this.#ready = this.#persist(() => this.#resume());
     this.#work = this.#ready;
     this.#ticking = this.#tick();
@@ -72,22 +82,34 @@ export class PartitionJudge implements PartitionReader {
 
   async take(entries: readonly JournalEntry[], atHead: boolean): Promise<void> {
     await this.#ready;
-    for (const entry of entries) {
-      const { position, arrivedAtMs, size } = entry;
-      const slots = this.#conversations.receive(entry);
-      this.#queue.push({ position, arrivedAtMs, size, slots });
+    for (const { position, arrivedAtMs, evidence } of entries) {
+      const number = ++this.#entriesRead;
+      // Nothing could arrive while the partition had no reader, so that time was not quiet.
+      const heardAtMs = Math.min(Math.max(arrivedAtMs, this.#openedAtMs), this.#context.now());
+      const conversations = evidence.map((packed) =>
+        this.#conversations.touch(packed.conversationId, number, heardAtMs, packed),
+      );
+      const size = evidence.reduce((sum, packed) => sum + packed.size, 0);
+      this.#queue.push({ number, position, arrivedAtMs, size, conversations });
+      this.#waitingCount += conversations.length;
+    }
+    const { signal } = this.#closing;
+    while (this.#waitingCount > MAX_WAITING && !signal.aborted) {
+      // Nothing more is read meanwhile, so only the clock can end their grace.
+      this.#queue.setAtHead(true);
+      await rest(TICK_MS, signal);
     }
     this.#queue.setAtHead(atHead);
     if (this.#queue.lagMs <= MAX_LAG_MS) return;
     // While the journal is kept waiting, the clock says nothing about what is still unread.
     this.#queue.setAtHead(false);
-    await this.#judgeRipe(GATHER_MS);
+    await this.#judgeDue(GATHER_MS);
     this.#queue.setAtHead(atHead, true);
   }
 
   /** Judges all that is due. With `ignoreGrace`, that is all that has been taken. */
   settle(ignoreGrace = false): Promise<void> {
-    return this.#judgeRipe(ignoreGrace ? -Infinity : 0);
+    return this.#judgeDue(ignoreGrace ? -Infinity : 0);
   }
 
   /** What is still within its grace stays in the journal, for whoever reads it next. */
@@ -99,18 +121,20 @@ export class PartitionJudge implements PartitionReader {
   async #resume(): Promise<void> {
     const { store, metrics } = this.#context;
     metrics.resume(await store.totals(this.#cursor.partition));
-    this.#conversations.adopt(await store.openConversations(this.#cursor.partition));
+    for (const id of await store.openConversations(this.#cursor.partition)) {
+      this.#conversations.touch(id, 0, this.#openedAtMs);
+    }
   }
 
   async #tick(): Promise<void> {
     const { signal } = this.#closing;
     while (!signal.aborted) {
       await rest(TICK_MS, signal);
-      await this.#judgeRipe(GATHER_MS);
+      await this.#judgeDue(GATHER_MS);
     }
   }
 
-  #judgeRipe(agoMs: number): Promise<void> {
+  #judgeDue(agoMs: number): Promise<void> {
     this.#work = this.#work.then(async () => {
       while (!this.#closing.signal.aborted && (await this.#judgeRound(agoMs))) await nextTurn();
     });
@@ -119,51 +143,72 @@ export class PartitionJudge implements PartitionReader {
 
   /** Judges the conversations whose grace ended `agoMs` ago. True if it had to leave some. */
   async #judgeRound(agoMs: number): Promise<boolean> {
-    const due = this.#queue.ripe(agoMs);
-    let { position } = this.#cursor;
-    const ripeThrough = this.#queue.ripe(Math.min(agoMs, 0)).at(-1)?.position ?? position;
-    const slots = new Set<Slot>();
-    let taken = 0;
+    const { settings, now } = this.#context;
+    const due = this.#queue.pastGrace(agoMs);
+    const taken: Waiting[] = [];
+    const conversations = new Set<Conversation>();
     let size = 0;
     for (const entry of due) {
-      if (slots.size >= MAX_CONVERSATIONS_PER_ROUND || size >= MAX_EVIDENCE_PER_ROUND) break;
-      position = entry.position;
-      taken += 1;
+      if (conversations.size >= MAX_CONVERSATIONS_PER_ROUND || size >= MAX_EVIDENCE_PER_ROUND)
+        break;
+      taken.push(entry);
       size += entry.size;
-      for (const slot of entry.slots) if (isDue(slot, position)) slots.add(slot);
+      for (const one of entry.conversations) if (one.isDue(entry.number)) conversations.add(one);
     }
-    const room = MAX_CONVERSATIONS_PER_ROUND - slots.size;
-    const idle = new Set(this.#conversations.idle(this.#queue.clockMs, position, room));
-    if (taken === 0 && idle.size === 0) return false;
+    const through = this.#entriesStored + taken.length;
+    const quietSinceMs = this.#queue.clockMs - IDLE_MS - settings.graceMs;
+    const room = Math.max(0, MAX_CONVERSATIONS_PER_ROUND - conversations.size);
+    const idle = new Set(this.#conversations.idle(quietSinceMs, through, room));
+    if (taken.length === 0 && idle.size === 0) return false;
 
     const round = new Round(this.#context);
+    const graceEndedThrough =
+      this.#entriesStored + this.#queue.pastGrace(Math.min(agoMs, 0)).length;
+    const clock = { graceEndedThrough, idleIfQuietSinceMs: quietSinceMs, nowMs: now() };
+    const idleClock = { ...clock, idleIfQuietSinceMs: Infinity };
     this.#openBeforeRound = this.#conversations.size;
-    const waiting = [...new Set([...slots, ...idle])];
-    const toReadBack: Slot[] = [];
-    while (waiting.length + toReadBack.length > 0) {
-      const isReadBack = waiting.length === 0;
-      const slice = isReadBack
-        ? toReadBack.splice(0, READ_BACK_PER_SLICE)
-        : waiting.splice(0, CONVERSATIONS_PER_SLICE);
-      await this.#persist(() => this.#conversations.load(slice));
-      if (this.#closing.signal.aborted) return false;
-      for (const slot of slice) {
+    const waiting = [...new Set([...conversations, ...idle])];
+    while (waiting.length > 0) {
+      const tasks = waiting.splice(0, CONVERSATIONS_PER_SLICE).map((one) =>
         // It may have had news since the round began.
-        const isIdle = idle.has(slot) && slot.lastPosition <= position;
-        if (!this.#conversations.settle(slot, ripeThrough, isIdle, round)) toReadBack.push(slot);
-      }
+        this.#judge(one, round, idle.has(one) && one.lastPosition <= through ? idleClock : clock),
+      );
+      await runTogether(tasks, this.#reader).catch((error: unknown) => {
+        if (!this.#closing.signal.aborted) throw error;
+      });
+      if (this.#closing.signal.aborted) return false;
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
-      // Reading back never goes first: when many long calls end together, it takes seconds a round.
-      if (isReadBack || this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();
+      if (this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();
     }
-    const commit = round.commit(this.#cursor, position);
     await this.#persist(async () => {
-      this.#cursor = await this.#context.store.commit(commit);
-      this.#queue.drop(taken);
+      this.#cursor = await round.commit(this.#cursor, (taken.at(-1) ?? this.#cursor).position);
+      this.#queue.drop(taken.length);
+      this.#entriesStored = through;
+      for (const entry of taken) this.#waitingCount -= entry.conversations.length;
       this.#openBeforeRound = 0;
-      round.publish(this.#cursor.partition);
     });
-    return taken < due.length || idle.size >= room;
+    return taken.length < due.length || idle.size >= room;
+  }
+
+  *#judge(conversation: Conversation, round: Round, clock: Clock): Reading<void> {
+    const arrivals = conversation.inbox;
+    yield* conversation.judge(round, clock);
+    this.#conversations.keep(conversation, arrivals, clock.graceEndedThrough);
+  }
+
+  /** A store that is down is waited for. That is no fault of the call which was being read. */
+  readonly #reader: Reader = {
+    calls: (queries) => this.#read(() => this.#context.store.calls(queries)),
+    history: (queries) => this.#read(() => this.#context.store.history(queries)),
+  };
+
+  async #read<Result>(read: () => Promise<Result>): Promise<Result> {
+    let result: Result | undefined;
+    await this.#persist(async () => {
+      result = await read();
+    });
+    this.#closing.signal.throwIfAborted();
+    return result as Result;
   }
 
   /** Tries until the store takes it, or this reader is closed. Meanwhile the journal holds on. */

@@ -6,6 +6,7 @@ import type { Journal } from "../store/store.js";
 import type { Context } from "./context.js";
 import { startHousekeeping } from "./housekeeping.js";
 import { PartitionJudge } from "./partition.js";
+import { type Rejudged, type RejudgeOptions, rejudge } from "./rejudge.js";
 
 /** Whoever owns this partition also does what must be done only once. */
 const HOUSEKEEPING_PARTITION = 0;
@@ -23,9 +24,9 @@ export class Pipeline {
   readonly #context: Context;
   readonly #isClustered: boolean;
   readonly #judges = new Map<number, PartitionJudge>();
-  /** Pieces that this process appended and has yet to read back. Only a lone server reads all. */
-  #unread = 0;
-  #isAtHead = false;
+  #journal: Journal | undefined;
+  /** The last position that has been read; null until the journal has been read to its end. */
+  #readThrough: number | null = null;
 
   constructor({ env, isClustered, ...rest }: PipelineOptions) {
     const { store, log, now, build } = rest;
@@ -60,7 +61,7 @@ export class Pipeline {
       {},
       () => Math.max(this.lagMs, journal.stalledMs ?? 0) / 1000,
     );
-    const followedAtMs = this.#context.now();
+    this.#journal = journal;
     await journal.follow((cursor, reopen) => {
       const judge = new PartitionJudge(this.#context, cursor, reopen);
       const chores =
@@ -68,11 +69,9 @@ export class Pipeline {
       this.#judges.set(cursor.partition, judge);
       return {
         take: async (entries, atHead) => {
+          const lastPosition = entries.at(-1)?.position ?? journal.lastPosition ?? -1;
           await judge.take(entries, atHead);
-          for (const { arrivedAtMs, size } of entries) {
-            if (arrivedAtMs >= followedAtMs) this.#unread -= size;
-          }
-          this.#isAtHead = atHead;
+          if (atHead) this.#readThrough = lastPosition;
         },
         close: async () => {
           if (this.#judges.get(cursor.partition) === judge) this.#judges.delete(cursor.partition);
@@ -86,7 +85,6 @@ export class Pipeline {
         if (overload) throw new Error(overload);
         if (evidence.length === 0) return;
         await journal.append(evidence, this.#context.now());
-        this.#unread += evidence.length;
       },
       count: (kind, result, amount) => this.metrics.add(METRICS.records, { kind, result }, amount),
     };
@@ -107,8 +105,13 @@ export class Pipeline {
    * is all that it has accepted.
    */
   async settle(ignoreGrace = false): Promise<void> {
-    while (this.#unread > 0 || !this.#isAtHead) await sleep(1);
+    const appendedThrough = this.#journal?.lastPosition ?? -1;
+    while ((this.#readThrough ?? -Infinity) < appendedThrough) await sleep(1);
     await Promise.all([...this.#judges.values()].map((judge) => judge.settle(ignoreGrace)));
+  }
+
+  rejudge(which: RejudgeOptions): Promise<Rejudged> {
+    return rejudge(this.#context, which);
   }
 
   #exposeGauges(): void {
@@ -116,6 +119,12 @@ export class Pipeline {
     metrics.set(METRICS.openConversations, {}, () =>
       [...this.#judges.values()].reduce((sum, judge) => sum + judge.openConversations, 0),
     );
+    metrics.set(METRICS.setAsideCalls, {}, async () => {
+      const counts = await Promise.all(
+        [...this.#judges.keys()].map((partition) => store.setAsideCount(partition)),
+      );
+      return counts.reduce((sum, count) => sum + count, 0);
+    });
     const channels = [
       ["webhook", settings.webhook],
       ["verdict-spans", settings.exportVerdicts],

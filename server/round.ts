@@ -1,129 +1,135 @@
+import { METRICS } from "../metrics/catalogue.js";
 import type { Tally } from "../metrics/tally.js";
-import type { Settlement } from "../processor/conversation.js";
-import { CoverageTally, sourcesIn } from "../processor/coverage.js";
-import type { Evidence } from "../processor/model/evidence.js";
-import { findingsOf } from "../processor/model/finding.js";
-import type { Change } from "../processor/model/revision.js";
-import { NO_VERDICTS, SECTIONS, type Verdicts } from "../processor/model/verdict.js";
+import { CoverageTally } from "../processor/coverage.js";
+import type { Rules } from "../processor/judge-block.js";
+import { NO_VERDICTS } from "../processor/model/verdict.js";
 import { withWords } from "../processor/model/words.js";
-import { type SealedRevision, seal, summarise } from "../store/codec/index.js";
-import type { Commit, ConversationUpdate, Cursor, OutboxMessage } from "../store/store.js";
-import type { Context, FindingEvent } from "./context.js";
+import { type FindingUpdate, findingUpdates } from "../processor/publish/findings.js";
+import type { CallNews } from "../processor/publish/news.js";
+import type { ConversationNews } from "../processor/publish/open-conversation.js";
+import { ALL_TIME, type CallKey, type CallOutline } from "../processor/publish/stored.js";
+import type { Commit, Cursor, NewRevision, OutboxMessage, PackedEvidence } from "../store/store.js";
+import type { Context } from "./context.js";
+import type { PackedArrival } from "./conversation.js";
 import { outboxMessages } from "./outbox/index.js";
+import { UnreadableError } from "./reading.js";
 
-type FindingNews = Pick<ConversationUpdate, "findings" | "retractedFindingIds">;
+/** Nothing says when a call that could not be judged was, so it is found by its trace id alone. */
+const SET_ASIDE: CallOutline = { range: { fromMs: 0, toMs: 0 }, isOpen: false, untraced: "none" };
 
-const NO_FINDINGS: FindingNews = { findings: [], retractedFindingIds: [] };
-
-export interface Progress {
-  readonly isOpen: boolean;
-  readonly wasOpen: boolean;
-  /** All its verdicts, if it is over and they are spread across revisions. */
-  readonly summed: Verdicts | null;
-}
+const NONE: readonly never[] = [];
 
 /** Gathers all that follows from one round of judging, so that it can be committed as one. */
 export class Round {
   readonly #context: Context;
   readonly #atMs: number;
+  readonly #commit: Commit;
   readonly #tally: Tally;
   readonly #coverage = new CoverageTally();
-  readonly #conversations: ConversationUpdate[] = [];
   readonly #outbox: OutboxMessage[] = [];
-  readonly #events: FindingEvent[] = [];
+  readonly #findings: FindingUpdate[] = [];
+  /** How many calls had a verdict changed, and how many were set aside. */
+  readonly counts = { revised: 0, setAside: 0 };
 
   constructor(context: Context) {
     this.#context = context;
     this.#atMs = context.now();
+    this.#commit = context.store.begin();
     this.#tally = context.metrics.newTally();
   }
 
-  add(conversationId: string, settlement: Settlement | null, progress: Progress): void {
-    const { isOpen: open, wasOpen, summed } = progress;
-    const revision = settlement && this.#revision(settlement);
-    if (!revision && open === wasOpen) return;
-    const summary = summed ? summarise(summed) : undefined;
-    const { findings, retractedFindingIds } =
-      settlement && revision ? this.#count(settlement.posting) : NO_FINDINGS;
-    this.#conversations.push({
-      conversationId,
-      revision,
-      open,
-      summary,
-      findings,
-      retractedFindingIds,
-    });
+  get rules(): Rules {
+    return this.#context.settings;
   }
 
-  /** Stores evidence that could not be judged, so that a later release can judge it. */
-  keep(conversationId: string, evidence: readonly Evidence[]): void {
-    const { build } = this.#context;
-    const revision = {
-      judgedAtMs: this.#atMs,
-      build,
-      evidence,
-      verdicts: NO_VERDICTS,
-      withdrawn: [],
-    };
-    const sealed = evidence.length > 0 ? seal(revision) : null;
-    this.#conversations.push({ conversationId, revision: sealed, open: false, ...NO_FINDINGS });
+  /** The calls that `again` names are stored even if unchanged, so that none stays set aside. */
+  add({ calls, sources, dropped }: ConversationNews, again: readonly (string | null)[]): void {
+    for (const news of calls) {
+      const { conversationId, traceId, revision, outline, summary } = news;
+      if (!revision && !outline && !again.includes(traceId)) continue;
+      const findings = revision ? this.#count(news) : NONE;
+      this.#commit.add({
+        conversationId,
+        traceId,
+        revision: this.#revision(news),
+        outline,
+        summary,
+        findings,
+      });
+    }
+    if (sources) this.#coverage.addSources(sources.seen, sources.agent, this.#atMs);
+    if (dropped > 0) this.#context.metrics.add(METRICS.evidenceDropped, {}, dropped);
   }
 
-  sight(signals: readonly Evidence[], agent: string): void {
-    this.#coverage.addSources(sourcesIn(signals, { confirmTools: [] }), agent, this.#atMs);
+  /** Stores a broken call's evidence as it came, for `deadair rejudge`. `failure` is null if it is known. */
+  setAside(
+    call: CallKey,
+    packed: readonly PackedEvidence[],
+    failure: { error: unknown } | null,
+  ): void {
+    const { build, log, metrics } = this.#context;
+    if (failure) {
+      const { error } = failure;
+      this.counts.setAside += 1;
+      metrics.add(METRICS.callsSetAside, {
+        cause: error instanceof UnreadableError ? "unreadable" : "judge_error",
+      });
+      log.error(
+        { err: error, conversation_id: call.conversationId, trace_id: call.traceId },
+        "set a call aside",
+      );
+    } else if (packed.length === 0) return;
+    const step = { evidence: NONE, moved: NONE, verdicts: NO_VERDICTS, withdrawn: NONE };
+    const revision =
+      packed.length > 0
+        ? { ...step, judgedAtMs: this.#atMs, build, packed, range: ALL_TIME }
+        : null;
+    this.#commit.add({ ...call, revision, outline: SET_ASIDE, isSetAside: true, findings: NONE });
   }
 
-  commit(from: Cursor, position: number): Commit {
-    const { metrics } = this.#context;
-    return {
+  /** Stores it all, and only then tells the world. It can be tried again after a failure. */
+  async commit(from: Cursor, position: number): Promise<Cursor> {
+    const { metrics, onFinding } = this.#context;
+    const cursor = await this.#commit.save({
       from,
       position,
-      conversations: this.#conversations,
       totals: this.#tally.totals,
       coverage: this.#coverage.counts.map((count) => ({
         ...count,
         agent: metrics.agentLabel(count.agent),
       })),
       outbox: this.#outbox,
-    };
+    });
+    metrics.committed(this.#tally, cursor.partition);
+    for (const { event, finding } of this.#findings)
+      onFinding({ event, finding: withWords(finding) });
+    return cursor;
   }
 
-  /** Tells the world, once the commit has succeeded. */
-  publish(partition: number): void {
-    this.#context.metrics.committed(this.#tally, partition);
-    for (const event of this.#events) this.#context.onFinding(event);
-  }
-
-  #count(change: Change): FindingNews {
+  #count({ publication: change }: CallNews): FindingUpdate[] {
+    const findings = findingUpdates(change);
     this.#tally.add(change);
     this.#coverage.addVerdicts(change.added, change.callOf);
     this.#coverage.addVerdicts(change.removed, change.callOf, -1);
-    this.#outbox.push(...outboxMessages(change, this.#context.settings));
-    return this.#findings(change);
+    for (const message of outboxMessages(change, findings, this.#context.settings))
+      this.#outbox.push(message);
+    for (const update of findings) this.#findings.push(update);
+    this.counts.revised += 1;
+    return findings;
   }
 
-  #revision({ evidence, posting: { added, withdrawn } }: Settlement): SealedRevision | null {
-    const isEmpty =
-      evidence.length === 0 &&
-      withdrawn.length === 0 &&
-      SECTIONS.every((section) => added[section].length === 0);
-    if (isEmpty) return null;
-    const { build } = this.#context;
-    return seal({ judgedAtMs: this.#atMs, build, evidence, verdicts: added, withdrawn });
-  }
-
-  #findings({ added, removed, callOf }: Change): FindingNews {
-    const findings = findingsOf(added, callOf);
-    const before = findingsOf(removed, callOf);
-    for (const finding of findings) {
-      const old = before.find(({ id }) => id === finding.id);
-      if (!old) this.#events.push({ event: "found", finding: withWords(finding) });
-      else if (JSON.stringify(old) !== JSON.stringify(finding))
-        this.#events.push({ event: "revised", finding: withWords(finding) });
-    }
-    const retracted = before.filter((old) => findings.every(({ id }) => id !== old.id));
-    for (const finding of retracted)
-      this.#events.push({ event: "retracted", finding: withWords(finding) });
-    return { findings, retractedFindingIds: retracted.map(({ id }) => id) };
+  #revision({ revision, publication }: CallNews): NewRevision | null {
+    return (
+      revision && {
+        judgedAtMs: this.#atMs,
+        build: this.#context.build,
+        packed: revision.arrivals.map((arrival) => (arrival as PackedArrival).packed),
+        evidence: revision.evidence,
+        moved: revision.moved,
+        verdicts: publication.added,
+        withdrawn: publication.withdrawn,
+        range: revision,
+      }
+    );
   }
 }

@@ -8,8 +8,8 @@ import {
   DEFAULT_FINDING_RETENTION_MS,
   DEFAULT_GRACE_MS,
   DEFAULT_RETENTION_MS,
-  DEFAULT_TOLERANCE_MS,
 } from "../config/defaults.js";
+import { type JudgeOptions, rulesOf } from "../processor/judge.js";
 import { openEmbedded } from "../store/sqlite/index.js";
 import type { FindingEvent } from "./context.js";
 import { Pipeline } from "./pipeline.js";
@@ -17,11 +17,10 @@ import { Pipeline } from "./pipeline.js";
 const BATCH_SPANS = 512;
 const BATCH_DELAY_MS = 200;
 
-export interface SpanProcessorOptions {
+export interface SpanProcessorOptions extends JudgeOptions {
   /** Where evidence and verdicts are kept. `deadair serve` and `deadair report` open it too. */
   readonly dataDir: string;
   readonly graceMs?: number;
-  readonly toleranceMs?: number;
   /** Wording that marks captured speech as a confirmation question. */
   readonly questions?: readonly string[];
   /** Called when a finding is made, revised or retracted, once that is stored. */
@@ -126,7 +125,7 @@ async function start(options: SpanProcessorOptions): Promise<Running> {
     isClustered: false,
     settings: {
       graceMs: options.graceMs ?? DEFAULT_GRACE_MS,
-      toleranceMs: options.toleranceMs ?? DEFAULT_TOLERANCE_MS,
+      ...rulesOf(options),
       retentionMs: DEFAULT_RETENTION_MS,
       findingRetentionMs: DEFAULT_FINDING_RETENTION_MS,
     },

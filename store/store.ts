@@ -9,6 +9,7 @@ import type {
   UnboundEvent,
   Verdicts,
 } from "../processor/model/verdict.js";
+import type { FindingUpdate } from "../processor/publish/findings.js";
 import type {
   CallKey,
   CallOutline,
@@ -27,6 +28,8 @@ export interface Journal {
   follow(open: OpenReader): Promise<void>;
   /** Why appends are failing, or null while they work. It clears without anyone appending. */
   readonly fault: string | null;
+  /** For a local journal, the position of its newest entry. */
+  readonly lastPosition?: number;
   /** For a remote journal, how long this process has been unable to read it. No reader sees that. */
   readonly stalledMs?: number;
   /** Closes every reader, then the journal. */
@@ -114,13 +117,6 @@ export interface NewRevision extends Step, Pick<Revision, "judgedAtMs" | "build"
   readonly packed: readonly PackedEvidence[];
   /** The part of the call that it bears on. */
   readonly range: TimeRange;
-}
-
-export interface FindingUpdate {
-  readonly event: "found" | "revised" | "retracted";
-  readonly finding: Finding;
-  /** It needs a review from now on, whatever was reviewed before. */
-  readonly isRaised: boolean;
 }
 
 /** One number behind `/metrics`. The store does not interpret `series`. */

@@ -7,6 +7,7 @@ import type { ServeSettings } from "../../config/settings.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { FindingEvent } from "../../server/context.js";
+import { pipelineSettings } from "../../server/context.js";
 import { explainListenError, listenHttp, tlsOf } from "../../server/listen.js";
 import { createLog, logFinding } from "../../server/log.js";
 import { Pipeline } from "../../server/pipeline.js";
@@ -68,13 +69,7 @@ export async function startServer(
       now: Date.now,
       env: process.env,
       isClustered: settings.postgres !== undefined,
-      settings: {
-        ...settings,
-        graceMs: settings.grace,
-        toleranceMs: settings.tolerance,
-        retentionMs: settings.retention,
-        findingRetentionMs: settings.findingRetention,
-      },
+      settings: pipelineSettings(settings),
     });
     const { metrics } = pipeline;
     const sink = await pipeline.follow(journal);

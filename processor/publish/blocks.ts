@@ -66,6 +66,10 @@ export class Blocks {
     return size;
   }
 
+  get count(): number {
+    return this.#blocks.length;
+  }
+
   get isAllInMemory(): boolean {
     return this.#blocks.every(({ contents }) => contents !== null);
   }

@@ -80,6 +80,11 @@ export class OpenConversation {
     return this.#calls.reduce((size, { blocks }) => size + blocks.size, 0);
   }
 
+  /** It has calls, and none is more than one block, so to read them back whole costs no more. */
+  get isShort(): boolean {
+    return this.#calls.length > 0 && this.#calls.every(({ blocks }) => blocks.count === 1);
+  }
+
   leaveMemory(): void {
     for (const call of this.#calls) call.leaveMemory();
   }

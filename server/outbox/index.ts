@@ -1,5 +1,6 @@
 import { DEFAULT_WEBHOOK_PER_MINUTE } from "../../config/defaults.js";
 import type { Change } from "../../processor/model/revision.js";
+import type { FindingUpdate } from "../../processor/publish/findings.js";
 import type { OutboxMessage } from "../../store/store.js";
 import { type Destination, drain, type SenderContext } from "./sender.js";
 import { verdictSpanDestination, verdictSpans } from "./verdict-spans.js";
@@ -21,10 +22,14 @@ export interface OutboxOptions extends SenderContext {
 }
 
 /** What a change has to announce. Commit these with its verdicts, so that none is lost. */
-export function outboxMessages(change: Change, settings: OutboxSettings): OutboxMessage[] {
+export function outboxMessages(
+  change: Change,
+  findings: readonly FindingUpdate[],
+  settings: OutboxSettings,
+): OutboxMessage[] {
   const messages: OutboxMessage[] = [];
   if (settings.webhook) {
-    for (const notice of webhookNotices(change, settings.publicUrl)) {
+    for (const notice of webhookNotices(findings, settings.publicUrl)) {
       messages.push({ channel: "webhook", body: JSON.stringify(notice) });
     }
   }

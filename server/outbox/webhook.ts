@@ -1,8 +1,8 @@
-import { type Finding, findingsOf } from "../../processor/model/finding.js";
+import type { Finding } from "../../processor/model/finding.js";
 import type { Worded } from "../../processor/model/reason.js";
-import type { Change } from "../../processor/model/revision.js";
-import { type Delivery, isFault, type Verdicts } from "../../processor/model/verdict.js";
+import { type Delivery, isFault } from "../../processor/model/verdict.js";
 import { withWords } from "../../processor/model/words.js";
+import type { FindingUpdate } from "../../processor/publish/findings.js";
 import type { Destination } from "./sender.js";
 
 /** `revised` takes back the yes, and leaves the finding. `retracted` takes back both. */
@@ -37,33 +37,34 @@ export function webhookDestination(url: string, perMinute: number): Destination 
   return { channel: "webhook", url, batchSize: 1, spacingMs, pack: ([body = ""]) => body };
 }
 
-export function webhookNotices(change: Change, publicUrl: string | undefined): Notice[] {
-  const before = announceable(change.removed, change);
-  const after = announceable(change.added, change);
-  const notices: Notice[] = [];
-  const announce = (event: NoticeEvent, finding: Finding): void => {
+export function webhookNotices(
+  updates: readonly FindingUpdate[],
+  publicUrl: string | undefined,
+): Notice[] {
+  return updates.flatMap((update) => {
+    const [event, finding] = announcement(update) ?? [];
+    if (!event || !finding) return [];
     const url = publicUrl ? callUrl(publicUrl, finding) : null;
-    notices.push({ event, ...withWords(finding), url, text: chatText(event, finding, url) });
-  };
-  for (const [id, finding] of before) {
-    if (!after.has(id)) announce("retracted", finding);
-  }
-  for (const [id, finding] of after) {
-    const earlier = before.get(id);
-    if (earlier?.accepted_undelivered === finding.accepted_undelivered) continue;
-    if (finding.accepted_undelivered) announce("accepted", finding);
-    else announce(earlier ? "revised" : "finding", finding);
-  }
-  return notices;
+    return { event, ...withWords(finding), url, text: chatText(event, finding, url) };
+  });
+}
+
+function announcement({
+  event,
+  finding,
+  before,
+}: FindingUpdate): [NoticeEvent, Finding] | undefined {
+  const [earlier, now] = (event === "retracted" ? [finding] : [before, finding]).map(ifAnnounced);
+  if (!now) return earlier && ["retracted", earlier];
+  if (earlier?.accepted_undelivered === now.accepted_undelivered) return undefined;
+  if (now.accepted_undelivered) return ["accepted", now];
+  return [earlier ? "revised" : "finding", now];
 }
 
 /** Unverified questions need review too, but are too uncertain to interrupt anyone with. */
-function announceable(verdicts: Verdicts, change: Change): Map<string, Finding> {
-  return new Map(
-    findingsOf({ ...verdicts, turns: [] }, (verdict) => change.callOf(verdict))
-      .filter((finding) => isFault(finding.delivery) || finding.accepted_undelivered)
-      .map((finding) => [finding.id, finding]),
-  );
+function ifAnnounced(finding: Finding | undefined): Finding | undefined {
+  if (finding?.role !== "confirmation") return undefined;
+  return isFault(finding.delivery) || finding.accepted_undelivered ? finding : undefined;
 }
 
 function callUrl(publicUrl: string, finding: Finding): string {

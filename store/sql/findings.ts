@@ -1,9 +1,9 @@
 import type { Finding } from "../../processor/model/finding.js";
 import type { Delivery, Resolution } from "../../processor/model/verdict.js";
+import type { FindingUpdate } from "../../processor/publish/findings.js";
 import { decodeListed, encode } from "../codec/index.js";
 import type {
   FindingQuery,
-  FindingUpdate,
   OpenFindings,
   Page,
   PageRequest,

@@ -68,6 +68,10 @@ export class SqliteJournal implements Journal {
       .get() as number;
   }
 
+  get lastPosition(): number {
+    return this.#lastPosition;
+  }
+
   async append(evidence: readonly Evidence[], arrivedAtMs: number): Promise<void> {
     if (this.#isClosed) throw new Error("The journal is closed.");
     if (this.fault !== null) throw new Error(this.fault);

@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
 import { currentVerdicts } from "../../processor/model/revision.js";
+import { wordVerdicts } from "../../processor/model/words.js";
 import type { FindingEvent } from "../../server/context.js";
 import { Pipeline } from "../../server/pipeline.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
@@ -10,7 +11,11 @@ import { netOf, sumOf } from "../support/exposition.js";
 export const GRACE_MS = 10_000;
 
 /** The real pipeline on a real store, with a clock that only the test moves. */
-export async function startRig({ dataDir = scratchDir(), clock = { nowMs: EPOCH_MS } } = {}) {
+export async function startRig({
+  dataDir = scratchDir(),
+  clock = { nowMs: EPOCH_MS },
+  confirmTools = [] as string[],
+} = {}) {
   const now = () => clock.nowMs;
   const { store, journal } = await openEmbedded(dataDir, { now });
   const events: FindingEvent[] = [];
@@ -23,7 +28,13 @@ export async function startRig({ dataDir = scratchDir(), clock = { nowMs: EPOCH_
     isClustered: false,
     log: { info() {}, warn() {}, error: (_fields, message) => void errors.push(message) },
     onFinding: (event) => events.push(event),
-    settings: { graceMs: GRACE_MS, toleranceMs: 3000, retentionMs: 1e12, findingRetentionMs: 1e12 },
+    settings: {
+      graceMs: GRACE_MS,
+      toleranceMs: 3000,
+      confirmTools,
+      retentionMs: 1e12,
+      findingRetentionMs: 1e12,
+    },
   });
   const sink = await pipeline.follow(journal);
   await pipeline.settle();
@@ -50,9 +61,10 @@ export async function startRig({ dataDir = scratchDir(), clock = { nowMs: EPOCH_
     async restart(downMs: number) {
       await close();
       clock.nowMs += downMs;
-      return startRig({ dataDir, clock });
+      return startRig({ dataDir, clock, confirmTools });
     },
-    verdicts: async (id = "c1") => currentVerdicts((await store.revisions([id])).get(id) ?? []),
+    verdicts: async (id = "c1") =>
+      wordVerdicts(currentVerdicts((await store.revisions(id)).revisions)),
     metric: async (name: string, labels = {}) => sumOf(await exposition(), name, labels),
     net: async (name: string, labels = {}) => netOf(await exposition(), name, labels),
   };

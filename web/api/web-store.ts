@@ -8,7 +8,8 @@ export type WebStore = StoreReader & Pick<Store, "addReview">;
 /** Turns the store's failures into 503s, so that an outage never reads as "no findings". */
 export function explainingFailures(store: WebStore): WebStore {
   return {
-    revisions: (ids) => attempt(() => store.revisions(ids)),
+    revisions: (id, callId) => attempt(() => store.revisions(id, callId)),
+    findingsOf: (id) => attempt(() => store.findingsOf(id)),
     findConversations: (id) => attempt(() => store.findConversations(id)),
     findings: (query, page) => attempt(() => store.findings(query, page), page),
     findingFacets: () => attempt(() => store.findingFacets()),

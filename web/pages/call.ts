@@ -42,6 +42,11 @@ export function callView(view: CallView, options: CallOptions): View {
         <a class="button" href="/api${callPath(options.id)}/bundle">Download the evidence</a>
       </p>
     </div>
+    ${
+      view.unreadable_revisions > 0 &&
+      html`<p role="alert">${badge("warn", "Incomplete")} ${count(view.unreadable_revisions, "stored revision")}
+        cannot be read, so verdicts may be missing or out of date.</p>`
+    }
     ${calls.length > 1 && callChooser(view, calls, options.nowMs)}
     ${call ? oneCall(sceneOf(view, call, plotter, options), call, options.nowMs) : noSpans()}
     ${
@@ -62,6 +67,7 @@ function sceneOf(
   const findingPrefix = findingId(call.trace_id, "");
   return {
     ...verdicts,
+    unreadable_revisions: view.unreadable_revisions,
     findings: view.findings.filter(({ trace_id: traceId }) => traceId === call.trace_id),
     reviews: view.reviews.filter((review) => review.finding_id.startsWith(findingPrefix)),
     pageId: narrowestId(call),

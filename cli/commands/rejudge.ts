@@ -1,0 +1,64 @@
+import { existsSync } from "node:fs";
+import type { Command } from "commander";
+import { BUILD } from "../../config/build.js";
+import { type Flags, resolve } from "../../config/setting.js";
+import { SETTINGS } from "../../config/settings.js";
+import { pipelineSettings } from "../../server/context.js";
+import { createLog } from "../../server/log.js";
+import { Pipeline } from "../../server/pipeline.js";
+import { openEmbedded } from "../../store/sqlite/index.js";
+import type { Store } from "../../store/store.js";
+import { addFlags } from "../flags.js";
+
+const { data, postgres, tolerance, confirmTool, webhook, exportVerdicts, publicUrl } = SETTINGS;
+const REJUDGE_SETTINGS = {
+  data,
+  postgres,
+  tolerance,
+  confirmTool,
+  webhook,
+  exportVerdicts,
+  publicUrl,
+};
+
+export function register(program: Command): void {
+  const command = program
+    .command("rejudge")
+    .description("Judge stored calls again. Give it the settings that the server has.")
+    .argument("[id...]", "conversation, trace or call ids; by default, every call")
+    .option("--set-aside", "only the calls that could not be read or judged")
+    .addHelpText("after", "\nExits 0, 1 if a call is still set aside, and 2 if it could not run.")
+    .action(run);
+  addFlags(command, REJUDGE_SETTINGS);
+}
+
+async function run(ids: readonly string[], flags: Flags): Promise<void> {
+  const settings = resolve(REJUDGE_SETTINGS, flags, process.env);
+  const store = await openStore(settings.data, settings.postgres);
+  try {
+    const pipeline = new Pipeline({
+      store,
+      log: createLog("error"),
+      onFinding() {},
+      build: BUILD,
+      now: Date.now,
+      env: {},
+      isClustered: settings.postgres !== undefined,
+      settings: pipelineSettings({ ...resolve(SETTINGS, {}, {}), ...settings }),
+    });
+    const { calls, revised, setAside } = await pipeline.rejudge({
+      ids,
+      onlySetAside: Boolean(flags.setAside),
+    });
+    console.log(`Calls judged again: ${calls}\n  revised: ${revised}\n  set aside: ${setAside}`);
+    process.exitCode = setAside > 0 ? 1 : 0;
+  } finally {
+    await store.close();
+  }
+}
+
+async function openStore(dataDir: string, postgresUrl: string | undefined): Promise<Store> {
+  if (postgresUrl) return (await import("../../store/postgres/index.js")).openPostgres(postgresUrl);
+  if (!existsSync(dataDir)) throw new Error(`--data: there is no folder ${dataDir}.`);
+  return (await openEmbedded(dataDir)).store;
+}

@@ -1,0 +1,83 @@
+import type { Evidence } from "../processor/model/evidence.js";
+import type { Clock } from "../processor/publish/grace.js";
+import type { Arrival } from "../processor/publish/news.js";
+import { OpenConversation } from "../processor/publish/open-conversation.js";
+import type { Reading } from "../processor/publish/stored.js";
+import type { PackedEvidence } from "../store/store.js";
+import type { Round } from "./round.js";
+
+const NONE: readonly never[] = [];
+
+export class PackedArrival implements Arrival {
+  constructor(
+    readonly packed: PackedEvidence,
+    readonly position: number,
+    readonly arrivedAtMs: number,
+  ) {}
+
+  get traceId(): string | null {
+    return this.packed.traceId;
+  }
+
+  unpack(): Evidence[] {
+    return this.packed.unpack();
+  }
+}
+
+/** A conversation that has had evidence lately. */
+export class Conversation {
+  /** Null until it is first judged, and when memory is short. */
+  state: OpenConversation | null = null;
+  /** What has arrived since it was last judged. */
+  inbox: PackedArrival[] = [];
+  lastPosition = -1;
+  lastArrivedAtMs = -Infinity;
+  /** The calls that broke since it was opened, and the errors. Their evidence is only stored. */
+  #setAside: readonly (readonly [traceId: string | null, error: unknown])[] = NONE;
+
+  constructor(readonly id: string) {}
+
+  /**
+   * Judging takes in all that has arrived. So when that evidence's own grace ends there is nothing
+   * left to do, unless a verdict may have been waiting for it.
+   */
+  isDue(position: number): boolean {
+    return (
+      Math.min(this.inbox[0]?.position ?? Infinity, this.state?.nextPosition ?? Infinity) <=
+      position
+    );
+  }
+
+  /** Judges it into the round. A call that breaks is set aside, and stops no other. */
+  *judge(round: Round, clock: Clock, again: readonly (string | null)[] = NONE): Reading<void> {
+    const { id, inbox } = this;
+    this.inbox = [];
+    const brokenBefore = this.#setAside.length;
+    for (;;) {
+      const broken = this.#setAside.map(([traceId]) => traceId);
+      const arrivals =
+        broken.length > 0 ? inbox.filter(({ traceId }) => !broken.includes(traceId)) : inbox;
+      const state = this.state ?? new OpenConversation(id, round.rules, broken);
+      try {
+        round.add(yield* state.judge(arrivals, clock, again), again);
+        this.state = state;
+        break;
+      } catch (error) {
+        // Nothing of the attempt has reached the round, so the rest can start again from the store.
+        this.state = null;
+        const culprit = state.current ?? null;
+        const blamed = broken.includes(culprit) ? arrivals[0]?.traceId : culprit;
+        if (blamed === undefined) break;
+        this.#setAside = [...this.#setAside, [blamed, error]];
+      }
+    }
+    for (const [at, [traceId, error]] of this.#setAside.entries()) {
+      const packed = inbox.filter((one) => one.traceId === traceId).map((one) => one.packed);
+      round.setAside(
+        { conversationId: id, traceId },
+        packed,
+        at >= brokenBefore ? { error } : null,
+      );
+    }
+  }
+}

@@ -1,0 +1,99 @@
+import { groupBy } from "../processor/model/order.js";
+import type { CallKey } from "../processor/publish/stored.js";
+import { StaleCursorError, type Store } from "../store/store.js";
+import type { Context } from "./context.js";
+import { Conversation } from "./conversation.js";
+import { runTogether } from "./reading.js";
+import { Round } from "./round.js";
+
+export interface RejudgeOptions {
+  /** Conversation, trace or call ids. None means every call. */
+  readonly ids: readonly string[];
+  readonly onlySetAside: boolean;
+}
+
+export interface Rejudged {
+  readonly calls: number;
+  readonly revised: number;
+  /** They could still not be read or judged. */
+  readonly setAside: number;
+}
+
+/** Judges stored calls again, from their evidence, and stores what changes as any revision is. */
+export async function rejudge(
+  context: Context,
+  { ids, onlySetAside }: RejudgeOptions,
+): Promise<Rejudged> {
+  const { store, settings } = context;
+  const hadTools = (await store.coverage()).some(
+    ({ kind, name }) => kind === "source" && name === "tool",
+  );
+  if (hadTools && settings.confirmTools.length === 0) {
+    throw new Error(
+      "These calls were judged with --confirm-tool. Give it again, or their findings would be retracted.",
+    );
+  }
+  const isWanted = await filterOf(store, ids);
+  const total = { calls: 0, revised: 0, setAside: 0 };
+  const resumed = new Set<number>();
+  for await (const batch of store.listCalls(onlySetAside ? "set-aside" : "all")) {
+    for (const [partition, calls] of groupBy(batch.filter(isWanted), (call) => call.partition)) {
+      if (!resumed.has(partition)) context.metrics.resume(await context.store.totals(partition));
+      resumed.add(partition);
+      const { revised, setAside } = await judgeAndCommit(context, partition, calls);
+      total.calls += calls.filter(({ traceId }) => traceId !== null).length;
+      total.revised += revised;
+      total.setAside += setAside;
+    }
+  }
+  return total;
+}
+
+async function filterOf(store: Store, ids: readonly string[]): Promise<(call: CallKey) => boolean> {
+  const conversations = new Set<string>();
+  const traces = new Set<string | null>();
+  for (const id of ids) {
+    const found = await store.findConversations(id);
+    if (found.length === 0) throw new Error(`No stored call has the id ${id}.`);
+    for (const conversationId of found) {
+      if (conversationId === id) conversations.add(id);
+      else {
+        const { revisions } = await store.revisions(conversationId, id);
+        for (const { verdicts } of revisions)
+          for (const call of verdicts.calls) traces.add(call.trace_id);
+      }
+    }
+    traces.add(id);
+  }
+  return ({ conversationId, traceId }) =>
+    ids.length === 0 || conversations.has(conversationId) || traces.has(traceId);
+}
+
+/** A running node may commit first. Whichever of the two comes second starts again from the store. */
+async function judgeAndCommit(
+  context: Context,
+  partition: number,
+  calls: readonly CallKey[],
+): Promise<Round["counts"]> {
+  const { store, now } = context;
+  for (;;) {
+    const cursor = await store.cursor(partition);
+    const round = new Round(context);
+    // A call that was closed is idle, and one that is still open is left so.
+    const clock = { graceEndedThrough: Infinity, idleIfQuietSinceMs: -Infinity, nowMs: now() };
+    const tasks = [...groupBy(calls, (call) => call.conversationId)].map(([id, own]) =>
+      new Conversation(id).judge(
+        round,
+        clock,
+        own.map(({ traceId }) => traceId),
+      ),
+    );
+    await runTogether(tasks, store);
+    try {
+      await round.commit(cursor, cursor.position);
+      return round.counts;
+    } catch (error) {
+      if (!(error instanceof StaleCursorError)) throw error;
+    }
+  }
+}
