@@ -1,8 +1,9 @@
+import type { Thresholds } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, growth, select, UP } from "../../metrics/promql.js";
 import { type Alert, COUNT, label } from "../alert.js";
 import { all, any, unless } from "../condition.js";
-import { durationText, type Thresholds } from "../settings.js";
+import { durationText } from "../settings.js";
 
 const COMMON = { group: "trends", callsPath: "/setup", dashboard: "pipeline" } as const;
 
@@ -102,6 +103,15 @@ function flowAlerts(): Alert[] {
       when: "Acknowledged evidence was dropped at a limit, or could not be read from the journal.",
       summary: "deadair dropped evidence that it had acknowledged",
       description: `${COUNT} pieces or records in 15 minutes were over a limit or unreadable, and were not judged.`,
+    },
+    {
+      ...COMMON,
+      name: "DeadairCallsSetAside",
+      severity: "warning",
+      condition: `${aggregate("max", [], select(METRICS.setAsideCalls))} > 0`,
+      when: "A call is set aside, because it could not be read from the store or judged.",
+      summary: "deadair has set calls aside",
+      description: `Calls set aside: ${COUNT}. Their evidence is kept, but no page can come for them until they are judged again.`,
     },
     {
       ...COMMON,

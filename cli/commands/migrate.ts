@@ -1,7 +1,8 @@
 import type { Command } from "commander";
+import { type Flags, resolve } from "../../config/setting.js";
+import { SETTINGS } from "../../config/settings.js";
 import { migrate } from "../../store/migrate.js";
-import { addFlags, type Flags, resolve } from "../serve/setting.js";
-import { SETTINGS } from "../serve/settings.js";
+import { addFlags } from "../flags.js";
 
 const { data, postgres, kafkaPartitions } = SETTINGS;
 const MIGRATE_SETTINGS = { data, postgres, kafkaPartitions };
@@ -22,10 +23,10 @@ async function run(flags: Flags): Promise<void> {
     postgresUrl: settings.postgres,
     partitions: settings.kafkaPartitions,
   });
-  console.log(`Copied ${settings.data} into PostgreSQL. The folder is as it was.
+  console.log(`Copied ${settings.data} into PostgreSQL. The folder keeps its data.
   calls: ${counts.calls}
   findings: ${counts.findings}
   reviews: ${counts.reviews}
   messages still to send: ${counts.outbox}
-  requests still to judge: ${counts.journal}`);
+  journal records still to judge: ${counts.journal}`);
 }

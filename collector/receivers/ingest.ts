@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Logger } from "pino";
 import type { Batch } from "../batch.js";
-import { encode } from "../otlp/encode.js";
+import { partialSuccess } from "../otlp/responses.js";
 import type { InputKind, Sink } from "../sink.js";
 import { hasBearerToken } from "../token.js";
 import { Refusal, toRefusal } from "./refusal.js";
@@ -74,10 +74,8 @@ export async function deliver(batch: Batch, kind: InputKind, sink: Sink): Promis
   if (batch.malformed > 0) sink.count(kind, "malformed", batch.malformed);
 }
 
-/** OTLP's answer to a request that was taken, in whole or in part. With none rejected, it is a warning. */
+/** OTLP's answer to a request that was taken, in whole or in part. It can warn, rejecting none. */
 export function protobufResponse({ malformed, problem, notice }: Batch): Buffer {
   if (malformed === 0 && notice === null) return EMPTY;
-  return encode("ExportResponse", {
-    partialSuccess: { rejected: malformed, errorMessage: problem ?? notice },
-  });
+  return partialSuccess(malformed, problem ?? notice ?? "");
 }
