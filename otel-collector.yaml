@@ -1,10 +1,10 @@
-# Rasa -> OpenTelemetry Collector -> deadair. Tested with Collector 0.165; it needs the contrib build.
+# Rasa or LiveKit -> OpenTelemetry Collector -> deadair. Tested with Collector 0.165, contrib build.
 #
 #   deadair serve --otlp-grpc-port 0      (on one host, leave port 4317 to the Collector)
 #   otelcol-contrib --config otel-collector.yaml
 #
 # To merge this into a Collector that you already run, copy all that is named `…/deadair`, and give
-# the pipeline the receiver that Rasa sends to. deadair needs every span of every call, so nothing
+# the pipeline the receiver that the agent sends to. deadair needs every span of every call, so nothing
 # that samples may come before it: a dropped trace is a hidden finding.
 
 receivers:
@@ -26,20 +26,35 @@ processors:
     limit_mib: 400
     spike_limit_mib: 100
 
-  # Spans of other scopes, such as Langfuse's, hold prompts, and deadair would ignore them.
+  # Of other scopes, such as Langfuse's, deadair reads only the model and tool calls that name their
+  # conversation. Pipecat's spans pass so that deadair can say that it does not read them.
   filter/deadair:
     error_mode: ignore
     trace_conditions:
-      - not IsMatch(scope.name, "^(rasa\\.voice|deadair\\.(hook|caller))$")
+      - >-
+        not IsMatch(scope.name,
+          "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller)|pipecat(\\.turn)?)$")
+        and not (
+          (span.attributes["gen_ai.operation.name"] == "chat"
+            or span.attributes["gen_ai.operation.name"] == "execute_tool")
+          and (span.attributes["rasa.conversation.id"] != nil
+            or span.attributes["gen_ai.conversation.id"] != nil))
+      - scope.name != "rasa.voice" and scope.name != "deadair.caller" and spanevent.name != nil
     log_conditions:
       - not IsMatch(log.body, "^\\s*\\{.*\"conversation_id\"")
 
   # Keeps only what deadair reads, so that no words reach the disk, even under a name that a later
-  # Rasa adds. For `deadair serve --question`, add "voice.tts.text" and "voice.playback.text" to the
+  # release adds. For `deadair serve --question`, add "voice.tts.text" and "voice.playback.text" to the
   # first list: the agent's words then pass through the queue.
   transform/deadair:
     error_mode: ignore
     trace_statements:
+      - delete_matching_keys(resource.attributes, "^lk\\.pii\\.")
+      - set(span.attributes["deadair.has_input"], true) where span.attributes["lk.pii.user_input"] != nil
+      - >-
+        set(span.name, span.attributes["gen_ai.operation.name"])
+        where span.attributes["gen_ai.operation.name"] != nil
+        and not IsMatch(scope.name, "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller))$")
       - >-
         keep_keys(span.attributes, [
           "rasa.conversation.id", "voice.channel.call_id", "voice.channel.name", "voice.locale",
@@ -47,7 +62,11 @@ processors:
           "voice.tts.cache_hit", "voice.tts.audio_source", "voice.turn.index", "voice.interrupted",
           "voice.latency.rasa_processing_ms", "voice.latency.user_perceived_ms",
           "voice.latency.tts_first_byte_ms", "audio.bytes.total", "error.type",
-          "gen_ai.tool.name", "deadair.confirmed", "deadair.tool_outcome"
+          "gen_ai.tool.name", "deadair.confirmed", "deadair.tool_outcome",
+          "gen_ai.conversation.id", "gen_ai.operation.name", "gen_ai.provider.name",
+          "gen_ai.request.model", "lk.close_reason", "lk.eou.outcome", "lk.interrupted",
+          "lk.interruption.source", "lk.playout.position", "lk.e2e_latency", "lk.response.ttfb",
+          "lk.function_tool.is_error", "deadair.has_input"
         ]) where scope.name != "deadair.caller"
       - set(span.status.message, "")
       - >-

@@ -1,4 +1,5 @@
 import { CoverageTally } from "../processor/coverage.js";
+import { FRAMEWORKS, type Framework } from "../processor/model/evidence.js";
 import { needsReview } from "../processor/model/finding.js";
 import type { Delivery, Outcome, Vantage, Verdicts } from "../processor/model/verdict.js";
 import { counted } from "../report/words.js";
@@ -13,8 +14,9 @@ export interface VantageWaits {
 }
 
 const SCOPE = {
-  server:
-    "Spans show what the agent sent, not what played. Server waits leave out end-of-speech detection.",
+  server: "Spans show what the agent sent, not what played.",
+  rasa: "Rasa's server waits leave out end-of-speech detection.",
+  livekit: "LiveKit's server waits include end-of-speech detection.",
   recorded:
     "A recorded run shows the audio in each turn as a whole, which may have been another message's.",
   always: "No evidence here shows what a person heard, and missing evidence is never a pass.",
@@ -25,6 +27,7 @@ export class Summary {
   readonly coverage = new CoverageTally();
   readonly deliveries = new Map<Delivery, number>();
   readonly waits = new Map<Vantage, VantageWaits>();
+  readonly frameworks = new Set<Framework>();
   calls = 0;
   confirmations = 0;
   toReview = 0;
@@ -36,6 +39,7 @@ export class Summary {
 
   add({ calls, turns, confirmations, unbound_events }: Verdicts): void {
     this.calls += calls.length;
+    for (const { framework } of calls) this.frameworks.add(framework);
     this.unbound += unbound_events.length;
     for (const confirmation of confirmations) {
       this.confirmations += 1;
@@ -60,7 +64,7 @@ export class Summary {
     const { confirmations, toReview, unbound, warnings } = this;
     return [
       confirmations === 0 &&
-        "No confirmation was found. Add hook spans, tracker events or logs, or pass --question.",
+        "No confirmation was found. Add hook spans, tracker events or logs, or pass --confirm-tool or --question.",
       toReview > 0 && `${toReview} of ${counted(confirmations, "confirmation")} cannot be cleared.`,
       unbound > 0 && `${counted(unbound, "event")} could not be bound to a confirmation.`,
       warnings > 0 && `${counted(warnings, "part")} of the input could not be read.`,
@@ -75,6 +79,9 @@ export class Summary {
   get scope(): string {
     return [
       this.waits.has("server") && SCOPE.server,
+      ...FRAMEWORKS.map(
+        (name) => this.waits.has("server") && this.frameworks.has(name) && SCOPE[name],
+      ),
       this.#hasRecordedTurns && SCOPE.recorded,
       SCOPE.always,
     ]

@@ -1,13 +1,17 @@
 import type { AgentCoverage } from "../processor/coverage.js";
-import { SOURCES } from "../processor/model/evidence.js";
+import { type Framework, SOURCES } from "../processor/model/evidence.js";
 import { OUTCOMES, type Vantage } from "../processor/model/verdict.js";
-import { counted, formatMs, formatNumber, SCOPES } from "../report/words.js";
+import { counted, formatMs, formatNumber, scopeOfWaits } from "../report/words.js";
 import { paragraph, table, utcTime } from "./layout.js";
 import type { VantageWaits } from "./summary.js";
 
 const PERCENTS = [50, 90, 95, 99, 100];
 
-export function waitsText(vantage: Vantage, waits: VantageWaits): string {
+export function waitsText(
+  vantage: Vantage,
+  waits: VantageWaits,
+  frameworks: ReadonlySet<Framework>,
+): string {
   const { turns, firstAudioMs, answerMs, outcomes, invalid } = waits;
   const ends = OUTCOMES.filter((outcome) => outcomes.has(outcome)).map(
     (outcome) => `${formatNumber(outcomes.get(outcome) ?? 0)} ${outcome}`,
@@ -26,7 +30,7 @@ export function waitsText(vantage: Vantage, waits: VantageWaits): string {
     paragraph(
       `${counted(turns, "turn")}: ${ends.join(", ")}. No first audio was timed in ${untimed}.${dropped}`,
     ),
-    paragraph(SCOPES[vantage]),
+    paragraph(scopeOfWaits(vantage, frameworks)),
   ].join("");
 }
 

@@ -94,7 +94,7 @@ function verdictText(summary: Summary, faultyMessages: number): string {
 function figuresText(summary: Summary): string {
   const waits = VANTAGES.flatMap((vantage) => {
     const ofVantage = summary.waits.get(vantage);
-    return ofVantage?.turns ? waitsText(vantage, ofVantage) : [];
+    return ofVantage?.turns ? waitsText(vantage, ofVantage, summary.frameworks) : [];
   });
   const coverage = describeCoverage(summary.coverage.counts).map(coverageText);
   if (summary.ignored > 0) {

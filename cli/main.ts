@@ -24,7 +24,9 @@ interface CommandModule {
 
 async function main(): Promise<void> {
   const program = new Command("deadair")
-    .description("Flags silent confirmations and times the answer, for Rasa voice agents.")
+    .description(
+      "Flags silent confirmations and times the answer, for Rasa and LiveKit voice agents.",
+    )
     .version(BUILD)
     .exitOverride();
   // Loading only the command that was asked for keeps its start quick.

@@ -1,7 +1,7 @@
 import { METRICS } from "../metrics/catalogue.js";
 import { type Board, type Panel, PICKED, perMinute, quantile, share } from "./panel.js";
 
-const SERVER_NOTE = "Server figures leave out end-of-speech detection.";
+const SERVER_NOTE = "Rasa's server figures leave out end-of-speech detection.";
 const FROM_VANTAGE = { ...PICKED, vantage: "$vantage" };
 const LINES = { kind: "lines", unit: "s", width: 12 } as const;
 

@@ -48,7 +48,7 @@ function ofProcess<Name extends string = never>(
 }
 
 const { vantage, delivery, role, trigger, outcome, cache, source, gap, channel } = LABELS;
-const SERVER_NOTE = "Server figures leave out end-of-speech detection.";
+const SERVER_NOTE = "Rasa's server figures leave out end-of-speech detection.";
 
 const sourceLastSeen: Metric<"agent" | "source"> = {
   name: "deadair_confirmation_source_last_seen_timestamp_seconds",

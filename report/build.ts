@@ -9,7 +9,7 @@ import { distributionOf, seriesOf } from "./series.js";
 import type { Latency, Period, Report } from "./shape.js";
 import { type Overall, overallOf, periodOf } from "./summarise.js";
 import type { Pause } from "./turn-group.js";
-import { SCOPES } from "./words.js";
+import { scopeOfWaits } from "./words.js";
 
 /** Each batch holds whole calls. */
 export type Batches = AsyncIterable<Verdicts> | Iterable<Verdicts>;
@@ -97,7 +97,7 @@ function latencyOf(tally: PeriodTally, overall: Overall, options: LatencyOptions
   const { slowest, invalidWaits } = tally.vantages[figures.vantage];
   const base = options.baseUrl?.replace(/\/+$/, "");
   return {
-    scope: SCOPES[figures.vantage],
+    scope: scopeOfWaits(figures.vantage, tally.frameworks),
     agent: options.agent ?? null,
     agents: [...tally.agents].sort(),
     synthetic_calls: tally.syntheticCalls,

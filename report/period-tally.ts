@@ -1,4 +1,5 @@
 import { DEFAULT_OBJECTIVES, type Objectives } from "../config/objectives.js";
+import type { Framework } from "../processor/model/evidence.js";
 import {
   DELIVERIES,
   type Delivery,
@@ -22,6 +23,7 @@ export interface Selection {
 export class PeriodTally {
   readonly vantages: Readonly<Record<Vantage, VantageTally>>;
   readonly agents = new Set<string>();
+  readonly frameworks = new Set<Framework>();
   readonly syntheticCalls = { included: 0, left_out: 0 };
   readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
   acceptedUndelivered = 0;
@@ -56,6 +58,7 @@ export class PeriodTally {
     }
 
     this.#calls += 1;
+    this.frameworks.add(call.framework);
     this.#noteTime(call.at_ms);
     for (const turn of whole.turns) {
       if (turn.trigger !== "speech" && turn.trigger !== "dtmf") continue;

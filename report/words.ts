@@ -1,13 +1,26 @@
+import { FRAMEWORKS, type Framework } from "../processor/model/evidence.js";
 import type { Vantage } from "../processor/model/verdict.js";
 import { isShare } from "./changes.js";
 import type { Changes, Measure, Split, Wait } from "./shape.js";
 
-export const SCOPES: Readonly<Record<Vantage, string>> = {
-  server:
-    "Server figures run from the final transcript or keypad entry to the start of sending. They " +
+const SERVER_SCOPES: Readonly<Record<Framework, string>> = {
+  rasa:
+    "Rasa's server figures run from the final transcript or keypad entry to the start of sending. They " +
     "leave out end-of-speech detection, the network and playback, so callers wait longer than this.",
-  caller: "Caller figures run from the end of the caller's voice to audio at the caller's side.",
+  livekit:
+    "LiveKit's server figures run from the end of the caller's voice to the start of sending. They " +
+    "include end-of-speech detection, and leave out the network and playback.",
 };
+
+/** What a vantage's waits measure, for calls of these frameworks. With no calls, for all of them. */
+export function scopeOfWaits(vantage: Vantage, frameworks: ReadonlySet<Framework>): string {
+  if (vantage === "caller") {
+    return "Caller figures run from the end of the caller's voice to audio at the caller's side.";
+  }
+  return FRAMEWORKS.filter((framework) => frameworks.size === 0 || frameworks.has(framework))
+    .map((framework) => SERVER_SCOPES[framework])
+    .join(" ");
+}
 
 export const WAIT_NAMES: Readonly<Record<Wait, string>> = {
   first_audio: "First audio",

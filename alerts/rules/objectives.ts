@@ -76,7 +76,8 @@ function alertsOf(objective: Objective, settings: AlertSettings): Alert[] {
   const { wait, vantage, agent, thresholdMs, target } = objective;
   if (target === null) return [];
   const withinSeconds = thresholdMs / 1000;
-  const note = vantage === "server" ? " Server figures leave out end-of-speech detection." : "";
+  const note =
+    vantage === "server" ? " Rasa's server figures leave out end-of-speech detection." : "";
   return POLICIES.map(({ name, severity, group, pace, burns }) => {
     const rates = burns.map(({ long, short, factor }) => `${factor}× over ${long} and ${short}`);
     return {

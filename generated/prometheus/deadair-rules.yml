@@ -193,7 +193,7 @@ groups:
           objective: 95% within 2s
         annotations:
           summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
-          description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning fast. Server figures leave out end-of-speech detection."
+          description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
           calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
@@ -231,7 +231,7 @@ groups:
           objective: 95% within 8s
         annotations:
           summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
-          description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning fast. Server figures leave out end-of-speech detection."
+          description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
           calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
@@ -456,7 +456,7 @@ groups:
           objective: 95% within 2s
         annotations:
           summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
-          description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning steadily. Server figures leave out end-of-speech detection."
+          description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
           calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
@@ -494,7 +494,7 @@ groups:
           objective: 95% within 8s
         annotations:
           summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
-          description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning steadily. Server figures leave out end-of-speech detection."
+          description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
           calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}

@@ -22,7 +22,8 @@ export type SpanEvidence =
 /** Evidence about confirmations. Events and logs have no trace id, and a log may have no time. */
 export type Signal = Question | Reply | MissingAudio | Heartbeat;
 
-export type Framework = "rasa" | "livekit";
+export const FRAMEWORKS = ["rasa", "livekit"] as const;
+export type Framework = (typeof FRAMEWORKS)[number];
 
 /** Where evidence came from. One object is shared by all of a call's evidence in a batch. */
 export interface Origin {

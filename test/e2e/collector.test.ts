@@ -5,6 +5,8 @@ import { parse, stringify } from "yaml";
 import { encodeReport } from "../../caller/meter/index.js";
 import { readLogs } from "../../collector/otlp/logs.js";
 import { readParsedTraces, readTraces } from "../../collector/otlp/traces.js";
+import { GEN_AI } from "../../collector/sources/gen-ai.js";
+import { ATTRIBUTE as LIVEKIT_ATTRIBUTE } from "../../collector/sources/livekit/names.js";
 import { ATTRIBUTE, HOOK_ATTRIBUTE, LOG_EVENT } from "../../collector/sources/rasa/names.js";
 import { meterCall } from "../../simulator/client.js";
 import { Random } from "../../simulator/random.js";
@@ -14,6 +16,8 @@ import {
   simulateCalls,
   toOtlpJson,
 } from "../../simulator/simulate.js";
+import { event, span, traces } from "../collector/support/otlp.js";
+import { RECORDINGS, recording, SPOKEN_WORDS } from "../support/livekit/recordings.js";
 import { describeNeeding, sampleLines, samples } from "../support/needs.js";
 import { freePort, startCollector } from "../support/programs/index.js";
 import { collector } from "../support/programs/needs.js";
@@ -100,23 +104,25 @@ async function expectSameEvidence(requests: object[]) {
   expect(evidenceIn(deadair.requests)).toEqual(
     requests.flatMap((request) => readParsedTraces(request, { questions: [] }).evidence),
   );
+  return deadair.requests.map(({ body }) => body);
 }
 
 describe("otel-collector.yaml", () => {
   it("keeps every attribute that deadair reads", () => {
     const kept = parse(SHIPPED).processors["transform/deadair"].trace_statements.join();
-    const read = [...Object.values(ATTRIBUTE), ...Object.values(HOOK_ATTRIBUTE)];
+    const read = [ATTRIBUTE, HOOK_ATTRIBUTE, LIVEKIT_ATTRIBUTE, GEN_AI].flatMap(Object.values);
     expect(read.filter((name) => !kept.includes(`"${name}"`))).toEqual([]);
   });
 });
 
 describeNeeding([collector, samples], "otel-collector.yaml, on the sample calls", () => {
-  it("changes no evidence", () =>
-    expectSameEvidence(
+  it("changes no evidence", async () => {
+    await expectSameEvidence(
       [...sampleLines("calls/traces.jsonl"), ...sampleLines("calls/hook.jsonl")].map((line) =>
         JSON.parse(line),
       ),
-    ));
+    );
+  });
 });
 
 describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
@@ -126,6 +132,32 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
       ...calls.map((call) => toOtlpJson(call.spans)),
       ...meterCall(simulateCall(), new Random(1, 1)).map(({ report }) => encodeReport(report)),
     ]);
+  });
+
+  it("changes no evidence of LiveKit's calls, and passes on none of their words", async () => {
+    const requests = RECORDINGS.flatMap(({ batches }) => batches);
+    expect(JSON.stringify(recording("tts_empty"))).toMatch(/"message":"[^"]*Zebedee/);
+    const passed = Buffer.concat(await expectSameEvidence(requests)).toString("latin1");
+    expect(passed).not.toMatch(SPOKEN_WORDS);
+    expect(passed).not.toMatch(/lk\.pii|exception|fifty pounds|how can I help/);
+  });
+
+  it("passes another scope's work, and a sign of Pipecat, without their words", async () => {
+    const work = { "gen_ai.operation.name": "chat", "gen_ai.input.messages": SECRET };
+    const events = [event(SECRET, 1)];
+    const spans = [
+      span(`chat ${SECRET}`, work, { events }),
+      span(SECRET, { ...work, "rasa.conversation.id": undefined }),
+    ];
+    const bodies = await expectSameEvidence([
+      traces(spans, "openai", { "lk.pii.room_name": SECRET }),
+      traces([span("tts", { text: SECRET })], "pipecat"),
+    ]);
+    expect(bodies.map((body) => readTraces(body, "protobuf"))).toMatchObject([
+      { evidence: [{ kind: "work" }], ignored: 0 },
+      { notice: expect.stringContaining("Pipecat") },
+    ]);
+    expect(Buffer.concat(bodies).toString("latin1")).not.toContain(SECRET);
   });
 
   it("queues no words on disk, and delivers the queue after it is killed", async () => {

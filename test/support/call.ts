@@ -11,6 +11,7 @@ import type {
   Synthesis,
   Transmission,
   Turn,
+  Work,
 } from "../../processor/model/evidence.js";
 
 export const EPOCH_MS = Date.UTC(2026, 0, 5, 9);
@@ -147,6 +148,19 @@ export class CallScript {
       stopped: false,
       errorType: null,
       ...said.transmission,
+    });
+  }
+
+  /** A run of `file_dispute` in the latest turn, unless told otherwise. */
+  work(at: number, end: number, rest: Partial<Work> = {}) {
+    return this.add({
+      ...this.piece("work", at),
+      endMs: this.startMs + end,
+      parentId: this.#turnId,
+      operation: "tool",
+      name: "file_dispute",
+      outcome: "succeeded",
+      ...rest,
     });
   }
 

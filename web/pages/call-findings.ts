@@ -15,7 +15,7 @@ import {
   findingHeadline,
   headline,
   REPLY_WORDS,
-  SERVER_CAVEAT,
+  serverCaveat,
   TOOL_WORDS,
   type Tone,
 } from "./words.js";
@@ -154,7 +154,7 @@ function excerpt(scene: CallScene, marks: readonly Mark[], turn: number | null):
     <figcaption><strong>${[...keys]}</strong>${
       turn === null
         ? "The asking turn's span never arrived."
-        : html`<a href="#${turnAnchor(turn)}">Turn ${turn} in words</a>. ${SERVER_CAVEAT}`
+        : html`<a href="#${turnAnchor(turn)}">Turn ${turn} in words</a>. ${serverCaveat(scene.calls)}`
     }</figcaption>
   </figure>`;
 }

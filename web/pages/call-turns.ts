@@ -6,7 +6,7 @@ import { legend } from "../timeline/plot.js";
 import { byTurn, type CallScene, marksInTurn } from "./call-scene.js";
 import { callClock, capitalised, count, seconds } from "./format.js";
 import { turnAnchor } from "./links.js";
-import { badge, DELIVERY_WORDS, deliveryBadge, ROLE_NOUNS, SERVER_CAVEAT } from "./words.js";
+import { badge, DELIVERY_WORDS, deliveryBadge, ROLE_NOUNS, serverCaveat } from "./words.js";
 
 /** In a longer call, turns where nothing went wrong start folded. */
 const MAX_UNFOLDED_TURNS = 8;
@@ -33,8 +33,8 @@ export function callTurns(scene: CallScene): Html {
   return html`<h2>The whole call <small>${count(turns.length, "turn")}</small></h2>
     <div class="card timeline">
       <figure>${map} ${legend()}
-        <figcaption>The agent's bars show when audio was sent, which is faster than it plays, and is
-          no proof that it played. ${SERVER_CAVEAT}</figcaption>
+        <figcaption>The agent's bars show when audio was sent, which can be faster than it plays, and is
+          no proof that it played. ${serverCaveat(scene.calls)}</figcaption>
       </figure>
       ${turns.map(([number, vantages]) =>
         turnRow(scene, number, vantages, turns.length <= MAX_UNFOLDED_TURNS),

@@ -71,6 +71,9 @@ function steps(): Html {
       Make a call that uses a tool, and reload this page. A turn shows once its
       <code>--grace</code> has passed, without waiting for the call to end.</li>
   </ol>
+  <p><strong>A LiveKit agent</strong> needs no hook. Export its traces to this server's
+    <code>--otlp-http-port</code>, and start deadair with <code>--confirm-tool NAME</code> for each
+    tool that needs a yes. <code>docs/livekit.md</code> has the lines to add.</p>
   <p class="muted">With no agent at hand, <code>deadair demo</code> serves simulated calls.</p>`;
 }
 

@@ -1,4 +1,4 @@
-import type { ToolOutcome } from "../../processor/model/evidence.js";
+import type { Framework, ToolOutcome } from "../../processor/model/evidence.js";
 import type { Finding } from "../../processor/model/finding.js";
 import type { Delivery, Moment, Resolution, Role } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
@@ -46,9 +46,17 @@ export const TOOL_WORDS: Record<ToolOutcome, string> = {
   unknown: "Outcome unknown",
 };
 
-export const SERVER_CAVEAT =
-  "Server-side waits start at the final transcript, so they leave out end-of-speech detection: " +
-  "callers waited longer.";
+const SERVER_CAVEATS: Readonly<Record<Framework, string>> = {
+  rasa:
+    "Server-side waits start at the final transcript, so they leave out end-of-speech detection: " +
+    "callers waited longer.",
+  livekit:
+    "Server-side waits start at the end of the caller's voice, so they include end-of-speech detection.",
+};
+
+export function serverCaveat(calls: readonly { readonly framework: Framework }[]): string {
+  return SERVER_CAVEATS[calls[0]?.framework ?? "rasa"];
+}
 
 export function headline(subject: Pick<Finding, "role" | "delivery" | "resolution">): string {
   const { phrase } = DELIVERY_WORDS[subject.delivery];

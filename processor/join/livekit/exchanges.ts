@@ -22,6 +22,8 @@ export interface Exchange {
   readonly speeches: Speech[];
   readonly steps: Step[];
   endMs: number;
+  /** The model's reply to its input is among its speeches. */
+  hasReply: boolean;
 }
 
 /** In time order. */
@@ -50,6 +52,7 @@ export function exchangesOf(utterances: readonly Input[], speeches: readonly Spe
       others.push(exchange);
     }
     exchange.speeches.push(speech);
+    exchange.hasReply ||= speech.span?.hasInput ?? speech.hasModel;
     addSteps(speech, exchange, spoken);
   }
   return [...spoken, ...others].sort((left, right) => left.atMs - right.atMs);
@@ -57,7 +60,7 @@ export function exchangesOf(utterances: readonly Input[], speeches: readonly Spe
 
 function open(id: string, atMs: number, input: Input | undefined, isPrompted: boolean): Exchange {
   const endMs = input?.acceptedAtMs ?? atMs;
-  return { id, atMs, input, isPrompted, speeches: [], steps: [], endMs };
+  return { id, atMs, input, isPrompted, speeches: [], steps: [], endMs, hasReply: false };
 }
 
 /** A reply that was begun in case the caller had finished, and dropped before it did anything. */
@@ -86,8 +89,7 @@ function positionAnswered(
 }
 
 function goesOn(exchange: Exchange, { span, atMs }: Speech): boolean {
-  const isOwedReply = exchange.isPrompted && !exchange.speeches.some(({ hasModel }) => hasModel);
-  if (span?.hasInput) return isOwedReply;
+  if (span?.hasInput) return exchange.isPrompted && !exchange.hasReply;
   const reachMs = exchange.speeches.length === 0 ? REPLY_REACH_MS : FOLLOW_ON_MS;
   return atMs - exchange.endMs <= reachMs;
 }
@@ -112,6 +114,7 @@ function addSteps(speech: Speech, home: Exchange, spoken: readonly Exchange[]): 
       exchange.speeches.push(speech);
     }
     exchange.steps.push(step);
+    exchange.endMs = Math.max(exchange.endMs, ...step.tools.map(({ endMs }) => endMs));
   });
   exchange.endMs = Math.max(exchange.endMs, speech.endMs);
 }

@@ -1,0 +1,140 @@
+import { describe, expect, it } from "vitest";
+import { judge } from "../../../processor/judge.js";
+import { CONFIRM, evidenceOf, recording } from "../../support/livekit/recordings.js";
+import { LiveKitScript } from "../../support/livekit/script.js";
+
+/** A greeting, and a request that ends at 5 s and is accepted at 5.5 s. */
+const requested = () => new LiveKitScript().greeting().input(4000, 5000);
+
+const said = (script: LiveKitScript) =>
+  script
+    .judge()
+    .turns.slice(1)
+    .map(({ trigger, outcome, messages }) =>
+      [trigger, outcome, ...messages.map(({ role, delivery }) => `${role}:${delivery}`)].join(" "),
+    );
+
+describe("LiveKit's turns", () => {
+  it("starts none for a cough, and leaves an input with no reply unanswered", () => {
+    expect(said(requested().voice(9000, 9300))).toEqual(["speech unanswered"]);
+  });
+
+  it("takes an input as abandoned when the caller goes on, or hangs up, before any reply", () => {
+    expect(said(requested().input(5700, 6500))[0]).toBe("speech abandoned");
+    const left = requested();
+    left.call.root(8000, { disconnect: 6000 });
+    expect(said(left)).toEqual(["speech abandoned"]);
+  });
+
+  it("times a reply that a slow hook delayed from its input", () => {
+    const { turns } = requested().reply(12_000, 14_000).say(12_300, 14_000).judge();
+    expect(turns.slice(1)).toMatchObject([{ turn: 2, answer_ms: 7500 }]);
+  });
+
+  it("takes a line that the app says before the model replies for a filler", () => {
+    const script = requested().speech(5510, 6500).say(5510, 6500).reply(5520, 9000).say(7000, 9000);
+    expect(script.judge().turns[1]).toMatchObject({ first_audio_ms: 710, answer_ms: 2200 });
+  });
+
+  it("takes no filler for the answer when the caller cuts in between the tool and the answer", () => {
+    const script = requested()
+      .reply(5510, 8000, { ending: "barge-in" })
+      .tool("lookup", 5720, 7000)
+      .model(7010, 8000)
+      .speech(5730, 6500)
+      .say(5730, 6500)
+      .yes(8100);
+    expect(said(script)[0]).toBe("speech abandoned filler:sent");
+    expect(script.judge().confirmations).toMatchObject([{ delivery: "unverified" }]);
+  });
+
+  it("makes no message of speech that was made ahead of time and thrown away", () => {
+    const script = requested()
+      .reply(4500, 8000)
+      .say(4700, 4900, { sentAt: null })
+      .model(5200, 5400)
+      .say(5400, 8000);
+    expect(said(script)).toEqual(["speech answered answer:sent"]);
+  });
+
+  it("makes no finding of white space before a tool call", () => {
+    const script = requested()
+      .reply(5510, 9000)
+      .say(5700, 5710, { sentAt: null, made: false })
+      .tool("lookup", 5720, 6000)
+      .model(6010, 6200)
+      .say(6200, 9000);
+    expect(said(script)).toEqual(["speech answered answer:sent"]);
+  });
+
+  it("gives what follows a tool's own dialogue to the last input of that dialogue", () => {
+    const script = requested()
+      .reply(5510, 14_000)
+      .tool("collect_email", 5720, 12_000)
+      .model(12_010, 12_200)
+      .say(12_200, 14_000)
+      .speech(5800, 8000)
+      .model(5800, 6000)
+      .say(6000, 8000)
+      .input(9000, 11_000)
+      .reply(11_510, 11_990)
+      .tool("save_email", 11_720, 11_980);
+    const waits = script.judge().turns.map(({ answer_ms }) => answer_ms);
+    expect(waits).toEqual([null, 1200, 1400]);
+  });
+});
+
+describe("LiveKit's speech that was cut short", () => {
+  const silentUntil = (voiceAt: number) =>
+    requested()
+      .reply(5510, 12_100, { ending: "barge-in", playedMs: 0 })
+      .say(6000, 12_100, { sentAt: null, made: false })
+      .input(voiceAt, 12_000);
+
+  it("is excused by when the caller began to speak, not by when the span ended", () => {
+    expect(said(silentUntil(8900))[0]).toBe("speech abandoned answer:interrupted");
+    expect(said(silentUntil(9100))[0]).toBe("speech unanswered answer:no_first_audio");
+  });
+
+  it("is not excused if it had already failed", () => {
+    const script = requested()
+      .reply(5510, 8100, { ending: "barge-in", playedMs: 900 })
+      .say(6000, 7000, { error: "APIError" })
+      .input(7500, 8000);
+    expect(said(script)[0]).toBe("speech answered answer:partial");
+  });
+
+  it("is partial when the app stopped it, and interrupted when typed input did", () => {
+    const stopped = () =>
+      requested().reply(5510, 7000, { ending: "stopped", playedMs: 800 }).say(6000, 7000);
+    expect(said(stopped())).toEqual(["speech answered answer:partial"]);
+    expect(said(stopped().reply(7010, 9000).say(7300, 9000))).toEqual([
+      "speech answered answer:interrupted",
+      "speech answered answer:sent",
+    ]);
+  });
+});
+
+describe("LiveKit's missing evidence", () => {
+  it.each(["turn", "synthesis", "transmission"])("is no pass and no page for a lost %s", (kind) => {
+    const evidence = evidenceOf(recording("healthy").batches);
+    const question = evidence.filter((piece) => piece.kind === "synthesis")[2];
+    const isLost = (piece: any) =>
+      piece.kind === kind && [piece.id, piece.parentId].includes(question.parentId);
+    expect(evidence.filter(isLost)).toHaveLength(1);
+    const rest = evidence.filter((piece) => !isLost(piece));
+    expect(judge(rest, CONFIRM).confirmations).toMatchObject([
+      { delivery: "unverified", accepted_undelivered: false },
+    ]);
+  });
+
+  it("is no pass when the span does not say how the speech ended", () => {
+    const script = requested().reply(5510, 8000, { ending: "unknown" }).say(6000, 8000);
+    expect(said(script)).toEqual(["speech unverified answer:unverified"]);
+  });
+
+  it("gives the same verdicts in reverse order, with everything sent twice", () => {
+    const evidence = evidenceOf(recording("hangs_up").batches);
+    expect(judge([...evidence, ...evidence].reverse())).toEqual(judge(evidence));
+  });
+});
