@@ -48,32 +48,39 @@ processors:
   # first list: the agent's words then pass through the queue.
   transform/deadair:
     error_mode: ignore
+    # Two groups: in one, every statement would run once for each event, and skip a span with none.
     trace_statements:
-      - delete_matching_keys(resource.attributes, "^lk\\.pii\\.")
-      - set(span.attributes["deadair.has_input"], true) where span.attributes["lk.pii.user_input"] != nil
-      - >-
-        set(span.name, span.attributes["gen_ai.operation.name"])
-        where span.attributes["gen_ai.operation.name"] != nil
-        and not IsMatch(scope.name, "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller))$")
-      - >-
-        keep_keys(span.attributes, [
-          "rasa.conversation.id", "voice.channel.call_id", "voice.channel.name", "voice.locale",
-          "voice.asr.provider", "voice.tts.provider", "voice.tts.model", "voice.tts.language",
-          "voice.tts.cache_hit", "voice.tts.audio_source", "voice.turn.index", "voice.interrupted",
-          "voice.latency.rasa_processing_ms", "voice.latency.user_perceived_ms",
-          "voice.latency.tts_first_byte_ms", "audio.bytes.total", "error.type",
-          "gen_ai.tool.name", "deadair.confirmed", "deadair.tool_outcome",
-          "gen_ai.conversation.id", "gen_ai.operation.name", "gen_ai.provider.name",
-          "gen_ai.request.model", "lk.close_reason", "lk.eou.outcome", "lk.interrupted",
-          "lk.interruption.source", "lk.playout.position", "lk.e2e_latency", "lk.response.ttfb",
-          "lk.function_tool.is_error", "deadair.has_input"
-        ]) where scope.name != "deadair.caller"
-      - set(span.status.message, "")
-      - >-
-        keep_keys(spanevent.attributes, [
-          "voice.tts.audio_source", "voice.barge_in.audio_was_active", "voice.turn_event.type",
-          "error.type"
-        ])
+      - context: span
+        statements:
+          - delete_matching_keys(resource.attributes, "^lk\\.pii\\.")
+          - >-
+            set(span.attributes["deadair.has_input"], true)
+            where span.attributes["lk.pii.user_input"] != nil
+          - >-
+            set(span.name, span.attributes["gen_ai.operation.name"])
+            where span.attributes["gen_ai.operation.name"] != nil
+            and not IsMatch(scope.name, "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller))$")
+          - >-
+            keep_keys(span.attributes, [
+              "rasa.conversation.id", "voice.channel.call_id", "voice.channel.name", "voice.locale",
+              "voice.asr.provider", "voice.tts.provider", "voice.tts.model", "voice.tts.language",
+              "voice.tts.cache_hit", "voice.tts.audio_source", "voice.turn.index", "voice.interrupted",
+              "voice.latency.rasa_processing_ms", "voice.latency.user_perceived_ms",
+              "voice.latency.tts_first_byte_ms", "audio.bytes.total", "error.type",
+              "gen_ai.tool.name", "deadair.confirmed", "deadair.tool_outcome",
+              "gen_ai.conversation.id", "gen_ai.operation.name", "gen_ai.provider.name",
+              "gen_ai.request.model", "lk.close_reason", "lk.eou.outcome", "lk.interrupted",
+              "lk.interruption.source", "lk.playout.position", "lk.e2e_latency", "lk.response.ttfb",
+              "lk.function_tool.is_error", "deadair.has_input"
+            ]) where scope.name != "deadair.caller"
+          - set(span.status.message, "")
+      - context: spanevent
+        statements:
+          - >-
+            keep_keys(spanevent.attributes, [
+              "voice.tts.audio_source", "voice.barge_in.audio_was_active", "voice.turn_event.type",
+              "error.type"
+            ])
     log_statements:
       - set(log.cache, ParseJSON(log.body))
       - >-

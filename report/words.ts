@@ -12,14 +12,13 @@ const SERVER_SCOPES: Readonly<Record<Framework, string>> = {
     "include end-of-speech detection, and leave out the network and playback.",
 };
 
-/** What a vantage's waits measure, for calls of these frameworks. With no calls, for all of them. */
+/** What a vantage's waits measure, for calls of these frameworks. If none is named, for all. */
 export function scopeOfWaits(vantage: Vantage, frameworks: ReadonlySet<Framework>): string {
   if (vantage === "caller") {
     return "Caller figures run from the end of the caller's voice to audio at the caller's side.";
   }
-  return FRAMEWORKS.filter((framework) => frameworks.size === 0 || frameworks.has(framework))
-    .map((framework) => SERVER_SCOPES[framework])
-    .join(" ");
+  const named = FRAMEWORKS.filter((framework) => frameworks.has(framework));
+  return (named.length > 0 ? named : FRAMEWORKS).map((name) => SERVER_SCOPES[name]).join(" ");
 }
 
 export const WAIT_NAMES: Readonly<Record<Wait, string>> = {

@@ -90,6 +90,7 @@ function talkativeCall() {
       attributes: { ...span.attributes, ...words },
       events: [...span.events, { name: "exception", atMs: span.endMs, attributes: exception }],
     },
+    { ...span, attributes: { ...span.attributes, ...words }, events: [] },
     { ...span, scope: "langfuse-sdk", name: SECRET, attributes: { prompt: SECRET } },
   ]);
   const request = JSON.stringify(toOtlpJson(spans));
@@ -109,7 +110,9 @@ async function expectSameEvidence(requests: object[]) {
 
 describe("otel-collector.yaml", () => {
   it("keeps every attribute that deadair reads", () => {
-    const kept = parse(SHIPPED).processors["transform/deadair"].trace_statements.join();
+    const kept = parse(SHIPPED)
+      .processors["transform/deadair"].trace_statements.flatMap(({ statements }) => statements)
+      .join();
     const read = [ATTRIBUTE, HOOK_ATTRIBUTE, LIVEKIT_ATTRIBUTE, GEN_AI].flatMap(Object.values);
     expect(read.filter((name) => !kept.includes(`"${name}"`))).toEqual([]);
   });
