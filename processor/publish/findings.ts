@@ -19,17 +19,17 @@ export function findingUpdates({ added, removed, callOf }: Change): FindingUpdat
   const earlier = findingsOf(removed, (verdict) => callBefore ?? callOf(verdict));
   const findings = findingsOf(added, callOf);
   const updates: FindingUpdate[] = [];
-  for (const finding of earlier) {
-    if (findings.every(({ id }) => id !== finding.id)) {
-      updates.push({ event: "retracted", finding, isRaised: false });
-    }
-  }
   for (const finding of findings) {
     const before = earlier.find(({ id }) => id === finding.id);
     if (!before) updates.push({ event: "found", finding, isRaised: true });
     else if (JSON.stringify(withWords(before)) !== JSON.stringify(withWords(finding))) {
       const isRaised = finding.accepted_undelivered && !before.accepted_undelivered;
       updates.push({ event: "revised", finding, before, isRaised });
+    }
+  }
+  for (const finding of earlier) {
+    if (findings.every(({ id }) => id !== finding.id)) {
+      updates.push({ event: "retracted", finding, isRaised: false });
     }
   }
   return updates;

@@ -161,7 +161,8 @@ export class OpenCall {
     if (revision) this.#revisionCount += 1;
 
     const isOpen = !(isOver && mayClose);
-    const isSummed = !isOpen && revision && this.#revisionCount > 1 && blocks.isAllInMemory;
+    const isSummed =
+      !isOpen && (revision || this.isOpen) && this.#revisionCount > 1 && blocks.isAllInMemory;
     const summary = isSummed ? this.#published.standing : undefined;
     if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
     const outline = this.#updateOutline(isOpen, publication.added.calls.length > 0);

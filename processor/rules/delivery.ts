@@ -31,7 +31,7 @@ export function judgeDelivery(message: Message, toleranceMs: number): JudgedDeli
 function judgeSilence(message: Message, toleranceMs: number): JudgedDelivery {
   const { made, errorType, cutIn, atMs, endMs } = message;
   const by = cutIn?.by ?? null;
-  const waitedMs = cutIn ? wholeMs(cutIn.atMs - atMs) : 0;
+  const waitedMs = cutIn ? rounded(cutIn.atMs - atMs) : 0;
   if (cutIn && cutIn.atMs - atMs <= toleranceMs) return judgeCut(message, cutIn, 0);
   if (made === "some") {
     return {
@@ -42,7 +42,7 @@ function judgeSilence(message: Message, toleranceMs: number): JudgedDelivery {
   if (errorType !== null && message.sentBytes === null) {
     return { delivery: "no_first_audio", reason: ["failed_at_once", errorType] };
   }
-  const tookMs = wholeMs(endMs - atMs);
+  const tookMs = rounded(endMs - atMs);
   if (errorType !== null) {
     return {
       delivery: "no_first_audio",
@@ -67,11 +67,11 @@ function judgeAudio(message: Message): JudgedDelivery {
 function judgeCut(message: Message, { by, atMs }: CutIn, sentBytes: number | null): JudgedDelivery {
   return {
     delivery: by === "barge-in" ? "interrupted" : "caller_left",
-    reason: ["cut", by, wholeMs(atMs - message.atMs), sentBytes],
+    reason: ["cut", by, rounded(atMs - message.atMs), sentBytes],
   };
 }
 
-/** Rounded down, so that a time just below zero stays below it. */
-function wholeMs(durationMs: number): number {
-  return Math.floor(durationMs);
+/** To the microsecond, which is stored in fewer bytes than a raw difference of two times. */
+function rounded(durationMs: number): number {
+  return Math.round(durationMs * 1000) / 1000;
 }

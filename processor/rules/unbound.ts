@@ -21,7 +21,8 @@ export function unboundEvent(
   return {
     conversation_id: piece.origin.conversationId,
     trace_id: traceId,
-    id: [piece.id, piece.atMs, piece.kind].filter((part) => part !== null).join("."),
+    // An event's id does not tell it from the same event at another time.
+    id: `${piece.id}${piece.atMs ? `.${piece.atMs}` : ""}.${piece.kind}`,
     at_ms: atMs ?? 0,
     kind: piece.kind,
     source: isSignal ? piece.source : implied,

@@ -1,9 +1,9 @@
 import { createMetrics, type MetricsOptions } from "../../metrics/index.js";
 import type { OpenFindings } from "../../metrics/stored.js";
 import type { CoverageCount } from "../../processor/coverage.js";
-import { Ledger } from "../../processor/ledger.js";
 import type { Change } from "../../processor/model/revision.js";
 import type { Verdicts } from "../../processor/model/verdict.js";
+import { Published } from "../../processor/publish/published.js";
 import { EPOCH_MS } from "../support/call.js";
 import { sumOf } from "../support/server.js";
 
@@ -32,10 +32,14 @@ export class Shelf {
   }
 }
 
-export const posted = (verdicts: Verdicts, ledger = new Ledger([])) =>
-  ledger.post(verdicts, -Infinity, () => true);
+export const posted = (verdicts: Verdicts, published = new Published()) =>
+  published.update(
+    [verdicts],
+    () => true,
+    () => true,
+  );
 
-/** One process's metrics, fed through the real ledger. */
+/** One process's metrics, fed with real publications. */
 export function startMetrics(
   options: Partial<MetricsOptions> = {},
   shelf = new Shelf(),
@@ -69,10 +73,10 @@ export function startMetrics(
     shelf,
     text,
     value: async (name: string, labels = {}) => sumOf(await text(), `deadair_${name}`, labels),
-    /** Commits each judgement of one conversation in turn. */
+    /** Commits each judgement of one call in turn. */
     judge(revisions: Verdicts[], partition = owned[0]) {
-      const ledger = new Ledger([]);
-      for (const verdicts of revisions) commit([posted(verdicts, ledger)], partition);
+      const published = new Published();
+      for (const verdicts of revisions) commit([posted(verdicts, published)], partition);
     },
   };
 }

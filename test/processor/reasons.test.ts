@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { inWords } from "../../processor/model/reason.js";
 import { DELIVERIES } from "../../processor/model/verdict.js";
+import { withWords } from "../../processor/model/words.js";
 import { audioInTurn, deliveredBeforeYes, evidenceToChange } from "../../processor/rules/claims.js";
 import { CallScript, confirmedCall } from "../support/call.js";
 
@@ -94,13 +95,15 @@ describe("a verdict gives its reason", () => {
       "The caller's side recorded no audio in this turn.",
       "Nothing from the caller's side shows what it received.",
     ]);
-    expect([
-      deliveredBeforeYes("interrupted", true),
-      deliveredBeforeYes("played", false),
-      deliveredBeforeYes("turn_had_audio", null),
-      deliveredBeforeYes("played", true),
-      deliveredBeforeYes("played", null),
-    ]).toEqual([
+    expect(
+      [
+        deliveredBeforeYes("interrupted", true),
+        deliveredBeforeYes("played", false),
+        deliveredBeforeYes("turn_had_audio", null),
+        deliveredBeforeYes("played", true),
+        deliveredBeforeYes("played", null),
+      ].map(withWords),
+    ).toEqual([
       { claim: "reject", reason: "The caller cut in before the question ended." },
       { claim: "reject", reason: "The caller began to reply before the question ended." },
       { claim: "hold", reason: "Nothing shows that the whole question played." },

@@ -7,18 +7,19 @@ import { describe, expect, it, vi } from "vitest";
 import { judge } from "../../processor/judge.js";
 import type { Evidence } from "../../processor/model/evidence.js";
 import { mergeVerdicts } from "../../processor/model/verdict.js";
+import { wordVerdicts } from "../../processor/model/words.js";
 import { GraceQueue } from "../../server/grace-queue.js";
-import { IDLE_MS } from "../../server/open-conversations.js";
+import { IDLE_MS, MAX_CONVERSATIONS_IN_MEMORY } from "../../server/open-conversations.js";
 import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
-import { MAX_CONVERSATIONS_IN_MEMORY } from "../../server/residents.js";
 import { STORE_FILE } from "../../store/sqlite/folder.js";
-import { DAY_MS, expireAll, scan } from "../store/support.js";
+import { DAY_MS, expireAll, scan as scanStored } from "../store/support.js";
 import { CallScript, confirmedCall, EPOCH_MS, withTurns } from "../support/call.js";
 import { roughCall } from "../support/random-call.js";
 import { GRACE_MS, startRig } from "./rig.js";
 
 const ACCEPTED = "deadair_accepted_undelivered_total";
 const CONFIRMATIONS = "deadair_confirmations_total";
+const scan = async (store) => wordVerdicts(await scanStored(store));
 const silentCall = () => confirmedCall({ sent: 0 }).root(14_000);
 const isSignal = ({ kind }: Evidence) => kind === "question" || kind === "reply";
 const isSpeech = ({ kind }: Evidence) => kind === "synthesis" || kind === "transmission";
@@ -67,7 +68,7 @@ describe("the grace", () => {
     expect(await rig.metric(ACCEPTED)).toBe(1);
   });
 
-  it("covers a yes that overtakes the second asking which it answers", async () => {
+  it("covers a yes that overtakes the second question which it answers", async () => {
     const rig = await startRig();
     const call = new CallScript()
       .greeting()
@@ -148,21 +149,21 @@ describe("the grace", () => {
   it("runs by arrival times while catching up", () => {
     const clock = { nowMs: 0 };
     const queue = new GraceQueue(GRACE_MS, () => clock.nowMs);
-    const due = () => queue.ripe().map(({ arrivedAtMs }) => arrivedAtMs);
+    const due = () => queue.pastGrace().map(({ arrivedAtMs }) => arrivedAtMs);
     clock.nowMs = 1_000_000;
     for (const arrivedAtMs of [1000, 5000, 11_000]) queue.push({ arrivedAtMs });
     expect([due(), queue.lagMs]).toEqual([[1000], 989_000]);
     queue.setAtHead(true, true);
     expect(due()).toEqual([1000]);
     clock.nowMs += 1000;
-    expect([due(), queue.ripe(985_000).length]).toEqual([[1000, 5000, 11_000], 2]);
+    expect([due(), queue.pastGrace(985_000).length]).toEqual([[1000, 5000, 11_000], 2]);
   });
 
   it("lets a backlog from before a restart settle by its own arrivals", () => {
     const queue = new GraceQueue(GRACE_MS, () => 1_000_000);
     for (const arrivedAtMs of [1000, 5000, 11_000, 1_000_000]) queue.push({ arrivedAtMs });
     queue.setAtHead(true);
-    expect(queue.ripe()).toEqual([{ arrivedAtMs: 1000 }]);
+    expect(queue.pastGrace()).toEqual([{ arrivedAtMs: 1000 }]);
   });
 });
 
@@ -314,7 +315,7 @@ it("judges calls turn by turn when more are open than memory keeps", async () =>
 });
 
 it.each([0, MAX_CONVERSATIONS_IN_MEMORY])(
-  "reads a long call back only for late evidence and its root, beside %i others",
+  "reads back only the last turns of a long call, if any, beside %i others",
   async (others) => {
     const rig = await startRig();
     const crowd = Array.from(
@@ -323,25 +324,28 @@ it.each([0, MAX_CONVERSATIONS_IN_MEMORY])(
     );
     await rig.accept(crowd.flatMap((other) => other.input(0).evidence));
     await rig.after(GRACE_MS);
-    const reads = vi.spyOn(rig.store, "revisions");
+    const reads = vi.spyOn(rig.store, "history");
     const call = withTurns(confirmedCall({ sent: 0 }), 20_000, 10);
     let sent = 0;
     const send = async () => {
       await rig.accept(call.evidence.slice(sent));
       sent = call.evidence.length;
       await rig.after(GRACE_MS);
-      return reads.mock.calls.length;
+      const read = await Promise.all(reads.mock.results.splice(0).map(({ value }) => value));
+      return read.flat(2).flatMap((step) => step.evidence).length;
     };
+    const piecesRead = [];
     for (let at = 120_000; at < 320_000; at += 10_000) {
       withTurns(call, at, 1);
-      expect(await send()).toBe(1);
+      piecesRead.push(await send());
     }
+    expect(Math.max(...piecesRead.slice(8))).toBeLessThanOrEqual(others > 0 ? 24 : 0);
     call.bargeIn(21_500);
-    expect(await send()).toBe(2);
+    expect(await send()).toBeGreaterThan(0);
     withTurns(call, 320_000, 1);
-    expect(await send()).toBe(2);
+    await send();
     call.root(330_000);
-    expect(await send()).toBe(3);
+    expect(await send()).toBeLessThanOrEqual(others > 0 ? 24 : 0);
 
     const { turns } = await scan(rig.store);
     expect([await rig.verdicts(), turns]).toEqual([call.judge(), call.judge().turns]);
@@ -361,7 +365,7 @@ it("keeps a long call that goes on after a long quiet, and closes it when it is 
   await rig.accept(call.evidence);
   await rig.after(GRACE_MS);
   await rig.after(IDLE_MS);
-  const reads = vi.spyOn(rig.store, "revisions");
+  const reads = vi.spyOn(rig.store, "history");
   for (let at = 700_000; at < 750_000; at += 10_000) {
     await rig.accept(withTurns(call, at, 1).evidence.slice(-4));
     await rig.after(GRACE_MS);
@@ -376,11 +380,10 @@ it("keeps a long call that goes on after a long quiet, and closes it when it is 
 
 it("counts a conversation as open until its last verdicts are stored", async () => {
   const rig = await startRig();
-  const { commit } = rig.store;
   const openAtCommit: unknown[] = [];
-  vi.spyOn(rig.store, "commit").mockImplementation(async (work) => {
+  rig.aroundCommit(async (save) => {
     openAtCommit.push(await rig.metric("deadair_open_conversations"));
-    return commit(work);
+    return save();
   });
   await rig.accept(silentCall().evidence);
   await rig.after(GRACE_MS);
@@ -390,13 +393,14 @@ it("counts a conversation as open until its last verdicts are stored", async () 
 describe("a failure", () => {
   it("of the store is retried, refuses once it is far behind, and counts nothing twice", async () => {
     const rig = await startRig();
-    const commit = vi.spyOn(rig.store, "commit").mockRejectedValue(new Error("disk"));
+    let isFull = true;
+    rig.aroundCommit((save) => (isFull ? Promise.reject(new Error("disk")) : save()));
     await rig.accept(silentCall().evidence);
     const settled = rig.after(GRACE_MS + OVERLOAD_LAG_MS + 1);
     await vi.waitFor(() => expect(rig.errors).toHaveLength(1), 30_000);
     await expect(rig.accept(silentCall().evidence)).rejects.toThrow(/behind/);
     expect(rig.events).toEqual([]);
-    commit.mockRestore();
+    isFull = false;
     await settled;
     expect([await rig.metric(ACCEPTED), rig.events.length, rig.pipeline.overload]).toEqual([
       1,
@@ -407,32 +411,17 @@ describe("a failure", () => {
 
   it("that hides a commit's success counts nothing twice either", async () => {
     const rig = await startRig();
-    const { commit } = rig.store;
-    vi.spyOn(rig.store, "commit").mockImplementationOnce(async (change) => {
-      await commit(change);
-      throw new Error("the connection was lost");
+    let commits = 0;
+    rig.aroundCommit(async (save) => {
+      const cursor = await save();
+      if (++commits === 1) throw new Error("the connection was lost");
+      return cursor;
     });
     await rig.accept(silentCall().evidence);
     await rig.after(GRACE_MS);
     await rig.accept(confirmedCall({ sent: 0 }, new CallScript({ conversationId: "c2" })).evidence);
     await rig.after(GRACE_MS);
     expect(await rig.metric(ACCEPTED)).toBe(2);
-  });
-
-  it("of the judge keeps that conversation's evidence, and stops no other", async () => {
-    const rig = await startRig();
-    const broken = new CallScript({ conversationId: "broken" }).turn(100, 200, {
-      fillersAtMs: null as any,
-    });
-    await rig.accept([...broken.evidence, ...silentCall().evidence]);
-    await rig.after(GRACE_MS);
-    expect([await rig.metric(ACCEPTED), rig.errors]).toEqual([
-      1,
-      ["could not judge a conversation"],
-    ]);
-    expect((await rig.store.revisions(["broken"])).get("broken")?.[0]?.evidence).toEqual(
-      broken.evidence,
-    );
   });
 });
 

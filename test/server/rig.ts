@@ -4,6 +4,7 @@ import { wordVerdicts } from "../../processor/model/words.js";
 import type { FindingEvent } from "../../server/context.js";
 import { Pipeline } from "../../server/pipeline.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
+import type { Cursor } from "../../store/store.js";
 import { EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";
 import { netOf, sumOf } from "../support/exposition.js";
@@ -57,6 +58,17 @@ export async function startRig({
       await pipeline.settle();
       clock.nowMs += durationMs;
       await pipeline.settle();
+    },
+    /** Stands between each commit and the store. */
+    aroundCommit(around: (save: () => Promise<Cursor>) => Promise<Cursor>) {
+      const { begin } = store;
+      store.begin = () => {
+        const commit = begin();
+        return {
+          add: (update) => commit.add(update),
+          save: (round) => around(() => commit.save(round)),
+        };
+      };
     },
     async restart(downMs: number) {
       await close();

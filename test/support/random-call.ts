@@ -1,6 +1,11 @@
+import fc from "fast-check";
+import { encodeReport } from "../../caller/meter/index.js";
+import { readParsedTraces } from "../../collector/otlp/traces.js";
 import type { Evidence } from "../../processor/model/evidence.js";
+import { meterCall } from "../../simulator/client.js";
 import { Random } from "../../simulator/random.js";
-import { CallScript } from "./call.js";
+import { simulateCall, toOtlpJson } from "../../simulator/simulate.js";
+import { CallScript, EPOCH_MS } from "./call.js";
 
 /** When a piece would be exported: a span when it ends. */
 export const exportedAtMs = (piece: Evidence) =>
@@ -83,3 +88,46 @@ export function hurriedCall(seed: number, turns: number, call = new CallScript()
   }
   return { call, endMs: at + 8000 };
 }
+
+/** A simulated call, with the reports that its caller's browser would send, and when each is sent. */
+export function meteredCall(seed: number, turns: number, startMs?: number) {
+  const call = simulateCall({ seed, turns, startMs, conversationId: "c1", faultShare: 0.1 });
+  const read = (request: object) => readParsedTraces(request, { questions: [] }).evidence;
+  const timed = read(toOtlpJson(call.spans)).map((piece) => ({ piece, atMs: exportedAtMs(piece) }));
+  for (const { report, atMs } of meterCall(call, new Random(seed, 0))) {
+    timed.push(...read(encodeReport(report)).map((piece) => ({ piece, atMs })));
+  }
+  return { timed, endMs: call.endMs };
+}
+
+/** One or two calls of a caller, in the order of export, with some pieces late. */
+export const arrivingCalls = fc
+  .record({
+    kind: fc.constantFrom("rough", "hurried", "metered"),
+    seed: fc.nat(1_000_000),
+    returns: fc.boolean(),
+    hasRoot: fc.boolean(),
+    delaysMs: fc.array(
+      fc.oneof({ weight: 5, arbitrary: fc.constant(0) }, fc.integer({ min: 0, max: 200_000 })),
+      { minLength: 7, maxLength: 23 },
+    ),
+  })
+  .map(({ kind, seed, returns, hasRoot, delaysMs }) => {
+    const make = (turns: number, startMs: number) => {
+      if (kind === "metered") return meteredCall(seed + turns, turns, startMs);
+      const script = new CallScript({}, startMs);
+      const { call, endMs } = (kind === "rough" ? roughCall : hurriedCall)(
+        seed + turns,
+        turns,
+        script,
+      );
+      if (hasRoot) call.root(endMs - 7000, { disconnect: endMs - 9000 });
+      const timed = call.evidence.map((piece) => ({ piece, atMs: exportedAtMs(piece) }));
+      return { timed, endMs: startMs + endMs };
+    };
+    const first = make(40, EPOCH_MS);
+    return [...first.timed, ...(returns ? make(14, first.endMs).timed : [])]
+      .map(({ piece, atMs }, at) => ({ piece, atMs: atMs + delaysMs[at % delaysMs.length] }))
+      .sort((left, right) => left.atMs - right.atMs)
+      .map(({ piece }) => piece);
+  });

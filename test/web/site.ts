@@ -5,16 +5,16 @@ import express from "express";
 import { onTestFinished } from "vitest";
 import { encodeReport } from "../../caller/meter/index.js";
 import { readParsedTraces } from "../../collector/otlp/traces.js";
-import { CoverageTally } from "../../processor/coverage.js";
-import { byConversation, judge } from "../../processor/judge.js";
+import { createMetrics } from "../../metrics/index.js";
+import { rulesOf } from "../../processor/judge.js";
 import type { Evidence } from "../../processor/model/evidence.js";
-import { findingsOf } from "../../processor/model/finding.js";
-import { currentVerdicts, keyOf } from "../../processor/model/revision.js";
-import { SECTIONS, type Verdict, type Verdicts } from "../../processor/model/verdict.js";
+import { OpenConversations } from "../../server/open-conversations.js";
+import { runTogether } from "../../server/reading.js";
+import { Round } from "../../server/round.js";
 import { meterCall } from "../../simulator/client.js";
 import { Random } from "../../simulator/random.js";
 import { type SimulatedCall, toOtlpJson } from "../../simulator/simulate.js";
-import { seal } from "../../store/codec/index.js";
+import { packRecords } from "../../store/codec/records.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { createWebRouter, type WebOptions } from "../../web/index.js";
 import { EPOCH_MS } from "../support/call.js";
@@ -32,9 +32,6 @@ export const meteredEvidenceOf = (call: SimulatedCall) => [
     ({ report }) => readParsedTraces(encodeReport(report), { questions: [] }).evidence,
   ),
 ];
-
-const keysOf = (verdicts: Verdicts) =>
-  SECTIONS.flatMap((section) => verdicts[section].map((verdict) => keyOf(section, verdict)));
 
 /** The web router over a real store, with a clock that the test moves and no grace to wait for. */
 export async function startSite(options: Partial<WebOptions> = {}) {
@@ -56,36 +53,32 @@ export async function startSite(options: Partial<WebOptions> = {}) {
     await closeStore();
   });
 
-  /** Judges each conversation afresh with this further evidence, a second later than before. */
+  const context = {
+    store,
+    now,
+    build: BUILD,
+    metrics: createMetrics({ read: () => Promise.reject(), now, env: {}, build: BUILD }),
+    log: { info() {}, warn() {}, error() {} },
+    onFinding() {},
+    settings: { graceMs: 0, ...rulesOf({}), retentionMs: 1e12, findingRetentionMs: 1e12 },
+  };
+
+  /** Judges this further evidence, a second later than before, as if no more were expected. */
   async function record(fresh: readonly Evidence[]) {
     clock.nowMs += 1000;
-    const coverage = new CoverageTally();
-    const conversations = [];
-    for (const [conversationId, evidence] of byConversation(fresh)) {
-      const earlier = (await store.revisions([conversationId])).get(conversationId) ?? [];
-      const before = currentVerdicts(earlier);
-      const verdicts = judge([...earlier.flatMap((revision) => revision.evidence), ...evidence]);
-      const callOf = ({ trace_id }: Verdict) => verdicts.calls.find((c) => c.trace_id === trace_id);
-      const findings = findingsOf(verdicts, callOf);
-      const standing = new Set([...keysOf(verdicts), ...findings.map(({ id }) => id)]);
-      const gone = (key: string) => !standing.has(key);
-      coverage.addVerdicts(before, callOf, -1);
-      coverage.addVerdicts(verdicts, callOf);
-      coverage.addSources(evidence, verdicts.calls[0]?.agent ?? "unknown", now());
-      const withdrawn = keysOf(before).filter(gone);
-      conversations.push({
-        conversationId,
-        revision: seal({ judgedAtMs: now(), build: BUILD, evidence, verdicts, withdrawn }),
-        open: false,
-        findings,
-        retractedFindingIds: findingsOf(before, callOf)
-          .map(({ id }) => id)
-          .filter(gone),
-      });
-    }
+    const round = new Round(context);
+    const idle = { graceEndedThrough: Infinity, idleIfQuietSinceMs: Infinity, nowMs: now() };
+    const open = new OpenConversations();
+    const entries = [...packRecords(fresh)].flatMap(({ evidence }) => evidence);
+    const touched = new Set(
+      entries.map((packed) => open.touch(packed.conversationId, 1, now(), packed)),
+    );
+    await runTogether(
+      [...touched].map((conversation) => conversation.judge(round, idle)),
+      store,
+    );
     const from = await store.cursor(0);
-    const nothingElse = { from, position: from.position, totals: [], outbox: [] };
-    await store.commit({ ...nothingElse, conversations, coverage: coverage.counts });
+    await round.commit(from, from.position);
   }
 
   /** Unlike fetch, this sends exactly the headers that it is given, Host included. */

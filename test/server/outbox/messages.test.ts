@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { readTraces } from "../../../collector/otlp/traces.js";
 import type { Change } from "../../../processor/model/revision.js";
 import { NO_VERDICTS, type Verdicts } from "../../../processor/model/verdict.js";
+import { findingUpdates } from "../../../processor/publish/findings.js";
 import { type OutboxSettings, outboxMessages } from "../../../server/outbox/index.js";
 import { verdictSpanDestination } from "../../../server/outbox/verdict-spans.js";
 import { CallScript, confirmedCall, type Said } from "../../support/call.js";
@@ -24,7 +25,9 @@ function bodies(settings: OutboxSettings, ...history: Verdicts[]) {
     earlier: (section, { id }) =>
       earlier.flatMap((step) => step[section].filter((verdict) => verdict.id === id) as any) as any,
   };
-  return outboxMessages(change, settings).map(({ body }) => JSON.parse(body));
+  return outboxMessages(change, findingUpdates(change), settings).map(({ body }) =>
+    JSON.parse(body),
+  );
 }
 
 const notices = (...history: Verdicts[]) => bodies({ webhook: "set" }, ...history);
