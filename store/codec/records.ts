@@ -56,33 +56,25 @@ export function* packRecords(evidence: readonly Evidence[]): Iterable<PackedReco
 /** As much as one record takes, from `start` on. */
 function listsByCall(evidence: readonly Evidence[], start: number): Evidence[][] {
   const lists: Evidence[][] = [];
-  const byConversation = new Map<string, Evidence[][]>();
+  const byConversation = new Map<string, Map<string | null, Evidence[]>>();
   const end = Math.min(evidence.length, start + MAX_PIECES_PER_RECORD);
-  let list: Evidence[] | undefined;
+  let lastId: string | undefined;
+  let calls = new Map<string | null, Evidence[]>();
   for (let index = start; index < end; index++) {
     const piece = evidence[index] as Evidence;
-    if (!list || !belongsIn(list, piece)) {
-      const calls = byConversation.get(piece.origin.conversationId);
-      list = calls?.find((call) => belongsIn(call, piece));
-      if (!list) {
-        if (lists.length === MAX_CALLS_PER_RECORD) break;
-        list = [];
-        lists.push(list);
-        if (calls) calls.push(list);
-        else byConversation.set(piece.origin.conversationId, [list]);
-      }
+    const { conversationId } = piece.origin;
+    if (conversationId !== lastId) {
+      calls = byConversation.get(conversationId) ?? new Map();
+      if (calls.size === 0) byConversation.set(conversationId, calls);
+      lastId = conversationId;
     }
-    list.push(piece);
+    const traceId = ownTraceId(piece);
+    const list = calls.get(traceId);
+    if (list) list.push(piece);
+    else if (lists.length === MAX_CALLS_PER_RECORD) break;
+    else calls.set(traceId, lists[lists.push([piece]) - 1] as Evidence[]);
   }
   return lists;
-}
-
-function belongsIn(list: readonly Evidence[], piece: Evidence): boolean {
-  const first = list[0] as Evidence;
-  return (
-    first.origin.conversationId === piece.origin.conversationId &&
-    ownTraceId(first) === ownTraceId(piece)
-  );
 }
 
 /** Reads a record in parts, none of which holds more than `packRecords` puts in one. */
@@ -113,7 +105,7 @@ function* blobsOf(bytes: Bytes): Iterable<PackedBlob> {
     if (length === null) throw notEvidence();
     for (let left = length; left > 0; left -= MAX_PIECES_PER_RECORD) {
       const pieces = asEvidence(reader.list(Math.min(left, MAX_PIECES_PER_RECORD)));
-      if (pieces.length === length && pieces.every((piece) => belongsIn(pieces, piece))) {
+      if (pieces.length === length && listsByCall(pieces, 0).length === 1) {
         yield new PackedBlob(pieces, bytes, start, reader.offset);
       } else for (const { evidence } of packRecords(pieces)) yield* evidence;
     }

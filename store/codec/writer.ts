@@ -230,7 +230,10 @@ function writeObject(object: object, from: number): number {
   // In this form of loop alone, V8 reads each field by its position.
   for (const key in object) {
     const value = (object as Record<string, unknown>)[key];
-    if (value === null && at < FULL_AT) bytes[at++] = format.NULL;
+    at = withRoom(at);
+    if (typeof value === "number") at = writeNumber(value, at);
+    else if (typeof value === "string") at = writeString(value, at);
+    else if (value === null) at = writeByte(format.NULL, at);
     else at = key === "origin" ? writeShared(value, at) : writeValue(value, at);
   }
   return at;

@@ -50,12 +50,12 @@ export function* readCallRows(keys: readonly CallRowKey[]): Work<Map<string, Cal
     keys,
     `SELECT conversation, trace_id, ${COLUMNS} FROM wanted CROSS JOIN calls WHERE ${IS_WANTED}`,
   );
-  return new Map(
-    rows.map(([conversation, traceId, callId, atMs, isSetAside, ...outline]) => [
-      nameOf([conversation, traceId]),
-      { callId, atMs, outline: outlineOf(outline), isSetAside: isSetAside === 1 },
-    ]),
-  );
+  const calls = new Map<string, CallRow>();
+  for (const row of rows) {
+    const outline = outlineOf(row.slice(5) as OutlineRow);
+    calls.set(nameOf(row), { callId: row[2], atMs: row[3], isSetAside: row[4] === 1, outline });
+  }
+  return calls;
 }
 
 /** `sinceMs` is an arrival of the call's evidence, and counts only for a call that is new. */

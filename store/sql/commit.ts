@@ -193,13 +193,19 @@ function* saveRevisions(
 ): Work<void> {
   const revisions: Row[] = [];
   const summaries = new Map<string, Row>();
+  const opened = new Map<string, boolean>();
   const outdated: CallRowKey[] = [];
-  for (const [key, { revision, summary, atMs }] of updates) {
-    if (!revision && !summary) continue;
+  for (const [key, { revision, summary, outline, atMs }] of updates) {
     const name = nameOf(key);
-    if (stored.has(name)) outdated.push(key);
-    if (summary) summaries.set(name, [...key, summary]);
-    else summaries.delete(name);
+    const wasOpen = stored.get(name)?.outline.isOpen;
+    // Only a closed call has a summary, which spares the revisions of an open one a deletion.
+    if (revision || summary || outline?.isOpen) {
+      if (wasOpen === false) outdated.push(key);
+      summaries.delete(name);
+    }
+    const isOpen = outline?.isOpen ?? opened.get(name) ?? wasOpen;
+    if (outline) opened.set(name, outline.isOpen);
+    if (summary && !isOpen) summaries.set(name, [...key, summary]);
     if (!revision) continue;
     const { range, body } = revision;
     revisions.push([key[0], key[1], range.fromMs, range.toMs, atMs, body]);

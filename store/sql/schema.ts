@@ -146,7 +146,9 @@ function byCall(engine: Engine): string {
     ALTER TABLE calls ADD COLUMN is_kept INTEGER;
     CREATE INDEX calls_from ON calls (conversation, from_ms) WHERE from_ms IS NOT NULL;
     CREATE INDEX calls_to ON calls (conversation, to_ms) WHERE to_ms IS NOT NULL;
-    CREATE INDEX calls_open ON calls (conversation, is_open) WHERE is_open = 1;
+    -- Unless this holds all that is asked for, SQLite reads each of a conversation's calls instead.
+    CREATE INDEX calls_open ON calls (conversation, is_open, from_ms, to_ms, untraced)
+      WHERE is_open = 1;
     CREATE INDEX calls_set_aside ON calls (conversation) WHERE is_set_aside = 1;
     CREATE INDEX calls_due ON calls (is_kept, since_ms) WHERE since_ms IS NOT NULL;
 

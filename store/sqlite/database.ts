@@ -26,15 +26,14 @@ export function sqliteDatabase(connection: Sqlite.Database, afterClose?: () => v
     return statement;
   }
 
-  function send(sql: string, values: unknown[]): Row[] {
-    const statement = prepare(sql);
+  function send(statement: Sqlite.Statement<unknown[], Value[]>, values: unknown[]): Row[] {
     if (statement.reader) return fromStored(statement.all(...values));
     statement.run(...values);
     return [];
   }
 
   function execute(statement: Statement): Row[] {
-    if ("sql" in statement) return send(statement.sql, statement.parameters.map(bind));
+    if ("sql" in statement) return send(prepare(statement.sql), statement.parameters.map(bind));
     const { places, rows, ending } = statement;
     // OR FAIL spares SQLite a copy of each page to undo the statement with. Any failure undoes the
     // whole transaction anyway.
@@ -42,13 +41,15 @@ export function sqliteDatabase(connection: Sqlite.Database, afterClose?: () => v
     const returned: Row[] = [];
     let next = 0;
     for (const count of ROWS_PER_STATEMENT) {
+      if (rows.length - next < count) continue;
       const sql = `${opening} VALUES ${new Array(count).fill(`(${places})`).join()} ${ending}`;
+      const ofCount = prepare(sql);
       for (; rows.length - next >= count; next += count) {
         const values: unknown[] = [];
         for (const row of rows.slice(next, next + count)) {
           for (const value of row) values.push(toStored(value));
         }
-        for (const row of send(sql, values)) returned.push(row);
+        for (const row of send(ofCount, values)) returned.push(row);
       }
     }
     return returned;
