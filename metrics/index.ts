@@ -1,5 +1,6 @@
 import { METRICS, OPEN_WINDOW_MS } from "./catalogue.js";
 import type { Family, Metric } from "./metric.js";
+import { Names } from "./names.js";
 import { type Env, otlpSettings } from "./otlp-settings.js";
 import { ProcessMetrics, type Reading } from "./process.js";
 import { type Exposition, expose } from "./prometheus.js";
@@ -66,21 +67,15 @@ async function inTime<Value>(work: () => Value | Promise<Value>): Promise<Value>
   }
 }
 
-function cpuSeconds(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1e6;
-}
-
 /** Throws if the `OTEL_*` variables ask for an export that cannot work. */
 export function createMetrics(options: MetricsOptions): Metrics {
   const { read, now, env, build, partitioned = false, onError } = options;
   const settings = otlpSettings(env);
-  const tree = new SeriesTree();
-  const stored = new StoredMetrics(tree.names, partitioned);
+  const names = new Names(now);
+  let tree = new SeriesTree(names);
+  const stored = new StoredMetrics(names, partitioned);
   const own = new ProcessMetrics();
-  own.at(METRICS.buildInfo, { version: build }).value = 1;
-  own.at(METRICS.cpu, {}).read = cpuSeconds;
-  own.at(METRICS.memory, {}).read = () => process.memoryUsage.rss();
+  own.set(METRICS.buildInfo, { version: build }, () => 1);
 
   async function storedFamilies(): Promise<Family[] | null> {
     try {
@@ -114,16 +109,15 @@ export function createMetrics(options: MetricsOptions): Metrics {
 
   return {
     resume: (totals) => stored.resume(totals),
-    newTally: () => new Tally(tree),
+    newTally() {
+      tree = tree.withoutFreed();
+      return new Tally(tree);
+    },
     committed: (tally, partition = 0) => stored.keepExemplars(tally, partition, now()),
-    agentLabel: (name) => tree.names.agent(name),
-    add(counter, labels, amount = 1) {
-      own.at(counter, labels).value += amount;
-    },
-    set(gauge, labels, value) {
-      const series = own.at(gauge, labels);
-      series.read = typeof value === "number" ? () => value : value;
-    },
+    agentLabel: (name) => names.agent(name),
+    add: (counter, labels, amount = 1) => own.add(counter, labels, amount),
+    set: (gauge, labels, value) =>
+      own.set(gauge, labels, typeof value === "number" ? () => value : value),
     scrape: async (accept) => expose(await collect(), accept),
     async close() {
       const provider = await exporting;

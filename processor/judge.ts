@@ -3,7 +3,6 @@ import { callVerdict, judgeBlock, type Rules } from "./judge-block.js";
 import { blockOf, FIRST_CARRY } from "./model/block.js";
 import { type Evidence, evidenceKey, ownTraceId } from "./model/evidence.js";
 import { compareText, groupBy, sortIfNeeded } from "./model/order.js";
-import type { Worded } from "./model/reason.js";
 import {
   byTime,
   mergeVerdicts,
@@ -12,7 +11,7 @@ import {
   type Verdict,
   type Verdicts,
 } from "./model/verdict.js";
-import { wordVerdicts } from "./model/words.js";
+import { type WordedVerdicts, wordVerdicts } from "./model/words.js";
 import { isTrustedReport } from "./playback/connections.js";
 import { timeOfReport } from "./playback/pairing.js";
 import { splitIntoCalls, type WholeCall } from "./routing.js";
@@ -35,7 +34,7 @@ export function rulesOf({ toleranceMs, confirmTools }: JudgeOptions): Rules {
  * Turns evidence into verdicts. The evidence may be of any number of conversations, in any order
  * and with duplicates: none of that changes the result.
  */
-export function judge(evidence: Iterable<Evidence>, options: JudgeOptions = {}): Worded<Verdicts> {
+export function judge(evidence: Iterable<Evidence>, options: JudgeOptions = {}): WordedVerdicts {
   const rules = rulesOf(options);
   const conversations = [...byConversation(evidence)].sort(([left], [right]) =>
     compareText(left, right),
