@@ -1,5 +1,5 @@
 import { keyOf } from "../../processor/model/revision.js";
-import type { CallOutline, TimeRange } from "../../processor/publish/stored.js";
+import { ALL_TIME, type CallOutline, type TimeRange } from "../../processor/publish/stored.js";
 import { encode, encodeRevision, encodeSummary } from "../codec/index.js";
 import {
   type CallUpdate,
@@ -33,7 +33,6 @@ import {
   type Work,
 } from "./database.js";
 import { type EncodedFinding, encodeFinding, saveFindings } from "./findings.js";
-import { ALL_TIME } from "./split.js";
 import { lockConversations } from "./unsplit.js";
 
 /** What the tables need of an update. */
@@ -118,9 +117,8 @@ function* applyCommit(
     return [[conversation as number, update.traceId], update];
   });
   const ofKnown = updates.filter(([, update]) => known.has(update.conversationId));
-  const stored = yield* readCallRows(ofKnown.map(([key]) => key));
-  yield* saveCalls(updates, stored);
-  yield* saveRevisions(updates, stored);
+  yield* saveCalls(updates, yield* readCallRows(ofKnown.map(([key]) => key)));
+  yield* saveRevisions(updates);
   yield* saveUnbound(updates);
   yield* saveFindings(updates);
   yield* addTotals(partition, round.totals);
@@ -151,28 +149,50 @@ function* swapCursor({ partition, commits }: Cursor, position: number): Work<Cur
   return { partition, position, commits: commits + 1 };
 }
 
+/** Saves the calls' own rows, where they have changed, and their summaries. */
 function* saveCalls(
   updates: readonly KeyedUpdate[],
   stored: ReadonlyMap<string, CallRow>,
 ): Work<void> {
-  const changed = new Map<string, [CallRowKey, CallRow, number]>();
-  const revisedFindings: CallRowKey[] = [];
+  const changed = new Map<string, [key: CallRowKey, row: CallRow, sinceMs: number]>();
+  const summaries = new Map<string, Row>();
+  const outdated: CallRowKey[] = [];
+  const withFindings: CallRowKey[] = [];
   for (const [key, update] of updates) {
     const name = nameOf(key);
-    if (update.findings.length > 0 && stored.has(name)) revisedFindings.push(key);
-    const before = changed.get(name)?.[1] ?? stored.get(name);
-    const { isSetAside, listing } = update;
-    if (before && !update.outline && !listing && before.isSetAside === isSetAside) continue;
-    const { callId, atMs } = listing ?? before ?? UNLISTED;
-    let outline = update.outline ?? before?.outline ?? UNKNOWN_OUTLINE;
-    if (isSetAside && before) outline = widened(outline, before.outline);
-    const sinceMs = changed.get(name)?.[2] ?? update.atMs;
-    changed.set(name, [key, { callId, atMs, outline, isSetAside }, sinceMs]);
+    const [, before = stored.get(name), sinceMs = update.atMs] = changed.get(name) ?? [];
+    const row = updated(before, update);
+    if (row !== before) changed.set(name, [key, row, sinceMs]);
+    if (update.findings.length > 0 && stored.has(name)) withFindings.push(key);
+    // Only a closed call has a summary, which spares the revisions of an open one a deletion.
+    const { isOpen } = row.outline;
+    if (!update.revision && !update.summary && !isOpen) continue;
+    if (stored.get(name)?.outline.isOpen === false) outdated.push(key);
+    if (update.summary && !isOpen) summaries.set(name, [...key, update.summary]);
+    else summaries.delete(name);
   }
   yield* saveCallRows([...changed.values()]);
-  // Retention has to look again at whether these are still to be kept for longer.
+  yield* deleteRowsOf("summaries", outdated);
+  yield* insert("summaries (conversation, trace_id, body)", [...summaries.values()]);
+  // Retention has to look again at whether these are still to be kept for longer. The sum keeps
+  // the planner off the index of all that are kept.
   const sql = `UPDATE calls SET is_kept = 0 FROM wanted WHERE ${IS_WANTED} AND is_kept + 0 = 1`;
-  yield* queryEach(KEY_COLUMNS, revisedFindings, sql);
+  yield* queryEach(KEY_COLUMNS, withFindings, sql);
+}
+
+function updated(
+  before: CallRow | undefined,
+  { outline, listing, isSetAside }: EncodedUpdate,
+): CallRow {
+  if (before && !outline && !listing && before.isSetAside === isSetAside) return before;
+  const { callId, atMs } = listing ?? before ?? UNLISTED;
+  const given = outline ?? before?.outline ?? UNKNOWN_OUTLINE;
+  return {
+    callId,
+    atMs,
+    isSetAside,
+    outline: isSetAside && before ? widened(given, before.outline) : given,
+  };
 }
 
 /** Whoever sets a call aside may have seen only a part of it. */
@@ -187,32 +207,14 @@ function widened({ range, isOpen, untraced }: CallOutline, stored: CallOutline):
   };
 }
 
-function* saveRevisions(
-  updates: readonly KeyedUpdate[],
-  stored: ReadonlyMap<string, CallRow>,
-): Work<void> {
-  const revisions: Row[] = [];
-  const summaries = new Map<string, Row>();
-  const opened = new Map<string, boolean>();
-  const outdated: CallRowKey[] = [];
-  for (const [key, { revision, summary, outline, atMs }] of updates) {
-    const name = nameOf(key);
-    const wasOpen = stored.get(name)?.outline.isOpen;
-    // Only a closed call has a summary, which spares the revisions of an open one a deletion.
-    if (revision || summary || outline?.isOpen) {
-      if (wasOpen === false) outdated.push(key);
-      summaries.delete(name);
-    }
-    const isOpen = outline?.isOpen ?? opened.get(name) ?? wasOpen;
-    if (outline) opened.set(name, outline.isOpen);
-    if (summary && !isOpen) summaries.set(name, [...key, summary]);
+function* saveRevisions(updates: readonly KeyedUpdate[]): Work<void> {
+  const rows: Row[] = [];
+  for (const [[conversation, traceId], { revision, atMs }] of updates) {
     if (!revision) continue;
     const { range, body } = revision;
-    revisions.push([key[0], key[1], range.fromMs, range.toMs, atMs, body]);
+    rows.push([conversation, traceId, range.fromMs, range.toMs, atMs, body]);
   }
-  yield* deleteRowsOf("summaries", outdated);
-  yield* insert(REVISIONS, revisions);
-  yield* insert("summaries (conversation, trace_id, body)", [...summaries.values()]);
+  yield* insert(REVISIONS, rows);
 }
 
 function* saveUnbound(updates: readonly KeyedUpdate[]): Work<void> {

@@ -17,7 +17,8 @@ import {
 import { byFirstColumn, type Database, query, queryEach, type Row, type Work } from "./database.js";
 import { IS_UNSPLIT, lockConversations } from "./unsplit.js";
 
-// What the judge reads back. Each condition here has an index that leads straight to its rows.
+// What the judge reads back. Each condition here has an index that leads straight to its rows, and
+// `+ 0` keeps the planner from choosing another.
 
 type Conversation = [name: string, id: number, isUnsplit: number, latestFromMs: number | null];
 type Conversations = ReadonlyMap<string, Conversation>;
@@ -102,7 +103,6 @@ function* findRevisions(
       unlimited.push([asked, ...wanted]);
       continue;
     }
-    // Ordered by a bare id, PostgreSQL may walk back through every call's revisions.
     const rows = yield* query<[number, Buffer]>(
       `SELECT id, body FROM revisions WHERE id IN (
          SELECT id FROM revisions WHERE conversation = ? AND trace_id = ? AND to_ms >= ? AND from_ms <= ?
@@ -132,9 +132,11 @@ async function splitConversations(
     query<Conversation>(
       `SELECT name, id, ${IS_UNSPLIT}, (
          SELECT from_ms FROM calls
-         WHERE conversation = conversations.id AND from_ms IS NOT NULL AND trace_id <> ''
+         WHERE conversation = conversations.id AND from_ms < ? AND trace_id <> ''
          ORDER BY from_ms DESC LIMIT 1 OFFSET ${LATEST_CALLS - 1}
        ) FROM conversations WHERE name IN ?`,
+      // A call that was set aside before it had any range is none of the latest.
+      Infinity,
       queries.map(({ conversationId }) => conversationId),
     ),
   );

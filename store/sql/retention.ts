@@ -63,7 +63,7 @@ function* expireCalls(
     `SELECT of_conversation, of_trace,
        (SELECT min(judged_at_ms) FROM revisions WHERE ${IS_WANTED}),
        (SELECT max(judged_at_ms) FROM revisions WHERE ${IS_WANTED}),
-       (SELECT count(*) FROM findings WHERE ${IS_WANTED} AND role || '' = 'confirmation')
+       (SELECT count(*) FROM findings WHERE ${IS_WANTED} AND role = 'confirmation')
      FROM wanted`,
   );
   const expired: CallRowKey[] = [];

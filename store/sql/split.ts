@@ -3,11 +3,14 @@ import { Call } from "../../processor/model/call.js";
 import { type Evidence, evidenceKey, isDated, ownTraceId } from "../../processor/model/evidence.js";
 import { keyOf } from "../../processor/model/revision.js";
 import { filterVerdicts, SECTIONS } from "../../processor/model/verdict.js";
-import { type CallOutline, LATEST_CALLS, type TimeRange } from "../../processor/publish/stored.js";
+import {
+  ALL_TIME,
+  type CallOutline,
+  LATEST_CALLS,
+  type TimeRange,
+} from "../../processor/publish/stored.js";
 import { decodeRevision, encodeRevision, isReadable } from "../codec/index.js";
 import { NO_CALL, traceIdIn } from "./calls.js";
-
-export const ALL_TIME: TimeRange = { fromMs: -Infinity, toMs: Infinity };
 
 /** A conversation as an earlier release stored it. */
 interface OldConversation {

@@ -56,9 +56,23 @@ export function requireStore(dataDir: string): void {
 
 export function openForReading(dataDir: string): Sqlite.Database {
   requireStore(dataDir);
-  return open(dataDir, { readonly: true }, (_connection, version) =>
-    requireCurrentSchema(version, "sqlite", `The data folder ${dataDir}`),
-  );
+  return open(dataDir, { readonly: true }, (connection, version) => {
+    // The transaction keeps the schema as it is for this reader, should a server upgrade it.
+    if (version === 1 || version === 2)
+      connection.exec(`${viewsOfUnsplit(version)}; BEGIN; SELECT 1 FROM cursors`);
+    else requireCurrentSchema(version, "sqlite", `The data folder ${dataDir}`);
+  });
+}
+
+/** Lets a reader, who cannot migrate, see an earlier schema as one in which nothing is split yet. */
+function viewsOfUnsplit(version: 1 | 2): string {
+  const empty = "SELECT id, conversation, '' AS trace_id, body FROM main.revisions WHERE FALSE";
+  return `
+    PRAGMA temp_store = MEMORY;
+    CREATE TEMP VIEW unsplit_revisions AS SELECT * FROM main.revisions;
+    CREATE TEMP VIEW unsplit_summaries AS ${version === 1 ? empty : "SELECT * FROM main.summaries"};
+    CREATE TEMP VIEW revisions AS ${empty};
+    CREATE TEMP VIEW summaries AS ${empty}`;
 }
 
 /** A copy can be taken of any schema, and is most wanted just before an upgrade. */

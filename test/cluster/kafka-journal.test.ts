@@ -1,9 +1,11 @@
-import { Admin } from "@platformatic/kafka";
+import { Admin, Producer } from "@platformatic/kafka";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { type ClusterOptions, openClusterStore } from "../../store/cluster.js";
 import { shareOut } from "../../store/kafka/share-out.js";
 import { partitionOf } from "../../store/partition.js";
+import { formatOneRecord } from "../store/format.js";
+import { restoreOldDatabase } from "../store/old-store.js";
 import { commit, healthyCall, PATIENT, record } from "../store/support.js";
 import { describeNeeding } from "../support/needs.js";
 import { kafka, postgres } from "../support/programs/needs.js";
@@ -68,7 +70,7 @@ describeNeeding([kafka, postgres], "the Kafka journal", () => {
       onTestFinished(close);
       return { store, journal, close };
     }
-    return { topic, admin, open };
+    return { topic, url, client, admin, open };
   }
 
   const arrivals = (readers: Awaited<ReturnType<typeof record>>) =>
@@ -92,6 +94,47 @@ describeNeeding([kafka, postgres], "the Kafka journal", () => {
     await expect.poll(() => ids()?.length, PATIENT).toBe(large.length);
     expect(ids()?.join()).toBe(large.map(({ id }) => id).join());
     expect(readers[0]?.entries.length).toBeGreaterThan(2);
+  });
+
+  it("takes a few pieces that together are larger than a Kafka record", async () => {
+    const { journal } = await (await prepare()).open();
+    const large = Array.from({ length: 20 }, (_, n) => ({
+      ...evidence[0],
+      id: `${n}`.padEnd(60_000),
+    }));
+    const readers = await record(journal);
+    await journal.append(large, Date.now());
+    await expect
+      .poll(
+        () => readers[0]?.entries.flatMap((entry) => entry.evidence.map(({ id }) => Number(id))),
+        PATIENT,
+      )
+      .toEqual([...large.keys()]);
+  });
+
+  it("reads an earlier release's oversized record in parts, and passes it only with the last", async () => {
+    const { topic, client, open } = await prepare();
+    const { journal } = await open();
+    const calls = Array.from({ length: 1200 }, (_, n) => healthyCall(`c${n}`).evidence.slice(0, 1));
+    const producer = new Producer(client);
+    onTestFinished(() => producer.close());
+    await producer.send({ messages: [{ topic, partition: 0, value: formatOneRecord(calls) }] });
+    const readers = await record(journal);
+    await expect
+      .poll(() => readers[0]?.entries.map(({ position }) => position), PATIENT)
+      .toEqual([-1, -1, 0]);
+    expect(readers[0].entries.flatMap((entry) => entry.evidence)).toEqual(calls.flat());
+  });
+
+  it("takes over what an earlier release migrated unjudged", async () => {
+    const { url, open } = await prepare();
+    await restoreOldDatabase(url);
+    const readers = await record((await open()).journal);
+    const pieces = () =>
+      readers.flatMap(({ entries }) => entries.flatMap((entry) => entry.evidence));
+    await expect
+      .poll(() => pieces().find(({ kind }) => kind === "root")?.origin.conversationId, PATIENT)
+      .toBe("unjudged");
   });
 
   it("reads from the store's cursor, and again from there when asked to", async () => {

@@ -1,12 +1,11 @@
 import { describe, expect, it } from "vitest";
 import { keyOf } from "../../processor/model/revision.js";
 import { NO_VERDICTS } from "../../processor/model/verdict.js";
-import { type CallsQuery, LATEST_CALLS } from "../../processor/publish/stored.js";
+import { ALL_TIME, type CallsQuery, LATEST_CALLS } from "../../processor/publish/stored.js";
 import { EPOCH_MS } from "../support/call.js";
 import { describeStores } from "./engines.js";
 import {
   ALL,
-  ALL_TIME,
   asRead,
   commit,
   DAY_MS,

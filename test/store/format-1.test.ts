@@ -6,10 +6,10 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { SAMPLES } from "../../store/codec/shapes.js";
 import { WORDS } from "../../store/codec/vocabulary.js";
 import { STORE_FILE } from "../../store/sqlite/folder.js";
-import { openEmbedded } from "../../store/sqlite/index.js";
+import { openEmbedded, openEmbeddedReader } from "../../store/sqlite/index.js";
 import { scratchDir } from "../support/cli.js";
 import { decode } from "./format.js";
-import { ALL, healthyCall, judged, PATIENT, record, save } from "./support.js";
+import { ALL, healthyCall, judged, PATIENT, record, save, scan } from "./support.js";
 
 // Users have stores in this format. If one of these fails, change the code and leave the test.
 
@@ -46,6 +46,8 @@ describe("format 1", () => {
   it("opens a store that the first release wrote, and can add to it", async () => {
     const dir = scratchDir();
     new Sqlite(join(dir, STORE_FILE)).exec(fixture("format-1.sql")).close();
+    const reader = await openEmbeddedReader(dir);
+    expect((await scan(reader).finally(reader.close)).calls).toMatchObject([{ framework: "rasa" }]);
     const { store, journal } = await openEmbedded(dir);
     onTestFinished(() => journal.close().then(store.close));
     const readers = await record(journal);

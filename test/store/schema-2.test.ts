@@ -1,12 +1,16 @@
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { judge } from "../../processor/judge.js";
 import { currentVerdicts } from "../../processor/model/revision.js";
 import { filterVerdicts, mergeVerdicts, type Verdicts } from "../../processor/model/verdict.js";
 import type { Step } from "../../processor/publish/stored.js";
+import { ALL_TIME } from "../../processor/publish/stored.js";
 import { migrate } from "../../store/migrate.js";
 import { openPostgres } from "../../store/postgres/index.js";
 import { backUp } from "../../store/sqlite/backup.js";
-import { openEmbedded } from "../../store/sqlite/index.js";
+import { STORE_FILE } from "../../store/sqlite/folder.js";
+import { openEmbedded, openEmbeddedReader } from "../../store/sqlite/index.js";
 import type { Store } from "../../store/store.js";
 import { scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
@@ -16,7 +20,6 @@ import { describeStores } from "./engines.js";
 import { OLD_STORE, oldDataDir } from "./old-store.js";
 import {
   ALL,
-  ALL_TIME,
   DAY_MS,
   expireAll,
   healthyCall,
@@ -100,6 +103,10 @@ describeStores(
       await callsOf(store, ...NAMES);
       expect(await sql("SELECT id FROM unsplit_revisions")).toEqual([]);
       await expectWhole(store);
+    });
+
+    it("lets no node of the release before move a cursor", async () => {
+      await expect(sql("UPDATE cursors SET commits = commits + 1")).rejects.toThrow(/column/);
     });
 
     it("gives each call a true outline", async () => {
@@ -199,6 +206,19 @@ describeStores(
 );
 
 describe("a data folder in schema 2", () => {
+  it("can be read before its upgrade, and by the same reader after it", async () => {
+    const dir = oldDataDir();
+    new Sqlite(join(dir, STORE_FILE)).exec("PRAGMA journal_mode = WAL").close();
+    const reader = await openEmbeddedReader(dir);
+    onTestFinished(reader.close);
+    const before = await scan(reader);
+    const { store } = await openEmbedded(dir);
+    onTestFinished(store.close);
+    await callsOf(store, ...NAMES);
+    expect(before.calls).toHaveLength(5);
+    expect([await scan(store), await scan(reader)]).toEqual([before, before]);
+  });
+
   it("can be backed up before its upgrade, with its unjudged journal", async () => {
     const backup = scratchDir();
     await backUp(oldDataDir(), backup);

@@ -2,13 +2,13 @@ import { describe, expect, it } from "vitest";
 import type { CoverageCount } from "../../processor/coverage.js";
 import { keyOf } from "../../processor/model/revision.js";
 import { NO_VERDICTS } from "../../processor/model/verdict.js";
+import { ALL_TIME } from "../../processor/publish/stored.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
 import { type FindingQuery, StaleCursorError } from "../../store/store.js";
 import { EPOCH_MS } from "../support/call.js";
 import { describeStores, now } from "./engines.js";
 import {
   ALL,
-  ALL_TIME,
   asRead,
   commit,
   DAY_MS,

@@ -1,7 +1,7 @@
 import type { Evidence } from "../../processor/model/evidence.js";
 import { type Finding, findingsOf } from "../../processor/model/finding.js";
 import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/model/verdict.js";
-import type { CallKey, CallOutline } from "../../processor/publish/stored.js";
+import { ALL_TIME, type CallKey, type CallOutline } from "../../processor/publish/stored.js";
 import type {
   CallUpdate,
   Cursor,
@@ -24,8 +24,6 @@ export const healthyCall = (conversationId: string, startMs = EPOCH_MS, origin =
 /** The caller says yes to a question that had no audio. */
 export const silentCall = (conversationId: string, startMs = EPOCH_MS, origin = {}) =>
   confirmedCall({ sent: 0 }, new CallScript({ conversationId, ...origin }, startMs)).root(14_000);
-
-export const ALL_TIME = { fromMs: -Infinity, toMs: Infinity };
 
 export const unboundReply = (conversationId: string, atMs: number) =>
   new CallScript({ conversationId, traceId: null }, atMs).reply(0, { source: "events" });
