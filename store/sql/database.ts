@@ -1,3 +1,5 @@
+import { groupBy } from "../../processor/model/order.js";
+
 // The store's logic is written once, as generators that yield SQL. SQLite runs one to its end
 // without a pause, so nothing can slip into its transaction; PostgreSQL awaits each statement.
 
@@ -74,13 +76,7 @@ export function* queryEach<Columns extends Row>(
 export function byFirstColumn<Columns extends Row>(
   rows: readonly Columns[],
 ): Map<Columns[0], Columns[]> {
-  const groups = new Map<Columns[0], Columns[]>();
-  for (const row of rows) {
-    const group = groups.get(row[0] as Columns[0]);
-    if (group) group.push(row);
-    else groups.set(row[0] as Columns[0], [row]);
-  }
-  return groups;
+  return groupBy(rows, (row) => row[0] as Columns[0]);
 }
 
 // PostgreSQL refuses a NUL in text, and both engines alter half a surrogate pair. One such id would

@@ -1,6 +1,7 @@
 import { evidenceByCall } from "../../processor/judge.js";
 import { Call } from "../../processor/model/call.js";
 import { type Evidence, evidenceKey, isDated, ownTraceId } from "../../processor/model/evidence.js";
+import { groupBy } from "../../processor/model/order.js";
 import { keyOf } from "../../processor/model/revision.js";
 import { filterVerdicts, SECTIONS } from "../../processor/model/verdict.js";
 import {
@@ -42,7 +43,7 @@ export function splitByCall({ bodies, knownCalls, isOpen, sinceMs }: OldConversa
   const readable = decoded.filter(isReadable);
   const filed = new Map<string, readonly Evidence[]>();
   const owners = new Map<string, string>();
-  for (const [traceId, pieces] of evidenceByCall(readable.flatMap(({ evidence }) => evidence))) {
+  for (const [traceId, pieces] of filedByCall(readable.flatMap(({ evidence }) => evidence))) {
     filed.set(traceId ?? NO_CALL, pieces);
     for (const piece of pieces.filter(isUntraced))
       owners.set(evidenceKey(piece), traceId ?? NO_CALL);
@@ -115,6 +116,15 @@ export function splitByCall({ bodies, knownCalls, isOpen, sinceMs }: OldConversa
     calls: new Map(calls),
     unboundSinceMs: (key) => unboundArrivals.get(key) ?? lastMs,
   };
+}
+
+/** Evidence that the judge fails on must not stop the others in its batch, or retention. */
+function filedByCall(evidence: readonly Evidence[]): Map<string | null, Evidence[]> {
+  try {
+    return evidenceByCall(evidence);
+  } catch {
+    return groupBy(evidence, ownTraceId);
+  }
 }
 
 function isUntraced(piece: Evidence): boolean {

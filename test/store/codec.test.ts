@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { encodeTraces } from "../../collector/otlp/encode.js";
@@ -18,6 +19,7 @@ import {
   packRecords,
   readRecord,
 } from "../../store/codec/records.js";
+import { SAMPLES } from "../../store/codec/shapes.js";
 import { WORDS } from "../../store/codec/vocabulary.js";
 import { CallScript } from "../support/call.js";
 import { decode, formatOneRecord } from "./format.js";
@@ -129,6 +131,15 @@ describe("the stored format", () => {
     for (let length = 0; length < blob.length; length++) {
       expect(decodeRevision(blob.subarray(0, length))).toBeInstanceOf(Error);
     }
+  });
+
+  // Stores refer to these by position. Add to the ends of the lists, in a new format.
+  it("keeps every word and shape of format 2 at its number", () => {
+    const shapes = SAMPLES.slice(0, 31).map(([sample]) => Object.keys(sample));
+    const vocabulary = JSON.stringify([WORDS.slice(0, 142), shapes]);
+    expect(createHash("sha256").update(vocabulary).digest("hex")).toBe(
+      "f8b9289dfddb01a180929fc6d4af07d321dfd9061555bab136b4d92ccdbd9730",
+    );
   });
 
   it("has a word for every reason", () => {

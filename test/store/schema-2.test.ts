@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { judge } from "../../processor/judge.js";
+import { evidenceByCall, judge } from "../../processor/judge.js";
 import { currentVerdicts } from "../../processor/model/revision.js";
 import { filterVerdicts, mergeVerdicts, type Verdicts } from "../../processor/model/verdict.js";
 import type { Step } from "../../processor/publish/stored.js";
 import { ALL_TIME } from "../../processor/publish/stored.js";
+import { encodeRevision } from "../../store/codec/index.js";
 import { migrate } from "../../store/migrate.js";
 import { openPostgres } from "../../store/postgres/index.js";
 import { backUp } from "../../store/sqlite/backup.js";
@@ -28,6 +29,7 @@ import {
   listCalls,
   PATIENT,
   record,
+  revision,
   save,
   scan,
 } from "./support.js";
@@ -140,6 +142,20 @@ describeStores(
         ["question", "reply"],
         [],
       ]);
+    });
+
+    it("splits a conversation whose evidence the judge fails on, and loses none of it", async () => {
+      const call = healthyCall("open");
+      const report = { ...call.piece("caller-report", 0), atMs: null, segments: null } as any;
+      const evidence = [...call.evidence, report];
+      expect(() => evidenceByCall(evidence)).toThrow();
+      const hex = encodeRevision(revision({ evidence })).toString("hex");
+      const isSqlite = await sql("SELECT sqlite_version()").catch(() => null);
+      await sql(`INSERT INTO unsplit_revisions (conversation, body)
+        SELECT id, ${isSqlite ? `x'${hex}'` : `decode('${hex}', 'hex')`} FROM conversations WHERE name = 'open'`);
+      expect((await callsOf(store, "open"))[0]).toHaveLength(3);
+      const { revisions } = await store.revisions("open", call.origin.traceId as string);
+      expect(revisions.flatMap((each) => each.evidence)).toEqual(evidence);
     });
 
     it("takes a new call of a conversation that nothing has read", async () => {
