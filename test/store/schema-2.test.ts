@@ -1,12 +1,17 @@
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { judge } from "../../processor/judge.js";
+import { evidenceByCall, judge } from "../../processor/judge.js";
 import { currentVerdicts } from "../../processor/model/revision.js";
 import { filterVerdicts, mergeVerdicts, type Verdicts } from "../../processor/model/verdict.js";
 import type { Step } from "../../processor/publish/stored.js";
+import { ALL_TIME } from "../../processor/publish/stored.js";
+import { encodeRevision } from "../../store/codec/index.js";
 import { migrate } from "../../store/migrate.js";
 import { openPostgres } from "../../store/postgres/index.js";
 import { backUp } from "../../store/sqlite/backup.js";
-import { openEmbedded } from "../../store/sqlite/index.js";
+import { STORE_FILE } from "../../store/sqlite/folder.js";
+import { openEmbedded, openEmbeddedReader } from "../../store/sqlite/index.js";
 import type { Store } from "../../store/store.js";
 import { scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
@@ -16,7 +21,6 @@ import { describeStores } from "./engines.js";
 import { OLD_STORE, oldDataDir } from "./old-store.js";
 import {
   ALL,
-  ALL_TIME,
   DAY_MS,
   expireAll,
   healthyCall,
@@ -25,6 +29,7 @@ import {
   listCalls,
   PATIENT,
   record,
+  revision,
   save,
   scan,
 } from "./support.js";
@@ -102,6 +107,10 @@ describeStores(
       await expectWhole(store);
     });
 
+    it("lets no node of the release before move a cursor", async () => {
+      await expect(sql("UPDATE cursors SET commits = commits + 1")).rejects.toThrow(/column/);
+    });
+
     it("gives each call a true outline", async () => {
       const [returning, open, unbound] = await callsOf(store, "returning", "open", "unbound");
       expect(returning).toMatchObject([
@@ -133,6 +142,20 @@ describeStores(
         ["question", "reply"],
         [],
       ]);
+    });
+
+    it("splits a conversation whose evidence the judge fails on, and loses none of it", async () => {
+      const call = healthyCall("open");
+      const report = { ...call.piece("caller-report", 0), atMs: null, segments: null } as any;
+      const evidence = [...call.evidence, report];
+      expect(() => evidenceByCall(evidence)).toThrow();
+      const hex = encodeRevision(revision({ evidence })).toString("hex");
+      const isSqlite = await sql("SELECT sqlite_version()").catch(() => null);
+      await sql(`INSERT INTO unsplit_revisions (conversation, body)
+        SELECT id, ${isSqlite ? `x'${hex}'` : `decode('${hex}', 'hex')`} FROM conversations WHERE name = 'open'`);
+      expect((await callsOf(store, "open"))[0]).toHaveLength(3);
+      const { revisions } = await store.revisions("open", call.origin.traceId as string);
+      expect(revisions.flatMap((each) => each.evidence)).toEqual(evidence);
     });
 
     it("takes a new call of a conversation that nothing has read", async () => {
@@ -199,6 +222,19 @@ describeStores(
 );
 
 describe("a data folder in schema 2", () => {
+  it("can be read before its upgrade, and by the same reader after it", async () => {
+    const dir = oldDataDir();
+    new Sqlite(join(dir, STORE_FILE)).exec("PRAGMA journal_mode = WAL").close();
+    const reader = await openEmbeddedReader(dir);
+    onTestFinished(reader.close);
+    const before = await scan(reader);
+    const { store } = await openEmbedded(dir);
+    onTestFinished(store.close);
+    await callsOf(store, ...NAMES);
+    expect(before.calls).toHaveLength(5);
+    expect([await scan(store), await scan(reader)]).toEqual([before, before]);
+  });
+
   it("can be backed up before its upgrade, with its unjudged journal", async () => {
     const backup = scratchDir();
     await backUp(oldDataDir(), backup);
