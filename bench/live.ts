@@ -8,6 +8,7 @@ import {
   MOST_KIB_PER_TURN,
   measure,
   scrape,
+  startBaseline,
   startDeadair,
   startSpanMetrics,
   stopAndWeigh,
@@ -35,6 +36,12 @@ export async function run(): Promise<void> {
       ...(await stopAndWeigh(server, (load.turnsPerCopy * OPEN_CALLS) / load.calls.length)),
     }));
     rows[`deadair ${transport}`] = deadair;
+    if (startBaseline) {
+      const baseline = await using(startBaseline(), (server) => paced(server, load, transport));
+      rows[`baseline ${transport}`] = baseline;
+      requirements[`the baseline's share over ${transport}`] =
+        deadair.spansPerCpuSecond >= baseline.spansPerCpuSecond;
+    }
     requirements[`${OPEN_CALLS} calls open over ${transport}`] =
       (deadair.mostOpen ?? 0) >= OPEN_CALLS;
     requirements[`${MOST_MEMORY_MIB} MiB over ${transport}`] = deadair.peakMiB <= MOST_MEMORY_MIB;

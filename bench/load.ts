@@ -1,6 +1,6 @@
-import { encodeTraces } from "../collector/otlp/encode.js";
 import { Random } from "../simulator/random.js";
 import { type SimulatedCall, simulateCall, toOtlpJson } from "../simulator/simulate.js";
+import { encodeTraces } from "../test/support/encode-otlp.js";
 
 export const SPANS_PER_BATCH = 512;
 
@@ -12,6 +12,10 @@ export interface LoadOptions {
   /** How far apart the calls begin, which sets how many are in progress at once. */
   readonly spacingMs: number;
   readonly startMs?: number;
+  /** Calls of another seed have other trace ids. */
+  readonly seed?: number;
+  /** How many callers take turns to make the calls. By default each call has its own. */
+  readonly callers?: number;
   /** Sends all the calls as if they had begun together, whatever their timestamps. */
   readonly inStep?: boolean;
 }
@@ -38,11 +42,20 @@ export class Load {
   readonly #templates: Template[] = [];
 
   constructor(options: LoadOptions) {
-    const { calls, turns, spacingMs, inStep, startMs = Date.now() - 86_400_000 } = options;
+    const {
+      calls,
+      turns,
+      spacingMs,
+      inStep,
+      seed,
+      callers = calls,
+      startMs = Date.now() - 86_400_000,
+    } = options;
     const random = new Random(1, -1);
+    const ids = Array.from({ length: callers }, () => random.hex(32));
     this.calls = Array.from({ length: calls }, (_, index) =>
       simulateCall(
-        { turns, startMs: startMs + index * spacingMs, conversationId: random.hex(32) },
+        { seed, turns, startMs: startMs + index * spacingMs, conversationId: ids[index % callers] },
         index,
       ),
     );

@@ -1,6 +1,16 @@
 import { cpus, totalmem } from "node:os";
 
-const BENCHMARKS = ["throughput", "live", "long", "scaling", "cluster", "views", "audit", "page"];
+const BENCHMARKS = [
+  "throughput",
+  "live",
+  "long",
+  "scaling",
+  "returning",
+  "cluster",
+  "views",
+  "audit",
+  "page",
+];
 
 interface Benchmark {
   /** Prints its figures, and throws if one misses what it must reach. */

@@ -6,20 +6,20 @@ import { sendFlatOut, sendPaced } from "./support/sender.js";
 import { standardLoad } from "./throughput.js";
 
 const COPIES = 5;
-export const MOST_GROWTH = 1.5;
+export const MOST_GROWTH = 1.3;
 
 /**
  * With next to no grace a long call is judged turn by turn. At full speed a short one still arrives
  * within one round and is judged whole, so the two are also sent slowly enough for each turn to have a
  * round. With none at all, requests that overtake each other would change the counts.
  */
-const BRIEF_GRACE = ["--grace", "100ms"];
+export const BRIEF_GRACE = ["--grace", "100ms"];
 const PACED_SPANS_PER_SECOND = 10_000;
 
 type Send = (server: Contender, batches: Generator<Buffer>) => Promise<number[]>;
 
 const flatOut: Send = (server, batches) => sendFlatOut(server, "http", batches);
-const paced: Send = (server, batches) =>
+export const paced: Send = (server, batches) =>
   sendPaced(server, "http", batches, (1000 * SPANS_PER_BATCH) / PACED_SPANS_PER_SECOND);
 
 export async function run(): Promise<void> {

@@ -4,6 +4,7 @@ import {
   type Contender,
   type Figures,
   measure,
+  startBaseline,
   startDeadair,
   startSpanMetrics,
   using,
@@ -35,11 +36,14 @@ export async function run(): Promise<void> {
   const rows: Record<string, Figures & { share?: number }> = {};
   const requirements: Record<string, boolean> = {};
   for (const transport of TRANSPORTS) {
-    let [collectorCost, deadairCost] = [0, 0];
+    let [collectorCost, deadairCost, baselineCost] = [0, 0, 0];
     for (let turn = 1; turn <= ROUNDS; turn++) {
       const play = (contender: Contender): Promise<Figures> => flatOut(contender, load, transport);
       const collector = await using(startSpanMetrics(), play);
       const deadair = await using(startDeadair(), play);
+      const baseline = startBaseline && (await using(startBaseline(), play));
+      if (baseline) rows[`baseline ${transport} ${turn}`] = baseline;
+      baselineCost += 1 / (baseline?.spansPerCpuSecond ?? Infinity);
       collectorCost += 1 / collector.spansPerCpuSecond;
       deadairCost += 1 / deadair.spansPerCpuSecond;
       rows[`span_metrics ${transport} ${turn}`] = collector;
@@ -51,6 +55,9 @@ export async function run(): Promise<void> {
     const share = collectorCost / deadairCost;
     console.log(`Over ${transport}, deadair does ${round(share, 2)} of span_metrics.`);
     requirements[`${LEAST_SHARE} of span_metrics over ${transport}`] = share >= LEAST_SHARE;
+    if (!startBaseline) continue;
+    console.log(`The baseline does ${round(collectorCost / baselineCost, 2)}.`);
+    requirements[`the baseline's share over ${transport}`] = deadairCost <= baselineCost;
   }
   console.table(rows);
   demand(requirements);

@@ -22,7 +22,7 @@ import { judgeDelivery } from "./rules/delivery.js";
 import { isFiller } from "./rules/fillers.js";
 import { gapsOf } from "./rules/gaps.js";
 import { loggedAsSilent, weighLog } from "./rules/missing-audio.js";
-import { isSpeechFailure, momentsOf } from "./rules/moments.js";
+import { isPending, isSpeechFailure, momentsOf } from "./rules/moments.js";
 import { reportedConfirmations } from "./rules/questions.js";
 import { messageVerdict, turnVerdict } from "./rules/turns.js";
 import { type Unbind, unboundEvent } from "./rules/unbound.js";
@@ -105,6 +105,7 @@ export function judgeBlock(
       turnNumber: joined.turnNumber,
       provider: joined.provider,
       speechFailed: block.carry.speechFailed || moments.some(isSpeechFailure),
+      awaitsReply: isPending(block.carry, confirmations, Infinity),
     },
     running: joined.turns.filter(({ isRunning }) => isRunning).map(({ id }) => id),
   };

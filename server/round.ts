@@ -15,7 +15,11 @@ import { outboxMessages } from "./outbox/index.js";
 import { UnreadableError } from "./reading.js";
 
 /** Nothing says when a call that could not be judged was, so it is found by its trace id alone. */
-const SET_ASIDE: CallOutline = { range: { fromMs: Infinity, toMs: -Infinity }, isOpen: false, untraced: "none" };
+const SET_ASIDE: CallOutline = {
+  range: { fromMs: Infinity, toMs: -Infinity },
+  isOpen: false,
+  untraced: "none",
+};
 
 const NONE: readonly never[] = [];
 

@@ -123,6 +123,8 @@ export interface NewRevision extends Step, Pick<Revision, "judgedAtMs" | "build"
 export interface Total {
   readonly series: string;
   readonly amount: number;
+  /** When it last grew, as the store reads it back. Absent if that was in an earlier release. */
+  readonly addedAtMs?: number;
 }
 
 export type OutboxChannel = "webhook" | "verdict-spans";

@@ -2,11 +2,11 @@ import { gzipSync } from "node:zlib";
 import { context, trace } from "@opentelemetry/api";
 import { NodeSDK } from "@opentelemetry/sdk-node";
 import { describe, expect, it } from "vitest";
-import { encodeTraces } from "../collector/otlp/encode.js";
 import * as library from "../index.js";
 import { simulateCall, toOtlpJson } from "../simulator/simulate.js";
 import { openEmbeddedReader } from "../store/sqlite/index.js";
 import { scratchDir } from "./support/cli.js";
+import { encodeTraces } from "./support/encode-otlp.js";
 import { expectCallToMatch } from "./support/expected.js";
 import { sumOf } from "./support/server.js";
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { encodeTraces } from "../collector/otlp/encode.js";
 import { simulateCall, toOtlpJson } from "../simulator/simulate.js";
 import { deadair, fileWith, scratchDir } from "./support/cli.js";
+import { encodeTraces } from "./support/encode-otlp.js";
 import { expectCallToMatch } from "./support/expected.js";
 import { startServer } from "./support/server.js";
 

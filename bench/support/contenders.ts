@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { DEFAULT_DATA_DIR } from "../../config/defaults.js";
@@ -18,6 +18,7 @@ import type { Endpoints } from "./sender.js";
 import { verifyVerdicts } from "./verify.js";
 
 const BIN = fileURLToPath(new URL("../../cli/main.js", import.meta.url));
+const BASELINE = process.env.DEADAIR_BENCH_BASELINE;
 const POLL_MS = 1000;
 const PATIENCE_MS = 180_000;
 
@@ -85,7 +86,7 @@ export async function pollMetrics(
 }
 
 /** `deadair serve` as shipped, but for its ports and any further flags. */
-export async function startDeadair(flags: readonly string[] = []): Promise<Contender> {
+export async function startDeadair(flags: readonly string[] = [], bin = BIN): Promise<Contender> {
   const at = await addresses();
   const ports = {
     "--port": at.url,
@@ -96,7 +97,7 @@ export async function startDeadair(flags: readonly string[] = []): Promise<Conte
     dir: serviceDir("deadair"),
     command: process.execPath,
     args: [
-      BIN,
+      bin,
       "serve",
       ...Object.entries(ports).flatMap(([flag, url]) => [flag, new URL(url).port]),
       ...flags,
@@ -116,6 +117,11 @@ export async function startDeadair(flags: readonly string[] = []): Promise<Conte
     verify: (load, copies) => verifyVerdicts(at.url, load, copies),
   };
 }
+
+/** The built checkout that `DEADAIR_BENCH_BASELINE` names, such as the last release's, to run beside this one. */
+export const startBaseline = BASELINE
+  ? (): Promise<Contender> => startDeadair([], resolve(BASELINE, "dist/cli/main.js"))
+  : undefined;
 
 export const MOST_KIB_PER_TURN = 1.5;
 

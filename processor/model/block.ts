@@ -23,9 +23,16 @@ export interface Carry {
   /** The speech provider that was last named. */
   readonly provider: string | null;
   readonly speechFailed: boolean;
+  /** The last question has had no reply. */
+  readonly awaitsReply: boolean;
 }
 
-export const FIRST_CARRY: Carry = { turnNumber: 0, provider: null, speechFailed: false };
+export const FIRST_CARRY: Carry = {
+  turnNumber: 0,
+  provider: null,
+  speechFailed: false,
+  awaitsReply: false,
+};
 
 /** A few turns of a call, with its evidence sorted by kind. Every list is in time order. */
 export interface Block {

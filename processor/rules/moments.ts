@@ -1,4 +1,4 @@
-import type { Block } from "../model/block.js";
+import type { Block, Carry } from "../model/block.js";
 import {
   type ConfirmationVerdict,
   isFault,
@@ -9,7 +9,7 @@ import {
 
 /** What happened in a block besides its turns: barge-ins, dropped input, timeouts and failures. */
 export function momentsOf(
-  { call, bargeIns, inputs, asides }: Block,
+  { call, carry, bargeIns, inputs, asides }: Block,
   turns: readonly TurnVerdict[],
   confirmations: readonly ConfirmationVerdict[],
 ): Moment[] {
@@ -42,7 +42,7 @@ export function momentsOf(
       add(
         aside,
         "suppressed_input",
-        isPending(confirmations, aside.atMs) ? "question_pending" : null,
+        isPending(carry, confirmations, aside.atMs) ? "question_pending" : null,
       );
     }
   }
@@ -64,9 +64,15 @@ export function momentsOf(
   return moments;
 }
 
-function isPending(confirmations: readonly ConfirmationVerdict[], atMs: number): boolean {
+/** Whether a question was waiting for its reply at that time. */
+export function isPending(
+  carry: Carry,
+  confirmations: readonly ConfirmationVerdict[],
+  atMs: number,
+): boolean {
   const latest = confirmations.findLast(({ at_ms }) => at_ms <= atMs);
-  return latest !== undefined && atMs < (latest.resolved_at_ms ?? Infinity);
+  if (!latest) return carry.awaitsReply;
+  return latest.resolved_at_ms === null || atMs < latest.resolved_at_ms;
 }
 
 export function isSpeechFailure({ detail }: Moment): boolean {

@@ -121,8 +121,8 @@ function* applyCommit(
   yield* saveRevisions(updates);
   yield* saveUnbound(updates);
   yield* saveFindings(updates);
-  yield* addTotals(partition, round.totals);
-  yield* addCoverage(partition, round.coverage);
+  yield* addTotals(partition, round.totals, nowMs);
+  yield* addCoverage(partition, round.coverage, nowMs);
   yield* insert(
     "outbox (channel, queued_at_ms, body)",
     round.outbox.map(({ channel, body }) => [channel, nowMs, body]),
@@ -237,12 +237,13 @@ function* saveUnbound(updates: readonly KeyedUpdate[]): Work<void> {
   );
 }
 
-function* addTotals(partition: number, totals: readonly Total[]): Work<void> {
+function* addTotals(partition: number, totals: readonly Total[], nowMs: number): Work<void> {
   const sums = new Map<string, number>();
   for (const { series, amount } of totals) sums.set(series, (sums.get(series) ?? 0) + amount);
   yield* insert(
-    "totals (part, series, amount)",
-    [...sums].map(([series, amount]) => [partition, series, amount]),
-    "ON CONFLICT (part, series) DO UPDATE SET amount = totals.amount + excluded.amount",
+    "totals (part, series, amount, added_at_ms)",
+    [...sums].map(([series, amount]) => [partition, series, amount, nowMs]),
+    `ON CONFLICT (part, series)
+     DO UPDATE SET amount = totals.amount + excluded.amount, added_at_ms = excluded.added_at_ms`,
   );
 }

@@ -6,14 +6,30 @@ export const MAX_COVERAGE_AGENTS = 200;
 export const MAX_COVERAGE_ROWS = 2000;
 export const OVERFLOW = "(other)";
 
+/** When room is short, an agent that has been unseen for this long is forgotten. */
+const UNSEEN_MS = 86_400_000;
+
 type Kind = CoverageCount["kind"];
 
-export function* addCoverage(partition: number, counts: readonly CoverageCount[]): Work<void> {
+export function* addCoverage(
+  partition: number,
+  counts: readonly CoverageCount[],
+  nowMs: number,
+): Work<void> {
   if (counts.length === 0) return;
-  const known = yield* query<[string, string, string]>(
-    "SELECT agent, kind, name FROM coverage WHERE part = ?",
-    partition,
-  );
+  const sql = "SELECT agent, kind, name FROM coverage WHERE part = ?";
+  let known = yield* query<[string, string, string]>(sql, partition);
+  const names = new Set([...known.map(([agent]) => agent), ...counts.map(({ agent }) => agent)]);
+  if (names.size > MAX_COVERAGE_AGENTS || known.length >= MAX_COVERAGE_ROWS) {
+    yield* query(
+      `DELETE FROM coverage WHERE part = ? AND agent IN (
+         SELECT agent FROM coverage WHERE part = ? GROUP BY agent HAVING max(last_seen_at_ms) < ?)`,
+      partition,
+      partition,
+      nowMs - UNSEEN_MS,
+    );
+    known = yield* query<[string, string, string]>(sql, partition);
+  }
   const agents = new Set(known.map(([agent]) => agent));
   const keys = new Set(known.map((row) => row.join("\0")));
   const tally = new CoverageTally();

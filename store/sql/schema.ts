@@ -152,6 +152,8 @@ function byCall(engine: Engine): string {
     CREATE INDEX calls_set_aside ON calls (conversation) WHERE is_set_aside = 1;
     CREATE INDEX calls_due ON calls (is_kept, since_ms) WHERE since_ms IS NOT NULL;
 
+    ALTER TABLE totals ADD COLUMN added_at_ms DOUBLE PRECISION;
+
     ALTER TABLE unbound ADD COLUMN trace_id TEXT;
     ALTER TABLE unbound ADD COLUMN judged_at_ms DOUBLE PRECISION`;
 }

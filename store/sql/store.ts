@@ -66,9 +66,13 @@ export function createStore(database: Database, now: () => number): Store {
     },
 
     async totals(partition) {
-      const sql = "SELECT series, amount FROM totals WHERE part = ? ORDER BY series";
-      const rows = await select<[string, number]>(sql, partition);
-      return rows.map(([series, amount]) => ({ series, amount }));
+      const sql = "SELECT series, amount, added_at_ms FROM totals WHERE part = ? ORDER BY series";
+      const rows = await select<[string, number, number | null]>(sql, partition);
+      return rows.map(([series, amount, atMs]) => ({
+        series,
+        amount,
+        addedAtMs: atMs ?? undefined,
+      }));
     },
 
     async peekOutbox(channel, limit) {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { encodeTraces } from "../../collector/otlp/encode.js";
 import { deadair, scratchDir } from "../support/cli.js";
+import { encodeTraces } from "../support/encode-otlp.js";
 import { conversation, turn } from "../support/recorded.js";
 import { auditJson, callWith, jsonLines, saved } from "./run-audit.js";
 

@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { encodeTraces } from "../../collector/otlp/encode.js";
 import { readTraces } from "../../collector/otlp/traces.js";
 import { DEFAULT_TOLERANCE_MS, judge } from "../../processor/judge.js";
 import { findingsOf } from "../../processor/model/finding.js";
@@ -9,6 +8,7 @@ import {
   simulateCalls,
   toOtlpJson,
 } from "../../simulator/simulate.js";
+import { encodeTraces } from "../support/encode-otlp.js";
 import { expectCallToMatch } from "../support/expected.js";
 
 function judgeSpans(spans: readonly PlainSpan[]) {

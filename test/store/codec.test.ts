@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { encodeTraces } from "../../collector/otlp/encode.js";
 import { readTraces } from "../../collector/otlp/traces.js";
 import { judge } from "../../processor/judge.js";
 import type { Evidence } from "../../processor/model/evidence.js";
@@ -22,6 +21,7 @@ import {
 import { SAMPLES } from "../../store/codec/shapes.js";
 import { WORDS } from "../../store/codec/vocabulary.js";
 import { CallScript } from "../support/call.js";
+import { encodeTraces } from "../support/encode-otlp.js";
 import { decode, formatOneRecord } from "./format.js";
 import { healthyCall, revision, silentCall } from "./support.js";
 

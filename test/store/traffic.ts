@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { encodeTraces } from "../../collector/otlp/encode.js";
 import { type SimulatedCall, simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
+import { encodeTraces } from "../support/encode-otlp.js";
 import type { RunningServer } from "../support/server.js";
 import { PATIENT } from "./support.js";
 

@@ -4,8 +4,8 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { DocumentSplitter } from "../../../collector/files/documents.js";
 import { readFile } from "../../../collector/files/read-file.js";
-import { encode, encodeTraces } from "../../../collector/otlp/encode.js";
 import { scratchDir } from "../../support/cli.js";
+import { encode, encodeTraces } from "../../support/encode-otlp.js";
 import { anyValue, logs, nanos, SECRET, span, traces, turn } from "../support/otlp.js";
 import { answered, asked, envelope, jsonLines, logLine } from "../support/rasa.js";
 

@@ -3,11 +3,11 @@ import protobuf from "protobufjs";
 import { expect, it } from "vitest";
 import { Batch } from "../../../collector/batch.js";
 import { InputError } from "../../../collector/input-error.js";
-import { encode, encodeTraces, schema } from "../../../collector/otlp/encode.js";
 import { decodeJsonLogs, decodeJsonTraces } from "../../../collector/otlp/json.js";
 import { decodeProtobufLogs, decodeProtobufTraces } from "../../../collector/otlp/protobuf.js";
 import { readTraces } from "../../../collector/otlp/traces.js";
 import { Vocabulary } from "../../../collector/otlp/vocabulary.js";
+import { encode, encodeTraces, schema } from "../../support/encode-otlp.js";
 import { corrupted, FUZZ_SCALE } from "../support/corrupt.js";
 import { logs, pairs, traces, turn } from "../support/otlp.js";
 

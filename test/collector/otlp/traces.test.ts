@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { InputError, TooLargeError } from "../../../collector/input-error.js";
-import { encodeTraces } from "../../../collector/otlp/encode.js";
 import { readTraces } from "../../../collector/otlp/traces.js";
+import { encodeTraces } from "../../support/encode-otlp.js";
 import { describeNeeding, sampleLines, samples } from "../../support/needs.js";
 import {
   event,

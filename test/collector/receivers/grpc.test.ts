@@ -4,7 +4,7 @@ import { createConnection } from "node:net";
 import { Client, compressionAlgorithms, credentials, Metadata, status } from "@grpc/grpc-js";
 import { expect, it, onTestFinished } from "vitest";
 import { MAX_REQUEST_BYTES } from "../../../collector/limits.js";
-import { encode, encodeTraces, schema } from "../../../collector/otlp/encode.js";
+import { encode, encodeTraces, schema } from "../../support/encode-otlp.js";
 import { selfSigned } from "../support/certificate.js";
 import { anyValue, logs, traces, turn } from "../support/otlp.js";
 import { logLine } from "../support/rasa.js";

@@ -3,7 +3,7 @@ import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it, vi } from "vitest";
 import { MAX_REQUEST_BYTES } from "../../../collector/limits.js";
-import { encode, encodeTraces, schema } from "../../../collector/otlp/encode.js";
+import { encode, encodeTraces, schema } from "../../support/encode-otlp.js";
 import { anyValue, json, logs, SECRET, traces, turn } from "../support/otlp.js";
 import { answered, asked, envelope, jsonLines, logLine } from "../support/rasa.js";
 import { gzipBomb, startReceivers } from "../support/receivers.js";

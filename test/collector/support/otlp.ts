@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { encodeTraces } from "../../../collector/otlp/encode.js";
 import { readTraces, type TraceOptions } from "../../../collector/otlp/traces.js";
+import { encodeTraces } from "../../support/encode-otlp.js";
 
 export const T0 = 1_800_000_000_000;
 export const TRACE_ID = "0af7651916cd43dd8448eb211c80319c";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { encodeTraces } from "../../../../collector/otlp/encode.js";
 import { readParsedTraces, readTraces } from "../../../../collector/otlp/traces.js";
+import { encodeTraces } from "../../../support/encode-otlp.js";
 import { FIGURES, request, SEGMENT, spanOf } from "./support.js";
 
 const read = (body: unknown): any => readParsedTraces(body).evidence[0];

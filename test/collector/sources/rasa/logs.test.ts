@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { encode } from "../../../../collector/otlp/encode.js";
 import { readLogs } from "../../../../collector/otlp/logs.js";
 import { timestampToMs } from "../../../../collector/sources/rasa/timestamp.js";
+import { encode } from "../../../support/encode-otlp.js";
 import { anyValue, json, logs, nanos, pairs, SECRET, T0 } from "../../support/otlp.js";
 import { logLine } from "../../support/rasa.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import protobuf from "protobufjs";
-import { isObject } from "../json.js";
+import { isObject } from "../../collector/json.js";
 
 export const schema: protobuf.Root = protobuf.parse(
   readFileSync(new URL("./otlp.proto", import.meta.url), "utf8"),

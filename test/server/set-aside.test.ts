@@ -1,0 +1,150 @@
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { describe, expect, it, vi } from "vitest";
+import * as joining from "../../processor/join/index.js";
+import { judge } from "../../processor/judge.js";
+import { STORE_FILE } from "../../store/sqlite/folder.js";
+import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
+import { deadair, scratchDir } from "../support/cli.js";
+import { GRACE_MS, startRig } from "./rig.js";
+
+vi.mock("../../processor/join/index.js", { spy: true });
+
+const ACCEPTED = "deadair_accepted_undelivered_total";
+const SET_ASIDE = "deadair_set_aside_calls";
+const silentCall = (origin = {}, startMs = EPOCH_MS) =>
+  confirmedCall({ sent: 0 }, new CallScript(origin, startMs));
+
+/** A server whose judge throws on one call, which has a yes to a silent question. */
+async function withBrokenJudge() {
+  const rig = await startRig();
+  const broken = silentCall().root(14_000);
+  const real = await vi.importActual<typeof joining>("../../processor/join/index.js");
+  vi.mocked(joining.join).mockImplementation((block) => {
+    if (block.call.origin.traceId === broken.origin.traceId) throw new Error("a bug");
+    return real.join(block);
+  });
+  const others = [silentCall({}, EPOCH_MS + 60_000), silentCall({ conversationId: "c2" })];
+  await rig.accept(broken.evidence.slice(0, 5));
+  await rig.after(GRACE_MS);
+  await rig.accept([...broken.evidence.slice(5), ...others.flatMap(({ evidence }) => evidence)]);
+  await rig.after(GRACE_MS);
+  return { rig, broken };
+}
+
+describe("a call that breaks the judge", () => {
+  it("is set aside with all its evidence, and stops no other, even of its conversation", async () => {
+    const { rig, broken } = await withBrokenJudge();
+    expect([await rig.metric(ACCEPTED), await rig.metric(SET_ASIDE), rig.errors[0]]).toEqual([
+      2,
+      1,
+      "set a call aside",
+    ]);
+    expect(
+      await rig.metric("deadair_calls_set_aside_total", { cause: "judge_error" }),
+    ).toBeGreaterThan(0);
+    const { revisions } = await rig.store.revisions("c1", broken.origin.traceId as string);
+    expect(revisions.flatMap(({ evidence }) => evidence)).toEqual(broken.evidence);
+  });
+
+  it("pages once `deadair rejudge` has judged it, and only once", async () => {
+    const { rig: before, broken } = await withBrokenJudge();
+    await before.close();
+    const rejudge = (...args: string[]) => deadair(["rejudge", "--data", before.dataDir, ...args]);
+    expect(await rejudge("--set-aside")).toMatchObject({
+      code: 0,
+      stdout: "Calls judged again: 1\n  revised: 1\n  set aside: 0\n",
+    });
+    expect((await rejudge()).stdout).toBe("Calls judged again: 3\n  revised: 0\n  set aside: 0\n");
+    expect((await rejudge(broken.origin.traceId as string, "c2")).stdout).toMatch(/again: 2\n/);
+
+    const rig = await startRig({ dataDir: before.dataDir });
+    expect([await rig.metric(ACCEPTED), await rig.metric(SET_ASIDE)]).toEqual([3, 0]);
+    expect((await rig.verdicts()).confirmations).toMatchObject([
+      { accepted_undelivered: true },
+      { accepted_undelivered: true },
+    ]);
+  });
+});
+
+it("sets aside a call with a revision that cannot be decoded, keeps its bytes, and goes on", async () => {
+  const first = await startRig();
+  const damaged = silentCall();
+  await first.accept(damaged.evidence);
+  await first.after(GRACE_MS);
+  await first.close();
+  const file = () => new Sqlite(join(first.dataDir, STORE_FILE));
+  file().exec("UPDATE revisions SET body = x'02ffff'").close();
+
+  let rig = await startRig({ dataDir: first.dataDir, clock: first.clock });
+  const again = silentCall({}, EPOCH_MS + 60_000).root(14_000);
+  await rig.accept([...damaged.root(14_000).evidence.slice(-1), ...again.evidence]);
+  await rig.after(GRACE_MS);
+  expect(await rig.metric("deadair_calls_set_aside_total", { cause: "unreadable" })).toBe(1);
+  expect(await rig.verdicts()).toEqual(judge(again.evidence));
+
+  rig = await rig.restart(1000);
+  await rig.accept(silentCall({}, EPOCH_MS + 120_000).root(14_000).evidence);
+  await rig.after(GRACE_MS);
+  expect([await rig.metric(ACCEPTED), await rig.metric(SET_ASIDE), rig.errors]).toEqual([3, 1, []]);
+  await rig.close();
+  expect(await deadair(["rejudge", "--set-aside", "--data", rig.dataDir])).toMatchObject({
+    code: 1,
+  });
+  expect(file().prepare("SELECT hex(body) FROM revisions ORDER BY id").pluck().get()).toBe(
+    "02FFFF",
+  );
+});
+
+describe("deadair rejudge", () => {
+  it("applies another tolerance, and retracts what it excuses", async () => {
+    const before = await startRig();
+    const call = new CallScript()
+      .input(100)
+      .turn(120, 9000)
+      .say(1000, 8990, { sent: 0 })
+      .bargeIn(6000)
+      .root(9500);
+    await before.accept(call.evidence);
+    await before.after(GRACE_MS);
+    expect(await before.store.findingsOf("c1")).toHaveLength(1);
+    await before.close();
+    await deadair(["rejudge", "--data", before.dataDir, "--tolerance", "6s"]);
+    const rig = await startRig({ dataDir: before.dataDir });
+    expect([await rig.verdicts(), await rig.store.findingsOf("c1")]).toEqual([
+      call.judge({ toleranceMs: 6000 }),
+      [],
+    ]);
+  });
+
+  it("refuses to go without the confirmed tools that the calls were judged with", async () => {
+    const rig = await startRig({ confirmTools: ["pay"] });
+    const call = new CallScript().greeting();
+    const work = {
+      ...call.piece("work", 100),
+      endMs: EPOCH_MS + 200,
+      parentId: null,
+      operation: "tool",
+      name: "pay",
+      outcome: "succeeded",
+    } as const;
+    await rig.accept([...call.evidence, work]);
+    await rig.after(GRACE_MS);
+    await rig.close();
+    expect(await deadair(["rejudge", "--data", rig.dataDir])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("--confirm-tool"),
+    });
+  });
+
+  it("names a folder that is missing or in use, and an id that is unknown", async () => {
+    const rig = await startRig();
+    const refusal = async (...args: string[]) => (await deadair(["rejudge", ...args])).stderr;
+    expect(await refusal("--data", join(scratchDir(), "absent"))).toMatch(/no folder/);
+    expect(await refusal("--data", rig.dataDir)).toMatch(/in use|another/i);
+    await rig.close();
+    expect(await refusal("--data", rig.dataDir, "nobody")).toMatch(
+      /No stored call has the id nobody/,
+    );
+  });
+});
