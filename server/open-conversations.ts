@@ -9,10 +9,10 @@ export const IDLE_MS = 300_000;
 
 /** Past either of these, a conversation's last turns are read back for each new one. */
 export const MAX_CONVERSATIONS_IN_MEMORY = 5000;
-const MAX_EVIDENCE_IN_MEMORY = 100_000;
+export const MAX_EVIDENCE_IN_MEMORY = 100_000;
 
 /** Past this, the quietest are closed early. One that goes on is opened again. */
-const MAX_OPEN_CONVERSATIONS = 200_000;
+export const MAX_OPEN_CONVERSATIONS = 200_000;
 
 /** The conversations of one partition that are in progress, within a bounded memory. */
 export class OpenConversations {

@@ -31,7 +31,7 @@ const CONVERSATIONS_PER_SLICE = 32;
 /** Further behind than this, the journal keeps the backlog so that memory does not have to. */
 const MAX_LAG_MS = 2000;
 /** So it does with this many conversations' arrivals within their grace. */
-const MAX_WAITING = 200_000;
+export const MAX_WAITING = 200_000;
 
 interface Waiting extends Arrival {
   /** Its place among the entries read. The journal's own positions can repeat. */

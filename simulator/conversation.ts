@@ -127,8 +127,8 @@ export class Conversation {
     }
 
     const last = turn === this.#plot.turns;
-    const asking = timed && !last && !replying && (this.#isScripted(turn) || random.chance(0.25));
-    const tool = asking ? random.pick(TOOLS) : null;
+    const asks = timed && !last && !replying && (this.#isScripted(turn) || random.chance(0.25));
+    const tool = asks ? random.pick(TOOLS) : null;
     if (tool) trace.hook(HOOK_SPAN.request, spanId, { [HOOK_ATTRIBUTE.tool]: tool });
     const fate = timed ? this.#fate(turn, last) : "sent";
     if (fate === "hang-up") trace.pass(EARLIEST_HANG_UP_MS);

@@ -1,8 +1,8 @@
-const SLOT_BITS = 11;
-const SLOTS = 2 ** SLOT_BITS;
+const BUCKET_BITS = 11;
+const BUCKETS = 2 ** BUCKET_BITS;
 const WORD_BYTES = 4;
 /** Room for a UUID, and for nearly every name. */
-const SLOT_WORDS = 12;
+const BUCKET_WORDS = 12;
 
 const MIXER = 0x9e3779b1 | 0;
 
@@ -15,9 +15,9 @@ const HEX_DIGITS = Uint8Array.from("0123456789abcdef", (digit) => digit.charCode
  */
 export class StringCache {
   readonly #encoding: "utf8" | "latin1" | "hex";
-  readonly #words = new Int32Array(SLOTS * SLOT_WORDS);
-  readonly #lengths = new Uint8Array(SLOTS);
-  readonly #strings = new Array<string>(SLOTS).fill("");
+  readonly #words = new Int32Array(BUCKETS * BUCKET_WORDS);
+  readonly #lengths = new Uint8Array(BUCKETS);
+  readonly #strings = new Array<string>(BUCKETS).fill("");
 
   constructor(encoding: "utf8" | "latin1" | "hex") {
     this.#encoding = encoding;
@@ -26,28 +26,29 @@ export class StringCache {
   /** `view` is of the same memory as `bytes`. */
   get(bytes: Buffer, view: DataView, start: number, end: number): string {
     const length = end - start;
-    if (length > SLOT_WORDS * WORD_BYTES) return bytes.toString(this.#encoding, start, end);
+    if (length > BUCKET_WORDS * WORD_BYTES) return bytes.toString(this.#encoding, start, end);
     const lastAt = end - WORD_BYTES;
     let last = 0;
     if (lastAt >= start) last = view.getInt32(lastAt, true);
     else for (let at = start; at < end; at++) last = (last << 8) | view.getUint8(at);
     const first = lastAt > start ? view.getInt32(start, true) : 0;
-    const slot = Math.imul(Math.imul(first, MIXER) ^ (last + length), MIXER) >>> (32 - SLOT_BITS);
+    const bucket =
+      Math.imul(Math.imul(first, MIXER) ^ (last + length), MIXER) >>> (32 - BUCKET_BITS);
 
     const words = this.#words;
-    let word = slot * SLOT_WORDS;
-    let difference = (this.#lengths[slot] as number) ^ length;
+    let word = bucket * BUCKET_WORDS;
+    let difference = (this.#lengths[bucket] as number) ^ length;
     for (let at = start; at < lastAt; at += WORD_BYTES, word++) {
       difference |= (words[word] as number) ^ view.getInt32(at, true);
     }
-    if (difference === 0 && words[word] === last) return this.#strings[slot] as string;
+    if (difference === 0 && words[word] === last) return this.#strings[bucket] as string;
 
-    word = slot * SLOT_WORDS;
+    word = bucket * BUCKET_WORDS;
     for (let at = start; at < lastAt; at += WORD_BYTES) words[word++] = view.getInt32(at, true);
     words[word] = last;
-    this.#lengths[slot] = length;
-    this.#strings[slot] = bytes.toString(this.#encoding, start, end);
-    return this.#strings[slot];
+    this.#lengths[bucket] = length;
+    this.#strings[bucket] = bytes.toString(this.#encoding, start, end);
+    return this.#strings[bucket];
   }
 }
 

@@ -1,6 +1,6 @@
 import type { RecordedCall, RecordedMessage, ReplyStep, RequestStep, Step } from "./run.js";
 
-/** One asking of a question, and the reply that it got. */
+/** A question as it was asked once, and the reply that it got. */
 export interface AskedQuestion {
   readonly turn: number | null;
   /** Absent for a question that only its wording shows. */
@@ -43,7 +43,7 @@ export function findDialogue(call: RecordedCall, isQuestion: WordingTest): Dialo
 }
 
 function movesOf(call: RecordedCall, isQuestion: WordingTest): Move[] {
-  // Stryker disable next-line ArrayDeclaration: a stray entry is in no turn, so nothing reads it.
+  // Stryker disable next-line ArrayDeclaration: an extra entry is in no turn, so nothing reads it.
   const steps = call.steps ?? [];
   const stepsIn = (turn: number | null): Step[] => steps.filter((step) => step.turn === turn);
   // A step outside the turns came with the greeting if it leads the list, or else with the hang-up.

@@ -10,6 +10,8 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { simulateCall } from "../../simulator/simulate.js";
 import { partitionOf } from "../../store/partition.js";
 import { selfSigned } from "../collector/support/certificate.js";
+import { expectOldStoreWhole } from "../server/upgrade.js";
+import { restoreOldDatabase } from "../store/old-store.js";
 import { PATIENT } from "../store/support.js";
 import {
   acceptedOf,
@@ -95,6 +97,12 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
       [`${secure}.sasl.enabled.mechanisms`]: "PLAIN",
       [`${secure}.plain.sasl.jaas.config`]: `org.apache.kafka.common.security.plain.PlainLoginModule required user_deadair="${PASSWORD}";`,
     },
+  });
+
+  it("serves all of a database that 0fa9d98 wrote, and finishes what it left", async () => {
+    const cluster = await newCluster(programs);
+    await restoreOldDatabase(cluster.url);
+    await expectOldStoreWhole(cluster.startNode);
   });
 
   it("starts as three nodes at once, and is one product whichever is asked", async () => {

@@ -2,14 +2,15 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import * as limits from "../../collector/limits.js";
 import { MAX_AGENTS, MAX_PROVIDERS } from "../../metrics/labels.js";
-import { MAX_EVIDENCE_PER_CALL } from "../../processor/conversation.js";
-import { IDLE_MS } from "../../server/open-conversations.js";
-import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
+import { MAX_EVIDENCE_PER_CALL } from "../../processor/publish/open-call.js";
 import {
+  IDLE_MS,
   MAX_CONVERSATIONS_IN_MEMORY,
   MAX_EVIDENCE_IN_MEMORY,
-  MAX_SNAPSHOT_BYTES,
-} from "../../server/residents.js";
+  MAX_OPEN_CONVERSATIONS,
+} from "../../server/open-conversations.js";
+import { MAX_WAITING } from "../../server/partition.js";
+import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
 import { MAX_NOTE_CHARS } from "../../web/api/findings.js";
 
@@ -33,9 +34,10 @@ it.each([
   ["Characters in a conversation", limits.MAX_ID_LENGTH],
   ["Warnings", limits.MAX_WARNINGS_PER_FILE],
   ["Pieces of evidence", MAX_EVIDENCE_PER_CALL],
-  ["Conversations in memory", MAX_CONVERSATIONS_IN_MEMORY],
+  ["Open calls with their last", MAX_CONVERSATIONS_IN_MEMORY],
   ["Evidence in memory", MAX_EVIDENCE_IN_MEMORY],
-  ["Snapshots of long calls", mib(MAX_SNAPSHOT_BYTES)],
+  ["Arrivals within", MAX_WAITING],
+  ["Open conversations", MAX_OPEN_CONVERSATIONS],
   ["Time that a quiet", `${IDLE_MS / 60_000} min`],
   ["Agents in metric labels", MAX_AGENTS],
   ["Names in each provider label", MAX_PROVIDERS],

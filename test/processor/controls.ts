@@ -1,5 +1,5 @@
 import type { BargeIn, Turn } from "../../processor/model/evidence.js";
-import type { CallerRuling } from "../../processor/playback/view.js";
+import type { ReportedDelivery } from "../../processor/playback/delivery.js";
 import { audioInTurn, deliveredBeforeYes } from "../../processor/rules/claims.js";
 import { CallScript, confirmedCall, type Said } from "../support/call.js";
 
@@ -32,8 +32,8 @@ const talkedOver = (at: number, bargeIn: Partial<BargeIn> = {}) =>
 
 const messagesOf = (call: CallScript) => call.judge().turns[1]?.messages ?? [];
 
-const beforeYes = (ruling: Pick<CallerRuling, "delivery" | "endedBeforeReply">) =>
-  deliveredBeforeYes(ruling.delivery, ruling.endedBeforeReply).claim;
+const beforeYes = (reported: Pick<ReportedDelivery, "delivery" | "endedBeforeReply">) =>
+  deliveredBeforeYes(reported.delivery, reported.endedBeforeReply).claim;
 
 const control = (
   condition: string,

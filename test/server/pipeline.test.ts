@@ -68,6 +68,14 @@ describe("the grace", () => {
     expect(await rig.metric(ACCEPTED)).toBe(1);
   });
 
+  it("can be cut short for a shutdown after the clock has stepped back", async () => {
+    const rig = await startRig();
+    rig.clock.nowMs -= DAY_MS;
+    await rig.accept(silentCall().evidence);
+    await rig.pipeline.settle(true);
+    expect(await rig.metric(ACCEPTED)).toBe(1);
+  });
+
   it("covers a yes that overtakes the second question which it answers", async () => {
     const rig = await startRig();
     const call = new CallScript()

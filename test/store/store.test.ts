@@ -25,6 +25,7 @@ import {
   update,
 } from "./support.js";
 
+const FAR_MS = Date.UTC(2100, 0);
 const OPEN = { outline: outline({ isOpen: true }) };
 
 describeStores("the store", ({ store }) => {
@@ -166,15 +167,26 @@ describeStores("the store", ({ store }) => {
       expect(await store.coverage()).toEqual([{ ...latest, count: 7 }]);
     });
 
+    it("forgets the agents that have been unseen for a day, when another needs the room", async () => {
+      const gone = Array.from({ length: MAX_COVERAGE_AGENTS - 1 }, (_, n) =>
+        count({ agent: `old${n}`, lastSeenAtMs: 0 }),
+      );
+      await commit(store, { coverage: [...gone, count({ agent: "live", lastSeenAtMs: FAR_MS })] });
+      await commit(store, { coverage: [count({ agent: "new", lastSeenAtMs: FAR_MS })] });
+      expect((await store.coverage()).map(({ agent }) => agent)).toEqual(["live", "new"]);
+    });
+
     it.each([
       ["agent", MAX_COVERAGE_AGENTS],
       ["name", MAX_COVERAGE_ROWS],
     ] as const)("counts too many values of %s under one overflow row", async (field, limit) => {
       for (const round of ["a", "b"]) {
-        const coverage = Array.from({ length: limit }, (_, n) => count({ [field]: round + n }));
+        const coverage = Array.from({ length: limit }, (_, n) =>
+          count({ [field]: round + n, lastSeenAtMs: FAR_MS }),
+        );
         await commit(store, { coverage });
       }
-      await commit(store, { coverage: [count({ [field]: "a0" })] });
+      await commit(store, { coverage: [count({ [field]: "a0", lastSeenAtMs: FAR_MS })] });
       const counts = await store.coverage();
       expect(counts).toHaveLength(limit + 1);
       expect(counts.find((row) => row[field] === "(other)")?.count).toBe(limit);

@@ -50,7 +50,7 @@ export function marksOf(call: Verdicts): Mark[] {
     ...moments.map((moment) =>
       momentMark(moment, turnStartedBy(moment, turns) ?? turnAt(moment.at_ms)),
     ),
-    ...[...replies].flatMap(([confirmation, turn]) => strayMarks(confirmation, !turn, turnAt)),
+    ...[...replies].flatMap(([confirmation, turn]) => unplacedMarks(confirmation, !turn, turnAt)),
   ];
   return [...marks, ...silenceMarks(marks)].sort((left, right) => left.fromMs - right.fromMs);
 }
@@ -166,7 +166,7 @@ function momentMark(moment: Moment, turn: number | null): Mark {
 }
 
 /** A question or a reply whose span was lost still has its time. */
-function strayMarks(
+function unplacedMarks(
   confirmation: ConfirmationVerdict,
   replyIsStray: boolean,
   turnAt: (atMs: number) => number | null,
