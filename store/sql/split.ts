@@ -1,13 +1,17 @@
 import { evidenceByCall } from "../../processor/judge.js";
 import { Call } from "../../processor/model/call.js";
 import { type Evidence, evidenceKey, isDated, ownTraceId } from "../../processor/model/evidence.js";
+import { groupBy } from "../../processor/model/order.js";
 import { keyOf } from "../../processor/model/revision.js";
 import { filterVerdicts, SECTIONS } from "../../processor/model/verdict.js";
-import { type CallOutline, LATEST_CALLS, type TimeRange } from "../../processor/publish/stored.js";
+import {
+  ALL_TIME,
+  type CallOutline,
+  LATEST_CALLS,
+  type TimeRange,
+} from "../../processor/publish/stored.js";
 import { decodeRevision, encodeRevision, isReadable } from "../codec/index.js";
 import { NO_CALL, traceIdIn } from "./calls.js";
-
-export const ALL_TIME: TimeRange = { fromMs: -Infinity, toMs: Infinity };
 
 /** A conversation as an earlier release stored it. */
 interface OldConversation {
@@ -39,7 +43,7 @@ export function splitByCall({ bodies, knownCalls, isOpen, sinceMs }: OldConversa
   const readable = decoded.filter(isReadable);
   const filed = new Map<string, readonly Evidence[]>();
   const owners = new Map<string, string>();
-  for (const [traceId, pieces] of evidenceByCall(readable.flatMap(({ evidence }) => evidence))) {
+  for (const [traceId, pieces] of filedByCall(readable.flatMap(({ evidence }) => evidence))) {
     filed.set(traceId ?? NO_CALL, pieces);
     for (const piece of pieces.filter(isUntraced))
       owners.set(evidenceKey(piece), traceId ?? NO_CALL);
@@ -112,6 +116,15 @@ export function splitByCall({ bodies, knownCalls, isOpen, sinceMs }: OldConversa
     calls: new Map(calls),
     unboundSinceMs: (key) => unboundArrivals.get(key) ?? lastMs,
   };
+}
+
+/** Evidence that the judge fails on must not stop the others in its batch, or retention. */
+function filedByCall(evidence: readonly Evidence[]): Map<string | null, Evidence[]> {
+  try {
+    return evidenceByCall(evidence);
+  } catch {
+    return groupBy(evidence, ownTraceId);
+  }
 }
 
 function isUntraced(piece: Evidence): boolean {
