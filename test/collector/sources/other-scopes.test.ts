@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
-import { encodeTraces, schema } from "../../../collector/otlp/encode.js";
+import { encodeTraces, schema } from "../../support/encode-otlp.js";
 import { json, readBoth, span, traces } from "../support/otlp.js";
 import { startReceivers } from "../support/receivers.js";
 
