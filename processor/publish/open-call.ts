@@ -151,7 +151,7 @@ export class OpenCall {
     const own = { ...NO_VERDICTS, calls: [callVerdict(call, blocks.carry, blocks.connection)] };
     const isReady = grace.readiness(judged, this.hasEnded ? call.root?.endMs : undefined);
     const publication = this.#published.update(
-      [own, ...judged.map(({ verdicts }) => verdicts)],
+      call.hasVoiceSpans ? [own, ...judged.map(({ verdicts }) => verdicts)] : [],
       (atMs) => blocks.blockAt(atMs).judged !== null,
       isOver ? () => true : isReady,
     );
@@ -200,18 +200,21 @@ export class OpenCall {
 
   #addSpan(piece: Dated<Evidence>): boolean {
     const { call, blocks } = this;
-    const { root, lastMs, origin } = call;
+    const { root, lastMs, origin, hasVoiceSpans } = call;
     call.note(piece);
-    if (call.origin.framework !== origin.framework || (root && call.root !== root))
+    if (call.origin.framework !== origin.framework || call.hasVoiceSpans !== hasVoiceSpans) {
       blocks.makeStale(-Infinity);
-    else if (call.lastMs !== lastMs) blocks.makeStale(Infinity);
+    } else if (call.lastMs !== lastMs) blocks.makeStale(Infinity);
     const isNew = piece.kind === "root" ? insertInOrder(this.#roots, piece) : blocks.add(piece);
     if (isNew) this.#pieceCount += 1;
-    if (isNew && piece.kind === "root") {
-      const lendsProvider = piece.ttsProvider !== null;
+    if (call.root && call.root !== root) {
+      // The root says when the caller hung up, and lends its provider to messages that lack one.
+      const hasOtherProvider = call.root.ttsProvider !== (root?.ttsProvider ?? null);
+      const wasLent = typeof root?.ttsProvider === "string";
       blocks.makeStale(
-        piece.disconnectMs ?? Infinity,
-        ({ judged, lacksProvider }) => judged !== null || (lacksProvider && lendsProvider),
+        call.root.disconnectMs ?? Infinity,
+        ({ judged, lacksProvider }) =>
+          judged !== null || (hasOtherProvider && (lacksProvider || wasLent)),
       );
     }
     return isNew;

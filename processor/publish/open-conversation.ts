@@ -125,8 +125,8 @@ export class OpenConversation {
     yield* this.#match(untraced, clock);
 
     const agent =
-      this.#calls.at(-1)?.call.origin.agent ??
-      seen.find(({ origin }) => origin.agent)?.origin.agent;
+      this.#voiceCalls.at(-1)?.call.origin.agent ??
+      seen.find(({ origin, source }) => origin.agent && source !== "tool")?.origin.agent;
     const isIdle = clock.idleIfQuietSinceMs === Infinity;
     // The latest from each source says as much as all of them.
     this.#uncredited =
@@ -137,6 +137,11 @@ export class OpenConversation {
       sources: agent ? { agent, seen } : null,
       dropped,
     };
+  }
+
+  /** A trace that has only work is stored, in case its voice spans follow, and is no call till then. */
+  get #voiceCalls(): OpenCall[] {
+    return this.#calls.filter(({ call }) => call.hasVoiceSpans);
   }
 
   #find(traceId: string | null): OpenCall | undefined {
@@ -205,7 +210,7 @@ export class OpenConversation {
 
   /** Gives each piece with no trace id to its call, by the same rules as `splitIntoCalls`. */
   *#match(untraced: readonly Untraced[], clock: Clock): Reading<void> {
-    const calls = this.#calls;
+    const calls = this.#voiceCalls;
     const hasOtherCalls = this.#closed?.some(({ traceId }) => traceId !== null) ?? false;
     const ownerOf = (piece: Bindable): OpenCall | undefined =>
       piece.kind === "caller-report"
@@ -251,7 +256,7 @@ export class OpenConversation {
 
   /** Finds each call's connection, if that can have changed. What a call gives up goes to `loose`. */
   *#connect(loose: Bindable[], unmatched: readonly Bindable[]): Reading<void> {
-    const calls = this.#calls;
+    const calls = this.#voiceCalls;
     const isOpeningReport = (piece: Bindable) => piece.kind === "caller-report" && isOpening(piece);
     if (!loose.some(isOpeningReport) && calls.every(({ blocks }) => blocks.hasOpeningTurns)) return;
     const reports = [...loose, ...unmatched, ...calls.flatMap(({ matched }) => matched)].filter(

@@ -95,6 +95,13 @@ export const SHAPE_READERS: readonly ReadShape[] = [
     tts_provider: r.next(), tts_model: r.next(), language: r.next(), cache: r.next(),
     messages: r.next(), playback: r.next(), tools: r.next() }),
   (r) => ({ name: r.next(), ms: r.next(), outcome: r.next() }),
+  (r) => ({ kind: r.next(), id: r.next(), origin: r.next(), atMs: r.next(), endMs: r.next(),
+    parentId: r.next(), operation: r.next(), name: r.next(), outcome: r.next(), isStep: r.next() }),
+  (r) => ({ kind: r.next(), id: r.next(), origin: r.next(), atMs: r.next(), via: r.next(),
+    beganAtMs: r.next(), acceptedAtMs: r.next() }),
+  (r) => ({ kind: r.next(), id: r.next(), origin: r.next(), atMs: r.next(), endMs: r.next(),
+    index: r.next(), processingMs: r.next(), reportedWaitMs: r.next(), cancelled: r.next(),
+    fillersAtMs: r.next(), ending: r.next(), playedMs: r.next(), hasInput: r.next() }),
 ];
 
 // V8 guesses how to hold each field from its first values. Each wrong guess, such as a time that

@@ -1,13 +1,15 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { findCut } from "../../../processor/cuts.js";
-import { judgeConversation, rulesOf } from "../../../processor/judge.js";
+import { judge, judgeConversation, rulesOf } from "../../../processor/judge.js";
 import { judgeBlock } from "../../../processor/judge-block.js";
 import { blockOf, FIRST_CARRY } from "../../../processor/model/block.js";
 import type { Evidence } from "../../../processor/model/evidence.js";
 import { splitIntoCalls } from "../../../processor/routing.js";
 import { CONFIRM, evidenceOf, RECORDINGS, recording } from "../../support/livekit/recordings.js";
 import { LiveKitScript } from "../../support/livekit/script.js";
+import { exportedAtMs } from "../../support/random-call.js";
+import { Kept } from "../publish/kept.js";
 
 const RULES = rulesOf(CONFIRM);
 
@@ -72,4 +74,33 @@ it("gives any run of the recorded scenarios the verdicts that it has uncut", () 
     { seed: 1, numRuns: 100 },
   );
   expect(cuts).toBeGreaterThan(200);
+});
+
+it("is told as audit judges it, however late its spans are and whatever leaves memory", () => {
+  const calls = RECORDINGS.map(({ batches }) => evidenceOf(batches));
+  const parts = fc.array(fc.tuple(fc.constantFrom(...calls), fc.constant(3000)), {
+    minLength: 8,
+    maxLength: 12,
+  });
+  const delaysMs = fc.array(fc.constantFrom(0, 0, 0, 7000, 150_000), {
+    minLength: 7,
+    maxLength: 23,
+  });
+  const property = fc.property(parts, delaysMs, (plan, delays) => {
+    const evidence = spliced(plan)
+      .map((piece, at) => ({
+        piece: { ...piece, origin: { ...piece.origin, conversationId: "c1" } },
+        atMs: exportedAtMs(piece) + delays[at % delays.length],
+      }))
+      .sort((left, right) => left.atMs - right.atMs)
+      .map(({ piece }) => piece);
+    const kept = new Kept(CONFIRM);
+    for (let at = 0; at < evidence.length; at += 5) {
+      kept.add(evidence.slice(at, at + 5), at).judge(at - 5);
+      if (at % 35 === 0) kept.conversation.leaveMemory();
+    }
+    kept.judge(Infinity, true);
+    expect(kept.verdicts).toEqual(judge(evidence, CONFIRM));
+  });
+  fc.assert(property, { seed: 2, numRuns: 40 });
 });
