@@ -68,11 +68,9 @@ export function createStore(database: Database, now: () => number): Store {
     async totals(partition) {
       const sql = "SELECT series, amount, added_at_ms FROM totals WHERE part = ? ORDER BY series";
       const rows = await select<[string, number, number | null]>(sql, partition);
-      return rows.map(([series, amount, atMs]) => ({
-        series,
-        amount,
-        addedAtMs: atMs ?? undefined,
-      }));
+      return rows.map(([series, amount, atMs]) =>
+        atMs === null ? { series, amount } : { series, amount, addedAtMs: atMs },
+      );
     },
 
     async peekOutbox(channel, limit) {

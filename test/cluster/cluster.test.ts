@@ -336,7 +336,7 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
     const nodes = [await cluster.startNode(...flags), await cluster.startNode(...flags)] as const;
     await expectSharedOut([...nodes], 12);
     const { rows } = await (await cluster.connect()).query(
-      "SELECT name, part FROM deadair.conversations WHERE is_open = 1",
+      "SELECT name, part FROM deadair.conversations WHERE id IN (SELECT conversation FROM deadair.calls WHERE is_open = 1)",
     );
     expect(rows.length).toBeGreaterThan(10);
     expect(rows.map(({ part }) => part)).toEqual(rows.map(({ name }) => partitionOf(name, 12)));

@@ -53,7 +53,9 @@ describeStores("retention", ({ store }) => {
     expect(await known("c1")).toEqual([]);
     await save(store, update(call));
     expect([await stored("c1"), await listed(), await store.reviews("c1")]).toEqual([[], [], []]);
-    expect(await store.totals(0)).toEqual([{ series: "a", amount: 1 }]);
+    expect(await store.totals(0)).toEqual([
+      { series: "a", amount: 1, addedAtMs: expect.any(Number) },
+    ]);
   });
 
   it("expires each call of a conversation id that is reused for ever", async () => {

@@ -53,7 +53,9 @@ describeStores("the store", ({ store }) => {
         const results = await Promise.allSettled([1, 2, 3].map(() => commit(store, fields)));
         const reasons = results.flatMap((result) => ("reason" in result ? [result.reason] : []));
         expect(reasons).toEqual([expect.any(StaleCursorError), expect.any(StaleCursorError)]);
-        expect(await store.totals(0)).toEqual([{ series: "a", amount: round }]);
+        expect(await store.totals(0)).toEqual([
+          { series: "a", amount: round, addedAtMs: expect.any(Number) },
+        ]);
       }
     });
 
@@ -128,8 +130,10 @@ describeStores("the store", ({ store }) => {
       await commit(store, { totals: [{ series: "a", amount: 2 ** 52 }] });
       await commit(store, { totals: [one, one] });
       await commit(store, { totals: [one] }, 1);
-      expect(await store.totals(0)).toEqual([{ series: "a", amount: 2 ** 52 + 2 }]);
-      expect(await store.totals(1)).toEqual([one]);
+      expect(await store.totals(0)).toEqual([
+        { series: "a", amount: 2 ** 52 + 2, addedAtMs: expect.any(Number) },
+      ]);
+      expect(await store.totals(1)).toEqual([{ ...one, addedAtMs: expect.any(Number) }]);
     });
 
     it("keeps outbox messages in order until they are removed, and never reuses an id", async () => {

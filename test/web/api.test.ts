@@ -49,7 +49,12 @@ describe("GET /api/calls/ID", () => {
     await site.review(finding.id, { reviewer: "on call" });
     for (const id of [second.origin.traceId, "second"]) {
       const { json } = await site.send(`/api/calls/${id}`);
-      expect(json).toEqual({ ...second.judge(), findings: [], reviews: [] });
+      expect(json).toEqual({
+        ...second.judge(),
+        unreadable_revisions: 0,
+        findings: [],
+        reviews: [],
+      });
     }
     expect((await site.send("/api/calls/first")).json.reviews).toHaveLength(1);
   });
