@@ -11,6 +11,9 @@ export const IDLE_MS = 300_000;
 export const MAX_CONVERSATIONS_IN_MEMORY = 5000;
 export const MAX_EVIDENCE_IN_MEMORY = 100_000;
 
+/** Past this, nothing at all is kept of a short call, and it is read back whole. */
+const MAX_OUTLINED = 30_000;
+
 /** Past this, the quietest are closed early. One that goes on is opened again. */
 export const MAX_OPEN_CONVERSATIONS = 200_000;
 
@@ -69,7 +72,11 @@ export class OpenConversations {
     ) {
       this.#sizes.set(conversation, size);
       this.#totalSize += size;
-    } else if (state.isShort && state.nextPosition >= (judged[0]?.position ?? Infinity)) {
+    } else if (
+      this.#open.size > MAX_OUTLINED &&
+      state.isShort &&
+      state.nextPosition >= (judged[0]?.position ?? Infinity)
+    ) {
       // As after a restart: what is still within its grace is given again, and so waits again.
       conversation.inbox.unshift(...judged.filter(({ position }) => position > graceEndedThrough));
       conversation.state = null;

@@ -48,12 +48,25 @@ export function countLeading<Item>(items: readonly Item[], test: (item: Item) =>
   return low;
 }
 
+const USUAL_DISORDER = 8;
+
 /** Puts a piece in its place in a list in order. False if it is there already. */
 export function insertInOrder<Piece extends Evidence>(pieces: Piece[], piece: Piece): boolean {
-  const position = countLeading(pieces, (other) => compareEvidence(other, piece) < 0);
-  if (position === pieces.length) pieces.push(piece);
-  else if (compareEvidence(pieces[position] as Piece, piece) === 0) return false;
-  else pieces.splice(position, 0, piece);
+  // A span is exported as it ends, so nearly every piece belongs among the last few.
+  let position = pieces.length;
+  if (
+    position > 0 &&
+    compareEvidence(pieces[Math.max(position - USUAL_DISORDER, 0)] as Piece, piece) > 0
+  ) {
+    position = countLeading(pieces, (other) => compareEvidence(other, piece) <= 0);
+  }
+  for (; position > 0; position--) {
+    const order = compareEvidence(pieces[position - 1] as Piece, piece);
+    if (order === 0) return false;
+    if (order < 0) break;
+  }
+  for (let at = pieces.push(piece) - 1; at > position; at--) pieces[at] = pieces[at - 1] as Piece;
+  pieces[position] = piece;
   return true;
 }
 

@@ -45,13 +45,13 @@ export class Blocks {
   #openingTurns: readonly TurnVerdict[] | null = null;
   readonly #call: Call;
   readonly #rules: Rules;
-  readonly #readBack: (range: TimeRange) => Reading<Iterable<Evidence>>;
+  readonly #readBack: (range: TimeRange) => Reading<readonly Evidence[]>;
 
   /** `readBack` gives at least the evidence of a range, of which the end is left out. */
   constructor(
     call: Call,
     rules: Rules,
-    readBack: (range: TimeRange) => Reading<Iterable<Evidence>>,
+    readBack: (range: TimeRange) => Reading<readonly Evidence[]>,
   ) {
     this.#call = call;
     this.#rules = rules;
@@ -87,12 +87,13 @@ export class Blocks {
     return this.#blocks[this.#positionAt(atMs)] as KeptBlock;
   }
 
-  /** Brings into memory the blocks that these pieces fall in. */
-  *loadFor(pieces: readonly Evidence[]): Reading<void> {
-    for (const piece of pieces) {
-      const position = this.#positionAt(this.timeOf(piece));
-      if (!this.#blocks[position]?.contents) yield* this.#load(position);
-    }
+  isInMemory(piece: Evidence): boolean {
+    return piece.kind === "root" || this.blockAt(this.timeOf(piece)).contents !== null;
+  }
+
+  /** Brings into memory the block that a piece falls in. */
+  *loadFor(piece: Evidence): Reading<void> {
+    yield* this.#load(this.#positionAt(this.timeOf(piece)));
   }
 
   /** Its block must be in memory. False for a duplicate. */

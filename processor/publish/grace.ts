@@ -1,6 +1,7 @@
 import type { JudgedBlock } from "../judge-block.js";
-import type { Evidence } from "../model/evidence.js";
+import type { Evidence, Root } from "../model/evidence.js";
 import type { ConfirmationVerdict, TurnVerdict } from "../model/verdict.js";
+import { isConfirmedTool } from "../rules/confirmed-tools.js";
 import type { Readiness } from "./published.js";
 
 // The one place that says whether a verdict may be told yet. All evidence is judged as soon as it is
@@ -16,16 +17,22 @@ export interface Clock {
   readonly nowMs: number;
 }
 
-/** How far back a resent piece is looked for. One that is missed only waits a little longer. */
-const RESENT_WITHIN = 32;
+const CALLER_SUFFIX = ".caller";
 
-const CALLER_SUFFIX = /\.caller$/;
+/** What is kept of a piece within its grace. The piece itself may leave memory. */
+interface Waiting {
+  readonly role: "turn" | "root" | "reply" | "speech";
+  readonly id: string;
+  readonly atMs: number | null;
+  readonly parentId: string | null;
+  readonly position: number;
+}
 
-/** The evidence of one call that is still within its grace. */
+/** The evidence of one call that is still within its grace, and can hold a verdict back. */
 export class Grace {
   /** Evidence from before this time will not get its turn or call by waiting any longer. */
   horizonMs = -Infinity;
-  #waiting: { readonly piece: Evidence; readonly position: number }[] = [];
+  #waiting: Waiting[] = [];
 
   /** The first position at which a verdict may become ready; infinity if none will. */
   get nextPosition(): number {
@@ -33,87 +40,91 @@ export class Grace {
   }
 
   get holdsRoot(): boolean {
-    return this.#waiting.some(({ piece }) => piece.kind === "root");
+    return this.#waiting.some(({ role }) => role === "root");
   }
 
-  /** A duplicate waits too: after a restart the journal replays what was stored within its grace. */
-  add(piece: Evidence, position: number): void {
-    const { kind, id, atMs } = piece;
-    const canHold =
-      kind === "turn" ||
-      kind === "root" ||
-      kind === "reply" ||
-      kind === "transmission" ||
-      kind === "synthesis" ||
-      (kind === "work" && piece.operation === "tool");
-    const isKnown = ({ piece: other }: { piece: Evidence }) =>
-      other.atMs === atMs && other.id === id && other.kind === kind;
-    if (canHold && !this.#waiting.slice(-RESENT_WITHIN).some(isKnown))
-      this.#waiting.push({ piece, position });
+  /** After a restart the journal replays what was stored within its grace, which then waits afresh. */
+  add(piece: Evidence, position: number, isNew: boolean, confirmTools: readonly string[]): void {
+    const { id, atMs } = piece;
+    const role = roleOf(piece, confirmTools);
+    const isKnown = (one: Waiting) => one.role === role && one.id === id && one.atMs === atMs;
+    if (!role || (!isNew && this.#waiting.some(isKnown))) return;
+    const parentId = "parentId" in piece ? piece.parentId : null;
+    this.#waiting.push({ role, id, atMs, parentId, position });
   }
 
-  endThrough(position: number): void {
-    if (this.#waiting.length > 0)
-      this.#waiting = this.#waiting.filter((one) => one.position > position);
-  }
-
-  /** `endedAtMs` is when the call did, once its root's grace is over. */
-  readiness(blocks: readonly JudgedBlock[], endedAtMs: number | undefined): Readiness {
+  /** `root` is the call's, if that has come. */
+  readiness(
+    blocks: readonly JudgedBlock[],
+    root: Root | null,
+    { graceEndedThrough }: Clock,
+  ): Readiness {
+    const waiting = this.#waiting.filter(({ position }) => position > graceEndedThrough);
     const held: string[] = [];
+    const doubtful: Waiting[] = [];
     for (const { verdicts, running } of blocks) {
       for (const turn of verdicts.turns) {
         if (turn.vantage !== "server") continue;
-        if (running.includes(turn.id) || this.#holdsTurn(turn, verdicts.turns)) held.push(turn.id);
-        else this.horizonMs = Math.max(this.horizonMs, turn.ended_at_ms ?? turn.at_ms);
+        const speech = doubtfulSpeech(turn, waiting);
+        if (speech) doubtful.push(speech);
+        if (
+          speech ||
+          running.includes(turn.id) ||
+          waiting.some((one) => isSpanOf(one, turn, verdicts.turns))
+        ) {
+          held.push(turn.id);
+        } else this.horizonMs = Math.max(this.horizonMs, turn.ended_at_ms ?? turn.at_ms);
       }
     }
-    this.horizonMs = Math.max(this.horizonMs, endedAtMs ?? -Infinity);
+    this.#waiting = waiting.filter((one) => one.role !== "speech" || doubtful.includes(one));
+    const hasEnded = root !== null && !this.holdsRoot;
+    if (hasEnded) this.horizonMs = Math.max(this.horizonMs, root.endMs);
 
     return (verdict, section, isPublished) => {
       if (section === "calls" || section === "moments") return true;
       if (section === "turns")
-        return held.length === 0 || !held.includes(verdict.id.replace(CALLER_SUFFIX, ""));
+        return !held.some((id) => verdict.id === id || verdict.id === id + CALLER_SUFFIX);
       if (section === "confirmations") {
         const { turn_id, resolved_at_ms } = verdict as ConfirmationVerdict;
         // A yes may answer a second question, whose report is still to come.
-        if (this.#holdsReply(resolved_at_ms)) return false;
+        const isItsReply = ({ role, atMs }: Waiting) => role === "reply" && atMs === resolved_at_ms;
+        if (resolved_at_ms !== null && waiting.some(isItsReply)) return false;
         if (turn_id !== null) return !held.includes(turn_id);
       }
-      return (
-        isPublished ||
-        endedAtMs !== undefined ||
-        (verdict.at_ms > 0 && verdict.at_ms < this.horizonMs)
-      );
+      return isPublished || hasEnded || (verdict.at_ms > 0 && verdict.at_ms < this.horizonMs);
     };
   }
+}
 
-  #holdsTurn(
-    { id, at_ms, ended_at_ms, messages }: TurnVerdict,
-    turns: readonly TurnVerdict[],
-  ): boolean {
-    if (this.#waiting.length === 0) return false;
-    const endMs = ended_at_ms ?? at_ms;
-    // Speech that began after its turn ended may prove to be the next turn's, whose input is late.
-    const afterwards = messages.find(({ started_at_ms }) => (started_at_ms ?? 0) > endMs);
-    return this.#waiting.some(({ piece }) => {
-      if (piece.kind === "transmission" || piece.kind === "synthesis") {
-        return piece.id === afterwards?.id && piece.parentId !== id;
-      }
-      if (piece.kind !== "turn") return false;
-      // A framework may make one turn of several spans.
-      return (
-        piece.id === id ||
-        (piece.atMs >= at_ms && piece.atMs <= endMs && turns.every((turn) => turn.id !== piece.id))
-      );
-    });
-  }
+function roleOf(piece: Evidence, confirmTools: readonly string[]): Waiting["role"] | undefined {
+  const { kind } = piece;
+  if (kind === "synthesis" || kind === "transmission") return "speech";
+  if (kind === "turn" || kind === "root" || kind === "reply") return kind;
+  return isConfirmedTool(piece, confirmTools) ? "reply" : undefined;
+}
 
-  #holdsReply(atMs: number | null): boolean {
-    return (
-      atMs !== null &&
-      this.#waiting.some(
-        ({ piece }) => (piece.kind === "reply" || piece.kind === "work") && piece.atMs === atMs,
-      )
-    );
-  }
+/** A framework may make one turn of several spans. */
+function isSpanOf(
+  { role, id, atMs }: Waiting,
+  turn: TurnVerdict,
+  turns: readonly TurnVerdict[],
+): boolean {
+  if (role !== "turn" || atMs === null) return false;
+  if (id === turn.id) return true;
+  return (
+    atMs >= turn.at_ms && atMs <= (turn.ended_at_ms ?? 0) && turns.every((other) => other.id !== id)
+  );
+}
+
+/** Speech that began after its turn ended may prove to be the next turn's, whose input is late. */
+function doubtfulSpeech(turn: TurnVerdict, waiting: readonly Waiting[]): Waiting | undefined {
+  const first = turn.messages.find(
+    ({ started_at_ms }) => (started_at_ms ?? 0) > (turn.ended_at_ms ?? Infinity),
+  );
+  return (
+    first &&
+    waiting.find(
+      ({ role, id, parentId }) => role === "speech" && id === first.id && parentId !== turn.id,
+    )
+  );
 }

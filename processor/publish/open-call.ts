@@ -31,9 +31,11 @@ export class OpenCall {
   /** Its evidence with no trace id that could yet prove to be another call's. It stays in memory. */
   matched: Bindable[] = [];
   lastArrivedAtMs = -Infinity;
+  readonly #rules: Rules;
   readonly #published = new Published();
   readonly #roots: Evidence[] = [];
-  #unsaved = new Unsaved();
+  /** Null between arrivals, when it would only grow old. */
+  #changes: Unsaved | null = null;
   #outline: CallOutline | null = null;
   #heldFromMs = Infinity;
   #pieceCount = 0;
@@ -42,6 +44,7 @@ export class OpenCall {
 
   constructor(first: Dated<Evidence>, rules: Rules) {
     this.call = new Call(first);
+    this.#rules = rules;
     this.blocks = new Blocks(this.call, rules, (range) => this.#readBack(range));
   }
 
@@ -77,24 +80,25 @@ export class OpenCall {
     return dropped;
   }
 
-  /** Takes an arrival of the call's own spans. */
-  *receive(arrival: Arrival, evidence: readonly Evidence[], clock: Clock): Reading<void> {
+  /** Takes an arrival of the call's own spans, whose blocks must be in memory. */
+  receive(arrival: Arrival, evidence: readonly Evidence[], clock: Clock): void {
     this.lastArrivedAtMs = Math.max(this.lastArrivedAtMs, arrival.arrivedAtMs);
-    const room = Math.max(0, MAX_EVIDENCE_PER_CALL - this.#pieceCount);
-    const pieces = (
-      evidence.length > room ? evidence.slice(0, room) : evidence
-    ) as Dated<Evidence>[];
-    this.#dropped += evidence.length - pieces.length;
-    yield* this.blocks.loadFor(pieces.filter(({ kind }) => kind !== "root"));
-
-    const fresh = pieces.filter((piece) => this.#addSpan(piece));
-    // A root reaches back to the call's start, and no block has to be read back with it.
-    for (const piece of fresh)
-      this.#unsaved.cover(piece.kind === "root" ? piece.endMs : piece.atMs);
-    if (fresh.length === evidence.length) this.#unsaved.arrivals.push(arrival);
-    else for (const piece of fresh) this.#unsaved.evidence.push(piece);
-    if (arrival.position <= clock.graceEndedThrough) return;
-    for (const piece of pieces) this.grace.add(piece, arrival.position);
+    const isWaiting = arrival.position > clock.graceEndedThrough;
+    const unsaved = this.#unsaved;
+    const before = unsaved.evidence.length;
+    for (const piece of evidence as Dated<Evidence>[]) {
+      if (this.#pieceCount >= MAX_EVIDENCE_PER_CALL) {
+        this.#dropped += 1;
+        continue;
+      }
+      const isNew = this.#addSpan(piece);
+      if (isWaiting) this.grace.add(piece, arrival.position, isNew, this.#rules.confirmTools);
+      // A root reaches back to the call's start, and no block has to be read back with it.
+      if (isNew) unsaved.add(piece, piece.kind === "root" ? piece.endMs : piece.atMs);
+    }
+    if (unsaved.evidence.length - before < evidence.length) return;
+    unsaved.evidence.length = before;
+    unsaved.arrivals.push(arrival);
   }
 
   /** Takes a piece with no trace id that was matched to it. */
@@ -103,13 +107,13 @@ export class OpenCall {
       this.#dropped += 1;
       return;
     }
-    yield* this.blocks.loadFor([piece]);
+    yield* this.blocks.loadFor(piece);
     if (this.#addMatched(piece)) this.#unsaved.add(piece, this.blocks.timeOf(piece));
   }
 
   /** Gives up an event or a log line that has proved not to be its own. */
   *release(piece: Bindable): Reading<void> {
-    yield* this.blocks.loadFor([piece]);
+    yield* this.blocks.loadFor(piece);
     this.blocks.remove(piece);
     this.matched = this.matched.filter((other) => other !== piece);
     this.#unsaved.move(piece, this.blocks.timeOf(piece));
@@ -138,25 +142,22 @@ export class OpenCall {
   /** Judges what has changed, and tells what is ready. `mayClose` is false to keep it open. */
   *publish(clock: Clock, mayClose: boolean): Reading<CallNews> {
     const { call, blocks, grace } = this;
-    grace.endThrough(clock.graceEndedThrough);
-    const isWaiting = grace.nextPosition !== Infinity;
-    const isIdle = !isWaiting && this.lastArrivedAtMs <= clock.idleIfQuietSinceMs;
-    const isOver = isIdle || (!isWaiting && call.root !== null);
-
     const labels = callVerdict(call, blocks.carry, blocks.connection);
     if (hasOtherLabels(this.#published.call, labels)) blocks.makeStale(-Infinity);
     if (this.#heldFromMs !== Infinity) blocks.needFrom(this.#heldFromMs);
     const judged = yield* blocks.judge();
 
     const own = { ...NO_VERDICTS, calls: [callVerdict(call, blocks.carry, blocks.connection)] };
-    const isReady = grace.readiness(judged, this.hasEnded ? call.root?.endMs : undefined);
+    const isReady = grace.readiness(judged, call.root, clock);
+    const isIdle = this.lastArrivedAtMs <= clock.idleIfQuietSinceMs;
+    const isOver = grace.nextPosition === Infinity && (isIdle || call.root !== null);
     const publication = this.#published.update(
       call.hasVoiceSpans ? [own, ...judged.map(({ verdicts }) => verdicts)] : [],
       (atMs) => blocks.blockAt(atMs).judged !== null,
       isOver ? () => true : isReady,
     );
     const revision = this.#unsaved.with(publication, call.lastMs);
-    this.#unsaved = new Unsaved();
+    this.#changes = null;
     this.#heldFromMs = publication.heldFromMs;
     if (revision) this.#revisionCount += 1;
 
@@ -178,6 +179,11 @@ export class OpenCall {
   leaveMemory(): void {
     this.blocks.forgetAll();
     this.#forgetVerdicts();
+  }
+
+  get #unsaved(): Unsaved {
+    this.#changes ??= new Unsaved();
+    return this.#changes;
   }
 
   #forgetVerdicts(): void {
@@ -231,10 +237,16 @@ export class OpenCall {
     const { conversationId, traceId } = this.call.origin;
     const steps = yield* readHistory({ conversationId, traceId, fromMs, toMs });
     this.#published.restore(steps, (atMs) => atMs >= fromMs && atMs < toMs);
-    const isStored = (piece: Evidence): boolean =>
-      piece.kind === "caller-report"
-        ? !isOpening(piece) && isOf(piece, this.blocks.connection)
-        : piece.kind !== "root" && ownTraceId(piece) !== null;
-    return [...steps.flatMap(({ evidence }) => evidence.filter(isStored)), ...this.matched];
+    const evidence: Evidence[] = [...this.matched];
+    for (const step of steps) {
+      for (const piece of step.evidence) {
+        const isOnlyStored =
+          piece.kind === "caller-report"
+            ? !isOpening(piece) && isOf(piece, this.blocks.connection)
+            : piece.kind !== "root" && ownTraceId(piece) !== null;
+        if (isOnlyStored) evidence.push(piece);
+      }
+    }
+    return evidence;
   }
 }

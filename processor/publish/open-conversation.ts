@@ -120,9 +120,15 @@ export class OpenConversation {
       const open =
         this.#find(arrival.traceId) ??
         this.#add(new OpenCall(evidence[0] as Dated<Evidence>, this.#rules));
-      yield* open.receive(arrival, evidence, clock);
+      for (const piece of evidence)
+        if (!open.blocks.isInMemory(piece)) yield* open.blocks.loadFor(piece);
+      open.receive(arrival, evidence, clock);
     }
-    yield* this.#match(untraced, clock);
+    const hasUntraced =
+      untraced.length > 0 ||
+      this.#unmatched ||
+      this.#calls.some(({ matched }) => matched.length > 0);
+    if (hasUntraced) yield* this.#match(untraced, clock);
 
     const agent =
       this.#voiceCalls.at(-1)?.call.origin.agent ??
@@ -226,8 +232,6 @@ export class OpenConversation {
         loose.push(piece);
       }
     }
-    if (loose.length + unmatched.length === 0 && calls.every(({ matched }) => matched.length === 0))
-      return;
 
     // The events go first, since they have a part in where the first block ends.
     const found = new Set<Bindable>();
@@ -250,7 +254,8 @@ export class OpenConversation {
       const owner = ownerOf(piece);
       if (!owner) continue;
       owner.lastArrivedAtMs = Math.max(owner.lastArrivedAtMs, arrival.arrivedAtMs);
-      if (arrival.position > clock.graceEndedThrough) owner.grace.add(piece, arrival.position);
+      if (arrival.position > clock.graceEndedThrough)
+        owner.grace.add(piece, arrival.position, false, []);
     }
   }
 

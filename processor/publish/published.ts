@@ -36,8 +36,11 @@ const NONE: readonly never[] = [];
 
 /** What has been told of one call, for the blocks that are in memory, and what that replaced. */
 export class Published {
-  /** By id, which no two of a call's verdicts share. */
-  readonly #entries = new Map<string, Entry>();
+  /**
+   * By id, which no two of a call's verdicts share. It is replaced rather than refilled: an old map's
+   * outgrown tables have the garbage collector keep all that they once held.
+   */
+  #entries = new Map<string, Entry>();
   #updates = 0;
 
   get call(): CallVerdict | undefined {
@@ -63,16 +66,21 @@ export class Published {
       for (const section of SECTIONS)
         for (const verdict of verdicts[section]) stored.#put(section, verdict);
     }
-    for (const [id, entry] of stored.#entries) {
-      if (isWanted(entry.verdict.at_ms) && !this.#entries.has(id)) this.#entries.set(id, entry);
-    }
+    const entries = stored.#entries;
+    for (const { verdict } of entries.values())
+      if (!isWanted(verdict.at_ms)) entries.delete(verdict.id);
+    for (const entry of this.#entries.values()) entries.set(entry.verdict.id, entry);
+    this.#entries = entries;
   }
 
   /** The call's own verdict always stays. */
   forget(isKept: (atMs: number) => boolean): void {
-    for (const [id, { section, verdict }] of this.#entries) {
-      if (section !== "calls" && !isKept(verdict.at_ms)) this.#entries.delete(id);
+    const kept = new Map<string, Entry>();
+    for (const entry of this.#entries.values()) {
+      if (entry.section === "calls" || isKept(entry.verdict.at_ms))
+        kept.set(entry.verdict.id, entry);
     }
+    this.#entries = kept;
   }
 
   /** Brings up to date the times that were judged, as far as their verdicts are ready to be told. */
@@ -201,7 +209,9 @@ export function isEqual(value: unknown, old: unknown): boolean {
   if (typeof old !== "object" || old === null) return false;
   if (Array.isArray(value)) {
     const list = old as unknown[];
-    return value.length === list.length && value.every((item, at) => isEqual(item, list[at]));
+    if (value.length !== list.length) return false;
+    for (let at = 0; at < list.length; at++) if (!isEqual(value[at], list[at])) return false;
+    return true;
   }
   for (const key in value) {
     if (!isEqual(value[key as keyof object], old[key as keyof object])) return false;

@@ -28,11 +28,16 @@ const MS = "DOUBLE PRECISION";
 const FOUND_CALLS = `SELECT asked, trace_id, ${OUTLINE_COLUMNS} FROM wanted CROSS JOIN calls
   WHERE conversation = of_conversation`;
 
+/** A call that was set aside before it had any range is none of the latest. */
+const LATEST_FROM_MS = `(SELECT from_ms FROM calls
+  WHERE conversation = conversations.id AND from_ms <= to_ms AND trace_id <> ''
+  ORDER BY from_ms DESC LIMIT 1 OFFSET ${LATEST_CALLS - 1})`;
+
 export async function readCalls(
   database: Database,
   queries: readonly CallsQuery[],
 ): Promise<StoredCall[][]> {
-  const conversations = await splitConversations(database, queries);
+  const conversations = await splitConversations(database, queries, LATEST_FROM_MS);
   if (conversations.size === 0) return queries.map(() => []);
   const found = byFirstColumn(await database.read(findCalls(queries, conversations)));
   return queries.map((_query, asked) => {
@@ -126,22 +131,17 @@ function* findRevisions(
 async function splitConversations(
   database: Database,
   queries: readonly { conversationId: string }[],
+  latestFromMs = "NULL",
 ): Promise<Conversations> {
   if (queries.length === 0) return new Map();
   const rows = await database.read(
     query<Conversation>(
-      `SELECT name, id, ${IS_UNSPLIT}, (
-         SELECT from_ms FROM calls
-         WHERE conversation = conversations.id AND from_ms < ? AND trace_id <> ''
-         ORDER BY from_ms DESC LIMIT 1 OFFSET ${LATEST_CALLS - 1}
-       ) FROM conversations WHERE name IN ?`,
-      // A call that was set aside before it had any range is none of the latest.
-      Infinity,
+      `SELECT name, id, ${IS_UNSPLIT}, ${latestFromMs} FROM conversations WHERE name IN ?`,
       queries.map(({ conversationId }) => conversationId),
     ),
   );
   const unsplit = rows.filter(([, , isUnsplit]) => isUnsplit === 1).map(([name]) => name);
   if (unsplit.length === 0) return new Map(rows.map((row) => [row[0], row]));
   await database.write(lockConversations(unsplit, database.engine));
-  return splitConversations(database, queries);
+  return splitConversations(database, queries, latestFromMs);
 }
