@@ -38,14 +38,17 @@ export class Conversation {
   constructor(readonly id: string) {}
 
   /**
-   * Judging takes in all that has arrived. So when that evidence's own grace ends there is nothing
-   * left to do, unless a verdict may have been waiting for it.
+   * Whether the end of an entry's grace leaves something to do. Judging takes in all that has arrived,
+   * so it often does not.
    */
   isDue(position: number): boolean {
-    return (
-      Math.min(this.inbox[0]?.position ?? Infinity, this.state?.nextPosition ?? Infinity) <=
-      position
-    );
+    if ((this.state?.nextPosition ?? Infinity) <= position) return true;
+    return this.inbox.some((one) => one.position <= position && !one.packed.canWait);
+  }
+
+  /** Whether some of its evidence up to there is still only in the journal. */
+  isUnstored(position: number): boolean {
+    return (this.inbox[0]?.position ?? Infinity) <= position;
   }
 
   /** Judges it into the round. A call that breaks is set aside, and stops no other. */

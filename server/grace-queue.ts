@@ -31,9 +31,9 @@ export class GraceQueue<Entry extends Arrival> {
     return nowMs >= this.#liveFromMs ? nowMs : this.#lastArrivalMs;
   }
 
-  /** How long the oldest entry has waited beyond its grace. */
-  get lagMs(): number {
-    const oldest = this.#entries[0];
+  /** How long the entry at this place has waited beyond its grace. */
+  lagMsOf(place: number): number {
+    const oldest = this.#entries[place];
     if (!oldest) return 0;
     const isLive = this.#liveFromMs !== Infinity;
     const fromMs = isLive ? Math.max(oldest.arrivedAtMs, this.#openedAtMs) : oldest.arrivedAtMs;

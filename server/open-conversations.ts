@@ -8,7 +8,7 @@ import { Conversation, PackedArrival } from "./conversation.js";
 export const IDLE_MS = 300_000;
 
 /** Past either of these, a conversation's last turns are read back for each new one. */
-export const MAX_CONVERSATIONS_IN_MEMORY = 5000;
+export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
 export const MAX_EVIDENCE_IN_MEMORY = 100_000;
 
 /** Past this, nothing at all is kept of a short call, and it is read back whole. */
@@ -17,9 +17,11 @@ const MAX_OUTLINED = 30_000;
 /** Past this, the quietest are closed early. One that goes on is opened again. */
 export const MAX_OPEN_CONVERSATIONS = 200_000;
 
+const ORDER_MS = 10_000;
+
 /** The conversations of one partition that are in progress, within a bounded memory. */
 export class OpenConversations {
-  /** The quietest first. */
+  /** The quietest first, to within `ORDER_MS`. */
   readonly #open = new Map<string, Conversation>();
   /** How many pieces each of those in memory holds. */
   readonly #sizes = new Map<Conversation, number>();
@@ -31,9 +33,16 @@ export class OpenConversations {
 
   /** Notes that a conversation was heard from, with `packed` if that is why. */
   touch(id: string, position: number, arrivedAtMs: number, packed?: PackedEvidence): Conversation {
-    const conversation = this.#open.get(id) ?? new Conversation(id);
-    if (conversation.lastPosition !== -1) this.#open.delete(id);
-    this.#open.set(id, conversation);
+    const known = this.#open.get(id);
+    const conversation = known ?? new Conversation(id);
+    // To move it to the end costs more than the rest, and the order need not be exact.
+    if (
+      !known ||
+      Math.floor(arrivedAtMs / ORDER_MS) !== Math.floor(known.lastArrivedAtMs / ORDER_MS)
+    ) {
+      if (known) this.#open.delete(id);
+      this.#open.set(id, conversation);
+    }
     conversation.lastPosition = position;
     conversation.lastArrivedAtMs = arrivedAtMs;
     if (packed) conversation.inbox.push(new PackedArrival(packed, position, arrivedAtMs));

@@ -57,6 +57,8 @@ export class PartitionJudge implements PartitionReader {
   /** While a round is under way, how many conversations were open when it began. */
   #openBeforeRound = 0;
   #entriesRead = 0;
+  /** These two count the entries whose grace has been seen to end, and those wholly in the store. */
+  #entriesDue = 0;
   #entriesStored = 0;
   #waitingCount = 0;
 
@@ -72,7 +74,7 @@ export class PartitionJudge implements PartitionReader {
   }
 
   get lagMs(): number {
-    return this.#queue.lagMs;
+    return this.#queue.lagMsOf(this.#entriesDue - this.#entriesStored);
   }
 
   /** Those that a round has closed still count until it commits, so zero means that all is stored. */
@@ -100,7 +102,7 @@ export class PartitionJudge implements PartitionReader {
       await rest(TICK_MS, signal);
     }
     this.#queue.setAtHead(atHead);
-    if (this.#queue.lagMs <= MAX_LAG_MS) return;
+    if (this.lagMs <= MAX_LAG_MS) return;
     // While the journal is kept waiting, the clock says nothing about what is still unread.
     this.#queue.setAtHead(false);
     await this.#judgeDue(GATHER_MS);
@@ -141,25 +143,29 @@ export class PartitionJudge implements PartitionReader {
     return this.#work;
   }
 
-  /** Judges the conversations whose grace ended `agoMs` ago. True if it had to leave some. */
+  /** Judges the conversations whose grace ended `agoMs` ago. False if there were none. */
   async #judgeRound(agoMs: number): Promise<boolean> {
     const { settings, now } = this.#context;
     const due = this.#queue.pastGrace(agoMs);
-    const taken: Waiting[] = [];
     const conversations = new Set<Conversation>();
     let size = 0;
-    for (const entry of due) {
-      if (conversations.size >= MAX_CONVERSATIONS_PER_ROUND || size >= MAX_EVIDENCE_PER_ROUND)
-        break;
-      taken.push(entry);
-      size += entry.size;
-      for (const one of entry.conversations) if (one.isDue(entry.number)) conversations.add(one);
+    const isFull = () =>
+      conversations.size >= MAX_CONVERSATIONS_PER_ROUND || size >= MAX_EVIDENCE_PER_ROUND;
+    for (const { number, conversations: own } of this.#queue.pastGrace(agoMs + settings.graceMs)) {
+      if (number > this.#entriesDue || isFull()) break;
+      for (const one of own) if (one.isUnstored(number)) conversations.add(one);
     }
-    const through = this.#entriesStored + taken.length;
+    let through = this.#entriesDue;
+    for (const entry of due.slice(through - this.#entriesStored)) {
+      if (isFull()) break;
+      through = entry.number;
+      size += entry.size;
+      for (const one of entry.conversations) if (one.isDue(through)) conversations.add(one);
+    }
     const quietSinceMs = this.#queue.clockMs - IDLE_MS - settings.graceMs;
     const room = Math.max(0, MAX_CONVERSATIONS_PER_ROUND - conversations.size);
     const idle = new Set(this.#conversations.idle(quietSinceMs, through, room));
-    if (taken.length === 0 && idle.size === 0) return false;
+    if (through === this.#entriesDue && conversations.size + idle.size === 0) return false;
 
     const round = new Round(this.#context);
     const graceEndedThrough =
@@ -178,16 +184,27 @@ export class PartitionJudge implements PartitionReader {
       });
       if (this.#closing.signal.aborted) return false;
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
-      if (this.#queue.lagMs <= MAX_LAG_MS) await nextTurn();
+      if (this.lagMs <= MAX_LAG_MS) await nextTurn();
     }
+    await this.#commit(round, due, through);
+    return true;
+  }
+
+  /** The journal lets go of the entries up to `through`, as far as all their evidence is stored. */
+  async #commit(round: Round, due: readonly Waiting[], through: number): Promise<void> {
+    const count = due.findIndex(
+      ({ number, conversations }) =>
+        number > through || conversations.some((one) => one.isUnstored(number)),
+    );
+    const stored = due.slice(0, count < 0 ? undefined : count);
     await this.#persist(async () => {
-      this.#cursor = await round.commit(this.#cursor, (taken.at(-1) ?? this.#cursor).position);
-      this.#queue.drop(taken.length);
-      this.#entriesStored = through;
-      for (const entry of taken) this.#waitingCount -= entry.conversations.length;
+      this.#cursor = await round.commit(this.#cursor, (stored.at(-1) ?? this.#cursor).position);
+      this.#queue.drop(stored.length);
+      this.#entriesDue = through;
+      this.#entriesStored += stored.length;
+      for (const entry of stored) this.#waitingCount -= entry.conversations.length;
       this.#openBeforeRound = 0;
     });
-    return taken.length < due.length || idle.size >= room;
   }
 
   *#judge(conversation: Conversation, round: Round, clock: Clock): Reading<void> {

@@ -67,6 +67,8 @@ export interface JournalEntry {
 export interface PackedEvidence extends CallKey {
   /** How many pieces there are. */
   readonly size: number;
+  /** All of them `canWaitForTurn`. */
+  readonly canWait: boolean;
   unpack(): Evidence[];
 }
 
@@ -105,6 +107,8 @@ export interface CallUpdate extends CallKey {
   readonly revision: NewRevision | null;
   /** Null when it is as stored, and the call's own verdict is too. The first update always has it. */
   readonly outline: CallOutline | null;
+  /** It was open, and still is. Saying so only saves time. */
+  readonly isOpen?: boolean;
   /** It could not be read or judged. The next update without this takes the mark off. */
   readonly isSetAside?: boolean;
   /** For a call that has closed, all its standing verdicts. It only saves time. */

@@ -96,6 +96,16 @@ export class Grace {
   }
 }
 
+/**
+ * The parts of a turn are exported before it, and tell nothing until it comes. They are judged with
+ * it, or after a second grace if it has not come, which spares most turns a judging.
+ */
+export function canWaitForTurn(piece: Evidence): boolean {
+  const { kind } = piece;
+  if (kind === "work") return piece.operation === "model";
+  return kind === "input" || kind === "synthesis" || kind === "transmission";
+}
+
 function roleOf(piece: Evidence, confirmTools: readonly string[]): Waiting["role"] | undefined {
   const { kind } = piece;
   if (kind === "synthesis" || kind === "transmission") return "speech";

@@ -16,6 +16,7 @@ export interface CallNews extends CallKey {
   /** Null if the store has all of its evidence and verdicts already. */
   readonly revision: Unsaved | null;
   readonly publication: Publication;
+  readonly isOpen: boolean;
   /** Null if the stored one will do. */
   readonly outline: CallOutline | null;
   /** For a call that has closed after several revisions, all its verdicts, if they are at hand. */

@@ -168,7 +168,7 @@ export class OpenCall {
     if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
     const outline = this.#updateOutline(isOpen, publication.added.calls.length > 0);
     const { conversationId, traceId } = call.origin;
-    return { conversationId, traceId, revision, publication, outline, summary };
+    return { conversationId, traceId, revision, publication, isOpen, outline, summary };
   }
 
   get isOpen(): boolean {

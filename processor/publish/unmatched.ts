@@ -76,6 +76,7 @@ export class Unmatched {
       traceId: null,
       revision,
       publication,
+      isOpen: this.isOpen,
       outline,
       summary: undefined,
     };

@@ -1,4 +1,5 @@
 import { type Evidence, ownTraceId } from "../../processor/model/evidence.js";
+import { canWaitForTurn } from "../../processor/publish/grace.js";
 import type { PackedEvidence } from "../store.js";
 import { BlobReader, Bytes } from "./reader.js";
 import { writeBlobs } from "./writer.js";
@@ -14,6 +15,7 @@ export class PackedBlob implements PackedEvidence {
   readonly conversationId: string;
   readonly traceId: string | null;
   readonly size: number;
+  readonly canWait: boolean;
 
   constructor(
     pieces: readonly Evidence[],
@@ -25,6 +27,7 @@ export class PackedBlob implements PackedEvidence {
     this.conversationId = first.origin.conversationId;
     this.traceId = ownTraceId(first);
     this.size = pieces.length;
+    this.canWait = pieces.every(canWaitForTurn);
   }
 
   unpack(): Evidence[] {

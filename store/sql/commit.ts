@@ -40,6 +40,8 @@ interface EncodedUpdate extends Pick<CallUpdate, "conversationId" | "outline"> {
   readonly traceId: string;
   readonly atMs: number;
   readonly isSetAside: boolean;
+  /** Nothing of the call's own row has changed. */
+  readonly staysOpen: boolean;
   /** From the call's own verdict, if that has changed. */
   readonly listing: Pick<CallRow, "callId" | "atMs"> | null;
   readonly revision: { readonly range: TimeRange; readonly body: Buffer } | null;
@@ -82,6 +84,7 @@ function encodeUpdate(update: CallUpdate, now: () => number): EncodedUpdate {
     outline: update.outline && { ...update.outline, range: { ...update.outline.range } },
     atMs: revision?.judgedAtMs ?? now(),
     isSetAside: update.isSetAside ?? false,
+    staysOpen: Boolean(update.isOpen && !update.outline && !call) && update.findings.length === 0,
     listing: call ? { callId: call.call_id, atMs: call.at_ms } : withdrawal,
     revision: revision && { range: { ...revision.range }, body: encodeRevision(revision) },
     summary: summary ? encodeSummary(summary) : null,
@@ -116,8 +119,9 @@ function* applyCommit(
     const conversation = known.get(update.conversationId) ?? added.get(update.conversationId);
     return [[conversation as number, update.traceId], update];
   });
-  const ofKnown = updates.filter(([, update]) => known.has(update.conversationId));
-  yield* saveCalls(updates, yield* readCallRows(ofKnown.map(([key]) => key)));
+  const ofCalls = updates.filter(([, update]) => !update.staysOpen);
+  const ofKnown = ofCalls.filter(([, update]) => known.has(update.conversationId));
+  yield* saveCalls(ofCalls, yield* readCallRows(ofKnown.map(([key]) => key)));
   yield* saveRevisions(updates);
   yield* saveUnbound(updates);
   yield* saveFindings(updates);

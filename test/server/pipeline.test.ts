@@ -160,7 +160,7 @@ describe("the grace", () => {
     const due = () => queue.pastGrace().map(({ arrivedAtMs }) => arrivedAtMs);
     clock.nowMs = 1_000_000;
     for (const arrivedAtMs of [1000, 5000, 11_000]) queue.push({ arrivedAtMs });
-    expect([due(), queue.lagMs]).toEqual([[1000], 989_000]);
+    expect([due(), queue.lagMsOf(0)]).toEqual([[1000], 989_000]);
     queue.setAtHead(true, true);
     expect(due()).toEqual([1000]);
     clock.nowMs += 1000;
