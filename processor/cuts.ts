@@ -14,9 +14,8 @@ import { isConfirmedTool } from "./rules/confirmed-tools.js";
 //   ... turn 8 ───┐   input ┐ turn 9 ───┐   input ┐ turn 10
 //                           ^ the cut               ^ seen up to here
 
-/** The first is longer, since the caller's side is matched to a call by it. */
+/** The caller's side is matched to a call by its first block. The others can be one turn. */
 const TURNS_IN_FIRST_BLOCK = 8;
-const TURNS_IN_BLOCK = 4;
 
 /** A question with no reply for this many turns no longer keeps its block open. */
 const TURNS_TO_REPLY = 16;
@@ -40,7 +39,7 @@ export function findCut(
   isFirst: boolean,
   confirmTools: readonly string[],
 ): Cut | undefined {
-  const fewestTurns = isFirst ? TURNS_IN_FIRST_BLOCK : TURNS_IN_BLOCK;
+  const fewestTurns = isFirst ? TURNS_IN_FIRST_BLOCK : 1;
   let turns = 0;
   let lastTurnId = "";
   let hasInput = false;

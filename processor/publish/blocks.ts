@@ -3,13 +3,18 @@ import { draftTurns, type JudgedBlock, judgeBlock, type Rules } from "../judge-b
 import { blockOf, type Carry, FIRST_CARRY } from "../model/block.js";
 import type { Call } from "../model/call.js";
 import type { Evidence } from "../model/evidence.js";
-import { compareEvidence, countLeading, insertInOrder } from "../model/order.js";
+import { countLeading, inOrder, insertInOrder } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import type { Connection } from "../playback/connections.js";
 import { timeOfReport } from "../playback/pairing.js";
 import { isEqual } from "./published.js";
 import type { Reading, TimeRange } from "./stored.js";
+
+/** About how much of a call one late piece has read back. */
+const TURNS_READ_BACK = 8;
+/** The next turn may touch these, and must not have more read back with them. */
+const LAST_KEPT_APART = 3;
 
 /** A block of a running call. Its first few fields stay when its contents leave memory. */
 export interface KeptBlock {
@@ -183,25 +188,50 @@ export class Blocks {
 
   /** Lets go of every block but those that a change from this time on would touch. True if any went. */
   keepFrom(fromMs: number): boolean {
-    const position = this.#positionAt(fromMs);
-    const isCutOpen = fromMs <= (this.#blocks[position] as KeptBlock).seenToMs;
-    const first = this.#blocks[isCutOpen ? Math.max(position - 1, 0) : position] as KeptBlock;
-    return this.#forget((block) => block.fromMs < first.fromMs);
+    return this.#forgetBefore(this.#firstTouchedBy(fromMs));
   }
 
   forgetAll(): void {
-    this.#forget(() => true);
+    this.#forgetBefore(this.#blocks.length);
   }
 
-  #forget(test: (block: KeptBlock) => boolean): boolean {
-    const before = this.#active.size;
-    for (const block of this.#active) {
-      if (!test(block)) continue;
+  /** Forgotten blocks are joined into longer ones, which are cut again if they are read back. */
+  #forgetBefore(end: number): boolean {
+    const blocks = this.#blocks;
+    const endMs = blocks[end]?.fromMs ?? Infinity;
+    const forgotten = [...this.#active]
+      .filter(({ fromMs }) => fromMs < endMs)
+      .sort((left, right) => left.fromMs - right.fromMs);
+    for (const block of forgotten) {
       block.contents = null;
       block.judged = null;
       this.#active.delete(block);
     }
-    return this.#active.size < before;
+    const lastJoined = Math.min(end, blocks.length - LAST_KEPT_APART) - 1;
+    const firstMs = Math.min(
+      forgotten[0]?.fromMs ?? Infinity,
+      blocks[lastJoined]?.fromMs ?? Infinity,
+    );
+    for (
+      let at = Math.max(this.#positionAt(firstMs), 2), left = lastJoined - at + 1;
+      left > 0;
+      left--
+    ) {
+      const [before, block] = [blocks[at - 1], blocks[at]] as [KeptBlock, KeptBlock];
+      if (block.carry.turnNumber - before.carry.turnNumber >= TURNS_READ_BACK) at += 1;
+      else {
+        before.lacksProvider ||= block.lacksProvider;
+        blocks.splice(at, 1);
+      }
+    }
+    return forgotten.length > 0;
+  }
+
+  /** The block of a time, or an earlier one whose end evidence from then could move. */
+  #firstTouchedBy(atMs: number): number {
+    let position = this.#positionAt(atMs);
+    while (position > 0 && atMs <= (this.#blocks[position] as KeptBlock).seenToMs) position -= 1;
+    return position;
   }
 
   #positionAt(atMs: number): number {
@@ -211,10 +241,8 @@ export class Blocks {
   }
 
   #changedAt(atMs: number): void {
-    const position = this.#positionAt(atMs);
-    this.#makeStale(position);
-    if (position > 0 && atMs <= (this.#blocks[position] as KeptBlock).seenToMs)
-      this.#makeStale(position - 1);
+    const last = this.#positionAt(atMs);
+    for (let at = this.#firstTouchedBy(atMs); at <= last; at++) this.#makeStale(at);
   }
 
   #makeStale(position: number): void {
@@ -240,36 +268,39 @@ export class Blocks {
     return contents;
   }
 
-  /** Ends a block where its evidence says, which takes the next one's first turns too. */
+  /** Ends a block where its evidence says, which takes the turns after it too. */
   *#cut(position: number): Reading<Contents> {
     const blocks = this.#blocks;
     const contents = blocks[position]?.contents ?? (yield* this.#load(position));
-    for (;;) {
-      const next = blocks[position + 1];
-      const after = next && (yield* this.#load(position + 1));
-      const evidence = after ? contents.evidence.concat(after.evidence) : contents.evidence;
-      const cut = findCut(evidence, 0, position === 0, this.#rules.confirmTools);
-      if (cut?.atMs === next?.fromMs) {
-        if (cut && next) next.seenToMs = cut.seenToMs;
-        return contents;
-      }
-      if (next && after) {
-        blocks.splice(position + 1, 1);
-        this.#active.delete(next);
-        contents.evidence = evidence;
-        contents.reports = contents.reports.concat(after.reports).sort(compareEvidence);
-      }
-      if (!cut) continue;
-      const isAfter = (report: CallerReport): boolean => this.timeOf(report) >= cut.atMs;
-      const rest = {
-        evidence: evidence.splice(cut.position),
-        reports: contents.reports.filter(isAfter),
-      };
-      contents.reports = contents.reports.filter((report) => !isAfter(report));
-      blocks.splice(position + 1, 0, newBlock(cut.atMs, cut.seenToMs, rest));
-      this.#active.add(blocks[position + 1] as KeptBlock);
+    let seen = contents.evidence;
+    let cut = findCut(seen, 0, position === 0, this.#rules.confirmTools);
+    for (let ahead = position + 1; !cut && ahead < blocks.length; ahead++) {
+      seen = seen.concat((blocks[ahead]?.contents ?? (yield* this.#load(ahead))).evidence);
+      cut = findCut(seen, 0, position === 0, this.#rules.confirmTools);
+    }
+
+    const endMs = cut?.atMs ?? Infinity;
+    let next = blocks[position + 1];
+    for (; next?.contents && next.fromMs < endMs; next = blocks[position + 1]) {
+      contents.evidence = contents.evidence.concat(next.contents.evidence);
+      contents.reports = inOrder(contents.reports.concat(next.contents.reports));
+      blocks.splice(position + 1, 1);
+      this.#active.delete(next);
+    }
+    if (!cut) return contents;
+    if (next?.fromMs === endMs) {
+      next.seenToMs = cut.seenToMs;
       return contents;
     }
+    const isAfter = (report: CallerReport): boolean => this.timeOf(report) >= endMs;
+    const rest = {
+      evidence: contents.evidence.splice(cut.position),
+      reports: contents.reports.filter(isAfter),
+    };
+    contents.reports = contents.reports.filter((report) => !isAfter(report));
+    blocks.splice(position + 1, 0, newBlock(endMs, cut.seenToMs, rest));
+    this.#active.add(blocks[position + 1] as KeptBlock);
+    return contents;
   }
 }
 

@@ -1,17 +1,18 @@
 import { type SourceSeen, sourcesIn } from "../coverage.js";
 import type { Rules } from "../judge-block.js";
-import { CLOCK_SLACK_MS, ROOTLESS_REACH_MS } from "../model/call.js";
-import { type Dated, type Evidence, endOf, isDated } from "../model/evidence.js";
+import type { Dated, Evidence } from "../model/evidence.js";
 import { inOrder } from "../model/order.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/connections.js";
 import { callOfSignal, isBindable } from "../routing.js";
 import type { Bindable } from "../rules/unbound.js";
 import type { Clock } from "./grace.js";
+import { isConcerned, rangeOf, union } from "./neighbours.js";
 import type { Arrival, CallNews } from "./news.js";
 import { OpenCall } from "./open-call.js";
 import {
   ALL_TIME,
+  LATEST_CALLS,
   type Reading,
   readCalls,
   readHistory,
@@ -19,9 +20,6 @@ import {
   type TimeRange,
 } from "./stored.js";
 import { Unmatched } from "./unmatched.js";
-
-/** Evidence with no time is matched among calls that are this close to one another. */
-const UNDATED_REACH_MS = 3_600_000;
 
 export interface ConversationNews {
   readonly calls: readonly CallNews[];
@@ -179,6 +177,8 @@ export class OpenConversation {
         fromMs: this.#listedFromMs,
       });
       this.#closed = stored.filter(({ traceId }) => !this.#find(traceId));
+      // The latest few are always listed, so with fewer than that there are no others.
+      if (stored.length < LATEST_CALLS) this.#listedFromMs = -Infinity;
     }
     if (this.#closed.length === 0) return;
 
@@ -188,12 +188,8 @@ export class OpenConversation {
       ({ piece }) => piece.atMs === null && !this.#calls.some((open) => isReportOf(piece, open)),
     );
     const near = this.#calls.reduce((all, { call }) => union(all, call.range), range);
-    const isWanted = ({ traceId, isOpen, range: own, untraced: has }: StoredCall): boolean => {
-      if (isOpen || unknown.includes(traceId as string)) return true;
-      if ((hasUntraced || has !== "none") && distanceMs(own, range) <= 0) return true;
-      const mayTrade = hasUndated || (has === "undated" && unknown.length > 0);
-      return mayTrade && (near.fromMs > near.toMs || distanceMs(own, near) <= UNDATED_REACH_MS);
-    };
+    const isWanted = (stored: StoredCall): boolean =>
+      isConcerned(stored, { traceIds: unknown, range, near, hasUntraced, hasUndated });
     const wanted = this.#closed.filter(
       (stored) =>
         stored.traceId !== null && !this.#setAside.includes(stored.traceId) && isWanted(stored),
@@ -312,27 +308,4 @@ export class OpenConversation {
 
 function isReportOf(piece: Bindable, { blocks }: OpenCall): boolean {
   return piece.kind === "caller-report" && isOf(piece, blocks.connection);
-}
-
-/** The times at which new evidence can change which call an event belongs to. */
-function rangeOf(unpacked: readonly Evidence[][]): TimeRange {
-  let fromMs = Infinity;
-  let toMs = -Infinity;
-  for (const evidence of unpacked) {
-    for (const piece of evidence) {
-      if (!isDated(piece) || piece.kind === "heartbeat") continue;
-      fromMs = Math.min(fromMs, piece.atMs - CLOCK_SLACK_MS);
-      toMs = Math.max(toMs, endOf(piece) + ROOTLESS_REACH_MS);
-    }
-  }
-  return { fromMs, toMs };
-}
-
-function union(left: TimeRange, right: TimeRange): TimeRange {
-  return { fromMs: Math.min(left.fromMs, right.fromMs), toMs: Math.max(left.toMs, right.toMs) };
-}
-
-/** Zero or less where they meet. */
-function distanceMs(left: TimeRange, right: TimeRange): number {
-  return Math.max(left.fromMs - right.toMs, right.fromMs - left.toMs);
 }

@@ -20,7 +20,7 @@ import { IS_UNSPLIT, lockConversations } from "./unsplit.js";
 // What the judge reads back. Each condition here has an index that leads straight to its rows, and
 // `+ 0` keeps the planner from choosing another.
 
-type Conversation = [name: string, id: number, isUnsplit: number, latestFromMs: number | null];
+type Conversation = [name: string, id: number, isUnsplit: number, latestToMs: number | null];
 type Conversations = ReadonlyMap<string, Conversation>;
 type FoundCall = [asked: number, traceId: string, ...OutlineRow];
 
@@ -28,16 +28,16 @@ const MS = "DOUBLE PRECISION";
 const FOUND_CALLS = `SELECT asked, trace_id, ${OUTLINE_COLUMNS} FROM wanted CROSS JOIN calls
   WHERE conversation = of_conversation`;
 
-/** A call that was set aside before it had any range is none of the latest. */
-const LATEST_FROM_MS = `(SELECT from_ms FROM calls
-  WHERE conversation = conversations.id AND from_ms <= to_ms AND trace_id <> ''
-  ORDER BY from_ms DESC LIMIT 1 OFFSET ${LATEST_CALLS - 1})`;
+/** How far the earliest of the latest calls reaches. One that was set aside with no range is none. */
+const LATEST_TO_MS = `(SELECT to_ms FROM calls
+  WHERE conversation = conversations.id AND to_ms >= from_ms AND trace_id <> ''
+  ORDER BY to_ms DESC LIMIT 1 OFFSET ${LATEST_CALLS - 1})`;
 
 export async function readCalls(
   database: Database,
   queries: readonly CallsQuery[],
 ): Promise<StoredCall[][]> {
-  const conversations = await splitConversations(database, queries, LATEST_FROM_MS);
+  const conversations = await splitConversations(database, queries, LATEST_TO_MS);
   if (conversations.size === 0) return queries.map(() => []);
   const found = byFirstColumn(await database.read(findCalls(queries, conversations)));
   return queries.map((_query, asked) => {
@@ -55,11 +55,11 @@ function* findCalls(
 ): Work<FoundCall[]> {
   const [named, recent]: [Row[], Row[]] = [[], []];
   for (const [asked, { conversationId, traceIds, fromMs }] of queries.entries()) {
-    const [, id, , latestFromMs = null] = conversations.get(conversationId) ?? [];
+    const [, id, , latestToMs = null] = conversations.get(conversationId) ?? [];
     if (id === undefined) continue;
-    recent.push([asked, id, fromMs, latestFromMs ?? -Infinity]);
+    recent.push([asked, id, Math.min(fromMs, latestToMs ?? -Infinity)]);
     // With so few calls, all are among the latest.
-    for (const traceId of latestFromMs === null ? [] : [NO_CALL, ...traceIds]) {
+    for (const traceId of latestToMs === null ? [] : [NO_CALL, ...traceIds]) {
       named.push([asked, id, traceId]);
     }
   }
@@ -69,11 +69,10 @@ function* findCalls(
     `${FOUND_CALLS} AND trace_id = of_trace`,
   );
   const byTime = yield* queryEach<FoundCall>(
-    { asked: "BIGINT", of_conversation: "BIGINT", reach_ms: MS, latest_from_ms: MS },
+    { asked: "BIGINT", of_conversation: "BIGINT", reach_ms: MS },
     recent,
-    `${FOUND_CALLS} AND from_ms >= latest_from_ms
-     UNION ALL ${FOUND_CALLS} AND to_ms >= reach_ms AND from_ms + 0 < latest_from_ms
-     UNION ALL ${FOUND_CALLS} AND is_open = 1 AND from_ms + 0 < latest_from_ms`,
+    `${FOUND_CALLS} AND to_ms >= reach_ms
+     UNION ALL ${FOUND_CALLS} AND is_open = 1 AND to_ms + 0 < reach_ms`,
   );
   return byName.concat(byTime);
 }
@@ -131,17 +130,17 @@ function* findRevisions(
 async function splitConversations(
   database: Database,
   queries: readonly { conversationId: string }[],
-  latestFromMs = "NULL",
+  latestToMs = "NULL",
 ): Promise<Conversations> {
   if (queries.length === 0) return new Map();
   const rows = await database.read(
     query<Conversation>(
-      `SELECT name, id, ${IS_UNSPLIT}, ${latestFromMs} FROM conversations WHERE name IN ?`,
+      `SELECT name, id, ${IS_UNSPLIT}, ${latestToMs} FROM conversations WHERE name IN ?`,
       queries.map(({ conversationId }) => conversationId),
     ),
   );
   const unsplit = rows.filter(([, , isUnsplit]) => isUnsplit === 1).map(([name]) => name);
   if (unsplit.length === 0) return new Map(rows.map((row) => [row[0], row]));
   await database.write(lockConversations(unsplit, database.engine));
-  return splitConversations(database, queries, latestFromMs);
+  return splitConversations(database, queries, latestToMs);
 }

@@ -144,7 +144,6 @@ function byCall(engine: Engine): string {
     -- it has seen the call to have a confirmation finding.
     ALTER TABLE calls ADD COLUMN since_ms DOUBLE PRECISION;
     ALTER TABLE calls ADD COLUMN is_kept INTEGER;
-    CREATE INDEX calls_from ON calls (conversation, from_ms) WHERE from_ms IS NOT NULL;
     CREATE INDEX calls_to ON calls (conversation, to_ms) WHERE to_ms IS NOT NULL;
     -- Unless this holds all that is asked for, SQLite reads each of a conversation's calls instead.
     CREATE INDEX calls_open ON calls (conversation, is_open, from_ms, to_ms, untraced)

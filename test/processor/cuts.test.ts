@@ -21,8 +21,8 @@ function cutsOf({ evidence }: CallScript, confirmTools: string[] = []) {
 }
 
 describe("a call is cut", () => {
-  it("at an input, after eight turns and then every four, once two more turns have come", () => {
-    expect([cutsOf(call()), cutsOf(call(8)), cutsOf(call(9))]).toEqual([[80, 120, 160], [], [80]]);
+  it("at an input, after eight turns and then after each, once two more turns have come", () => {
+    expect([cutsOf(call(11)), cutsOf(call(8)), cutsOf(call(9))]).toEqual([[80, 90, 100], [], [80]]);
   });
 
   it.each<[string, (script: CallScript) => CallScript, number]>([

@@ -1,0 +1,52 @@
+import { CLOCK_SLACK_MS, ROOTLESS_REACH_MS } from "../model/call.js";
+import { type Evidence, endOf, isDated } from "../model/evidence.js";
+import type { StoredCall, TimeRange } from "./stored.js";
+
+// Which of a conversation's stored calls new evidence can concern. The rest are never read.
+
+/** Evidence with no time is matched among calls that are this close to one another. */
+const UNDATED_REACH_MS = 3_600_000;
+
+interface NewEvidence {
+  /** Its trace ids that no open call has. */
+  readonly traceIds: readonly string[];
+  readonly range: TimeRange;
+  /** The same, with the open calls' ranges. It is empty if there is no time to go by. */
+  readonly near: TimeRange;
+  /** It, or an open call, has a piece with no trace id. */
+  readonly hasUntraced: boolean;
+  /** It has a piece with no time, which no open call is known to own. */
+  readonly hasUndated: boolean;
+}
+
+/** A closed call is concerned by its own spans, and by any piece that could move to it or from it. */
+export function isConcerned(call: StoredCall, evidence: NewEvidence): boolean {
+  const { traceIds, range, near, hasUntraced, hasUndated } = evidence;
+  if (call.isOpen || traceIds.some((traceId) => traceId === call.traceId)) return true;
+  if ((hasUntraced || call.untraced !== "none") && distanceMs(call.range, range) <= 0) return true;
+  const canMove = hasUndated || (call.untraced === "undated" && traceIds.length > 0);
+  return canMove && (near.fromMs > near.toMs || distanceMs(call.range, near) <= UNDATED_REACH_MS);
+}
+
+/** The times at which new evidence can change which call an event belongs to. */
+export function rangeOf(unpacked: readonly Evidence[][]): TimeRange {
+  let fromMs = Infinity;
+  let toMs = -Infinity;
+  for (const evidence of unpacked) {
+    for (const piece of evidence) {
+      if (!isDated(piece) || piece.kind === "heartbeat") continue;
+      fromMs = Math.min(fromMs, piece.atMs - CLOCK_SLACK_MS);
+      toMs = Math.max(toMs, endOf(piece) + ROOTLESS_REACH_MS);
+    }
+  }
+  return { fromMs, toMs };
+}
+
+export function union(left: TimeRange, right: TimeRange): TimeRange {
+  return { fromMs: Math.min(left.fromMs, right.fromMs), toMs: Math.max(left.toMs, right.toMs) };
+}
+
+/** Zero or less where they meet. */
+function distanceMs(left: TimeRange, right: TimeRange): number {
+  return Math.max(left.fromMs - right.toMs, right.fromMs - left.toMs);
+}
