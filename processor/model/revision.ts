@@ -44,21 +44,19 @@ export function currentVerdicts(
   if (revisions.length === 1 && revisions[0]) return revisions[0].verdicts;
   return bySection(
     <Name extends Section>(section: Name) =>
-      replay(revisions, section).standing as unknown as Verdicts[Name],
+      replay(revisions, section) as unknown as Verdicts[Name],
   );
 }
 
-/** Plays back one section of a history. What was revised or withdrawn comes oldest first. */
-export function replay(
+function replay(
   revisions: readonly Pick<Revision, "verdicts" | "withdrawn">[],
   section: Section,
-): { standing: Verdict[]; replaced: Verdict[] } {
+): Verdict[] {
   // Building each verdict's key took most of the time, and an id is nearly always enough.
   const byId = new Map<string, Verdict[]>();
-  const replaced: Verdict[] = [];
   const remove = (namesakes: Verdict[], traceId: string): void => {
     const position = namesakes.findIndex(({ trace_id }) => (trace_id ?? "") === traceId);
-    if (position >= 0) replaced.push(...namesakes.splice(position, 1));
+    if (position >= 0) namesakes.splice(position, 1);
   };
   for (const { verdicts, withdrawn } of revisions) {
     for (const key of withdrawn) {
@@ -75,5 +73,5 @@ export function replay(
   }
   const standing: Verdict[] = [];
   for (const namesakes of byId.values()) for (const verdict of namesakes) standing.push(verdict);
-  return { standing: sortIfNeeded(standing, byTime), replaced };
+  return sortIfNeeded(standing, byTime);
 }

@@ -31,7 +31,7 @@ export interface KeptBlock {
 }
 
 interface Contents {
-  /** Both in order. */
+  /** Both are in order. */
   evidence: Evidence[];
   reports: CallerReport[];
 }

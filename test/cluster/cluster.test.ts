@@ -99,6 +99,21 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
     },
   });
 
+  it("goes on judging, and counts nothing twice, while its calls are judged again", async () => {
+    const cluster = await newCluster(programs);
+    const nodes = await cluster.startNodes(2);
+    const calls = someCalls(40, 14);
+    await scatter(nodes, calls.slice(0, 20));
+    await expectTurns(nodes, calls.slice(0, 20));
+    await scatter(nodes, calls.slice(20), 0, 0.5);
+    expect(await deadair(["rejudge", "--postgres", cluster.url])).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/again: [2-4]\d\n/),
+    });
+    await scatter(nodes, calls.slice(20), 0.5, 1);
+    await expectAudited(nodes, calls);
+  });
+
   it("serves all of a database that 0fa9d98 wrote, and finishes what it left", async () => {
     const cluster = await newCluster(programs);
     await restoreOldDatabase(cluster.url);
