@@ -35,7 +35,16 @@ export class Conversation {
   /** The calls that broke since it was opened, and the errors. Their evidence is only stored. */
   #setAside: readonly (readonly [traceId: string | null, error: unknown])[] = NONE;
 
-  constructor(readonly id: string) {}
+  /** `leftOut` are calls that must not be touched. */
+  constructor(
+    readonly id: string,
+    readonly leftOut: readonly (string | null)[] = NONE,
+  ) {}
+
+  /** Until it is idle, such a call is not read and tried again for each arrival. */
+  get hasCallSetAside(): boolean {
+    return this.#setAside.length > 0;
+  }
 
   /**
    * Whether the end of an entry's grace leaves something to do. Judging takes in all that has arrived,
@@ -56,11 +65,12 @@ export class Conversation {
     const { id, inbox } = this;
     this.inbox = [];
     const brokenBefore = this.#setAside.length;
-    for (;;) {
+    for (let failed: OpenConversation | undefined; ; ) {
       const broken = this.#setAside.map(([traceId]) => traceId);
       const arrivals =
         broken.length > 0 ? inbox.filter(({ traceId }) => !broken.includes(traceId)) : inbox;
-      const state = this.state ?? new OpenConversation(id, round.rules, broken);
+      const state =
+        this.state ?? new OpenConversation(id, round.rules, [...broken, ...this.leftOut], failed);
       try {
         round.add(yield* state.judge(arrivals, clock, again), again);
         this.state = state;
@@ -68,6 +78,7 @@ export class Conversation {
       } catch (error) {
         // Nothing of the attempt has reached the round, so the rest can start again from the store.
         this.state = null;
+        failed = state;
         const culprit = state.current ?? null;
         const blamed = broken.includes(culprit) ? arrivals[0]?.traceId : culprit;
         if (blamed === undefined) break;
@@ -82,5 +93,6 @@ export class Conversation {
         at >= brokenBefore ? { error } : null,
       );
     }
+    if (clock.idleIfQuietSinceMs === Infinity) this.#setAside = NONE;
   }
 }

@@ -72,7 +72,8 @@ export class OpenConversations {
     this.#totalSize -= this.#sizes.get(conversation) ?? 0;
     this.#sizes.delete(conversation);
     if (!state?.isOpen) {
-      if (conversation.inbox.length === 0) this.#open.delete(conversation.id);
+      if (conversation.inbox.length === 0 && !conversation.hasCallSetAside)
+        this.#open.delete(conversation.id);
       // Even a dead object, being old, would have the collector keep all that it points to.
       conversation.state = null;
     } else if (

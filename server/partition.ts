@@ -95,12 +95,8 @@ export class PartitionJudge implements PartitionReader {
       this.#queue.push({ number, position, arrivedAtMs, size, conversations });
       this.#waitingCount += conversations.length;
     }
-    const { signal } = this.#closing;
-    while (this.#waitingCount > MAX_WAITING && !signal.aborted) {
-      // Nothing more is read meanwhile, so only the clock can end their grace.
-      this.#queue.setAtHead(true);
-      await rest(TICK_MS, signal);
-    }
+    while (this.#waitingCount > MAX_WAITING && !this.#closing.signal.aborted)
+      await this.#makeRoom();
     this.#queue.setAtHead(atHead);
     if (this.lagMs <= MAX_LAG_MS) return;
     // While the journal is kept waiting, the clock says nothing about what is still unread.
@@ -134,6 +130,18 @@ export class PartitionJudge implements PartitionReader {
       await rest(TICK_MS, signal);
       await this.#judgeDue(GATHER_MS);
     }
+  }
+
+  /** Nothing more is read meanwhile, so the clock has to end a grace, but only for the oldest few. */
+  #makeRoom(): Promise<void> {
+    this.#queue.setAtHead(false);
+    this.#work = this.#work.then(async () => {
+      this.#queue.setAtHead(true);
+      const hasJudged = await this.#judgeRound(0);
+      this.#queue.setAtHead(false);
+      await (hasJudged ? nextTurn() : rest(TICK_MS, this.#closing.signal));
+    });
+    return this.#work;
   }
 
   #judgeDue(agoMs: number): Promise<void> {

@@ -6,6 +6,8 @@ import { Conversation } from "./conversation.js";
 import { runTogether } from "./reading.js";
 import { Round } from "./round.js";
 
+const MAX_ATTEMPTS = 20;
+
 export interface RejudgeOptions {
   /** Conversation, trace or call ids. None means every call. */
   readonly ids: readonly string[];
@@ -17,6 +19,8 @@ export interface Rejudged {
   readonly revised: number;
   /** They could still not be read or judged. */
   readonly setAside: number;
+  /** They are still in progress, and were left to the server. */
+  readonly open: number;
 }
 
 /** Judges stored calls again, from their evidence, and stores what changes as any revision is. */
@@ -34,16 +38,15 @@ export async function rejudge(
     );
   }
   const isWanted = await filterOf(store, ids);
-  const total = { calls: 0, revised: 0, setAside: 0 };
+  const total = { calls: 0, revised: 0, setAside: 0, open: 0 };
   const resumed = new Set<number>();
   for await (const batch of store.listCalls(onlySetAside ? "set-aside" : "all")) {
     for (const [partition, calls] of groupBy(batch.filter(isWanted), (call) => call.partition)) {
       if (!resumed.has(partition)) context.metrics.resume(await context.store.totals(partition));
       resumed.add(partition);
-      const { revised, setAside } = await judgeAndCommit(context, partition, calls);
-      total.calls += calls.filter(({ traceId }) => traceId !== null).length;
-      total.revised += revised;
-      total.setAside += setAside;
+      const counts = await judgeAndCommit(context, partition, calls);
+      for (const name of ["calls", "revised", "setAside", "open"] as const)
+        total[name] += counts[name];
     }
   }
   return total;
@@ -74,26 +77,43 @@ async function judgeAndCommit(
   context: Context,
   partition: number,
   calls: readonly CallKey[],
-): Promise<Round["counts"]> {
+): Promise<Rejudged> {
   const { store, now } = context;
-  for (;;) {
+  const byConversation = [...groupBy(calls, (call) => call.conversationId)];
+  for (let attempt = 1; ; attempt++) {
     const cursor = await store.cursor(partition);
+    const listed = await store.calls(
+      byConversation.map(([conversationId]) => ({
+        conversationId,
+        traceIds: [],
+        fromMs: Infinity,
+      })),
+    );
     const round = new Round(context);
-    // A call that was closed is idle, and one that is still open is left so.
     const clock = { graceEndedThrough: Infinity, idleIfQuietSinceMs: -Infinity, nowMs: now() };
-    const tasks = [...groupBy(calls, (call) => call.conversationId)].map(([id, own]) =>
-      new Conversation(id).judge(
+    const counts = { calls: 0, open: 0 };
+    const tasks = byConversation.map(([id, own], at) => {
+      // Only the server knows what an open call's verdicts are waiting for.
+      const open = (listed[at] ?? []).filter(({ isOpen }) => isOpen).map(({ traceId }) => traceId);
+      const traceIds = own.map(({ traceId }) => traceId);
+      for (const traceId of traceIds)
+        if (traceId !== null) counts[open.includes(traceId) ? "open" : "calls"] += 1;
+      return new Conversation(id, open).judge(
         round,
         clock,
-        own.map(({ traceId }) => traceId),
-      ),
-    );
+        traceIds.filter((traceId) => !open.includes(traceId)),
+      );
+    });
     await runTogether(tasks, store);
     try {
       await round.commit(cursor, cursor.position);
-      return round.counts;
+      return { ...counts, ...round.counts };
     } catch (error) {
       if (!(error instanceof StaleCursorError)) throw error;
+      if (attempt === MAX_ATTEMPTS)
+        throw new Error(
+          `A node keeps committing to partition ${partition} first. Stop the nodes, and run this again.`,
+        );
     }
   }
 }

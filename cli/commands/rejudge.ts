@@ -46,11 +46,12 @@ async function run(ids: readonly string[], flags: Flags): Promise<void> {
       isClustered: settings.postgres !== undefined,
       settings: pipelineSettings({ ...resolve(SETTINGS, {}, {}), ...settings }),
     });
-    const { calls, revised, setAside } = await pipeline.rejudge({
+    const { calls, revised, setAside, open } = await pipeline.rejudge({
       ids,
       onlySetAside: Boolean(flags.setAside),
     });
     console.log(`Calls judged again: ${calls}\n  revised: ${revised}\n  set aside: ${setAside}`);
+    if (open > 0) console.log(`Calls still open, and left to the server: ${open}`);
     process.exitCode = setAside > 0 ? 1 : 0;
   } finally {
     await store.close();

@@ -27,7 +27,7 @@ export const MAX_EVIDENCE_PER_CALL = 50_000;
 export class OpenCall {
   readonly call: Call;
   readonly blocks: Blocks;
-  readonly grace = new Grace();
+  grace = new Grace();
   /** Its evidence with no trace id that could yet prove to be another call's. It stays in memory. */
   matched: Bindable[] = [];
   lastArrivedAtMs = -Infinity;

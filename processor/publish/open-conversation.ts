@@ -6,7 +6,7 @@ import type { TurnVerdict } from "../model/verdict.js";
 import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/connections.js";
 import { callOfSignal, isBindable } from "../routing.js";
 import type { Bindable } from "../rules/unbound.js";
-import type { Clock } from "./grace.js";
+import type { Clock, Grace } from "./grace.js";
 import { isConcerned, rangeOf, union } from "./neighbours.js";
 import type { Arrival, CallNews } from "./news.js";
 import { OpenCall } from "./open-call.js";
@@ -45,7 +45,9 @@ export class OpenConversation {
   readonly #id: string;
   readonly #rules: Rules;
   /** Calls that are neither read nor judged. Null is what fits no call. */
-  readonly #setAside: readonly (string | null)[];
+  readonly #leftOut: readonly (string | null)[];
+  /** What the calls of an instance that failed were waiting for. */
+  readonly #graces: ReadonlyMap<string, Grace> | undefined;
   #calls: OpenCall[] = [];
   #unmatched: Unmatched | null = null;
   /** The closed calls that reach `#listedFromMs`, and the latest few. Null until they are listed. */
@@ -55,10 +57,21 @@ export class OpenConversation {
   /** Something with no time is unmatched. Its call may be still to come, and so may a rival. */
   #awaitsCall = false;
 
-  constructor(id: string, rules: Rules, setAside: readonly (string | null)[] = []) {
+  constructor(
+    id: string,
+    rules: Rules,
+    leftOut: readonly (string | null)[] = [],
+    failed?: OpenConversation,
+  ) {
     this.#id = id;
     this.#rules = rules;
-    this.#setAside = setAside;
+    this.#leftOut = leftOut;
+    this.#graces =
+      failed &&
+      new Map([
+        ...(failed.#graces ?? []),
+        ...failed.#calls.map((open) => [open.traceId, open.grace] as const),
+      ]);
   }
 
   /** Something more is expected, or is being held back. */
@@ -109,7 +122,9 @@ export class OpenConversation {
       for (const piece of evidence) if (isBindable(piece)) untraced.push({ piece, arrival });
     });
     const traceIds = [...arrivals.map(({ traceId }) => traceId), ...again];
-    yield* this.#readBack(traceIds, rangeOf(unpacked), untraced, clock, again.includes(null));
+    // What fits no call could be of any time.
+    const range = again.includes(null) ? ALL_TIME : rangeOf(unpacked);
+    yield* this.#readBack(traceIds, range, untraced, clock);
 
     for (const [at, arrival] of arrivals.entries()) {
       const evidence = unpacked[at] as Evidence[];
@@ -135,7 +150,10 @@ export class OpenConversation {
     // The latest from each source says as much as all of them.
     this.#uncredited =
       agent || isIdle ? [] : [...new Map(seen.map((one) => [one.source, one])).values()];
-    const dropped = this.#calls.reduce((sum, open) => sum + open.takeDropped(), 0);
+    const dropped = this.#calls.reduce(
+      (sum, open) => sum + open.takeDropped(),
+      this.#unmatched?.takeDropped() ?? 0,
+    );
     return {
       calls: yield* this.#publish(clock, isIdle),
       sources: agent ? { agent, seen } : null,
@@ -153,6 +171,7 @@ export class OpenConversation {
   }
 
   #add(open: OpenCall): OpenCall {
+    open.grace = this.#graces?.get(open.traceId) ?? open.grace;
     this.#calls.push(open);
     return open;
   }
@@ -163,7 +182,6 @@ export class OpenConversation {
     range: TimeRange,
     untraced: readonly Untraced[],
     clock: Clock,
-    needsAllUnmatched: boolean,
   ): Reading<void> {
     this.current = undefined;
     const unknown = [...new Set(traceIds)].filter(
@@ -183,7 +201,9 @@ export class OpenConversation {
     if (this.#closed.length === 0) return;
 
     const hasUntraced =
-      untraced.length > 0 || this.#calls.some(({ matched }) => matched.length > 0);
+      range === ALL_TIME ||
+      untraced.length > 0 ||
+      this.#calls.some(({ matched }) => matched.length > 0);
     const hasUndated = untraced.some(
       ({ piece }) => piece.atMs === null && !this.#calls.some((open) => isReportOf(piece, open)),
     );
@@ -192,7 +212,7 @@ export class OpenConversation {
       isConcerned(stored, { traceIds: unknown, range, near, hasUntraced, hasUndated });
     const wanted = this.#closed.filter(
       (stored) =>
-        stored.traceId !== null && !this.#setAside.includes(stored.traceId) && isWanted(stored),
+        stored.traceId !== null && !this.#leftOut.includes(stored.traceId) && isWanted(stored),
     );
     this.#closed = this.#closed.filter((stored) => !wanted.includes(stored));
     for (const { traceId, ...outline } of wanted) {
@@ -203,11 +223,11 @@ export class OpenConversation {
     }
 
     const unmatched = this.#closed.find(({ traceId }) => traceId === null);
-    if (!unmatched || this.#setAside.includes(null)) return;
+    if (!unmatched || this.#leftOut.includes(null)) return;
     this.current = null;
     const { fromMs } = this.#calls.reduce((all, { call }) => union(all, call.range), range);
     this.#unmatched ??= new Unmatched(this.#id);
-    yield* this.#unmatched.restore(unmatched, needsAllUnmatched ? -Infinity : fromMs);
+    yield* this.#unmatched.restore(unmatched, fromMs);
   }
 
   /** Gives each piece with no trace id to its call, by the same rules as `splitIntoCalls`. */

@@ -3,6 +3,7 @@ import { NO_VERDICTS } from "../model/verdict.js";
 import { isBindable } from "../routing.js";
 import { type Bindable, eventsOfNoCall } from "../rules/unbound.js";
 import { type CallNews, Unsaved } from "./news.js";
+import { MAX_EVIDENCE_PER_CALL } from "./open-call.js";
 import { Published } from "./published.js";
 import { ALL_TIME, type CallOutline, evidenceAfter, type Reading, readHistory } from "./stored.js";
 
@@ -18,6 +19,7 @@ export class Unmatched {
   readonly #published = new Published();
   #unsaved = new Unsaved();
   #readFromMs = Infinity;
+  #dropped = 0;
   #stored: CallOutline | null = null;
 
   constructor(conversationId: string) {
@@ -39,8 +41,18 @@ export class Unmatched {
     this.#published.restore(steps, (atMs) => atMs === 0 || atMs >= fromMs);
   }
 
-  /** False for a duplicate. */
+  takeDropped(): number {
+    const dropped = this.#dropped;
+    this.#dropped = 0;
+    return dropped;
+  }
+
+  /** False for a duplicate, and when it is full. */
   add(piece: Bindable): boolean {
+    if (this.pieces.length >= MAX_EVIDENCE_PER_CALL) {
+      this.#dropped += 1;
+      return false;
+    }
     const isNew = insertInOrder(this.pieces, piece);
     if (isNew) this.#unsaved.add(piece, piece.atMs ?? Infinity);
     return isNew;

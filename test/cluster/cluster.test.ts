@@ -105,10 +105,11 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
     const calls = someCalls(40, 14);
     await scatter(nodes, calls.slice(0, 20));
     await expectTurns(nodes, calls.slice(0, 20));
+    await expect.poll(() => summed(nodes, "deadair_open_conversations"), PATIENT).toBe(0);
     await scatter(nodes, calls.slice(20), 0, 0.5);
     expect(await deadair(["rejudge", "--postgres", cluster.url])).toMatchObject({
       code: 0,
-      stdout: expect.stringMatching(/again: [2-4]\d\n/),
+      stdout: expect.stringContaining("again: 20\n  revised: 0\n"),
     });
     await scatter(nodes, calls.slice(20), 0.5, 1);
     await expectAudited(nodes, calls);

@@ -15,19 +15,26 @@ const SET_ASIDE = "deadair_set_aside_calls";
 const silentCall = (origin = {}, startMs = EPOCH_MS) =>
   confirmedCall({ sent: 0 }, new CallScript(origin, startMs));
 
-/** A server whose judge throws on one call, which has a yes to a silent question. */
-async function withBrokenJudge() {
-  const rig = await startRig();
-  const broken = silentCall().root(14_000);
+async function breakJudgeOn(broken: CallScript) {
   const real = await vi.importActual<typeof joining>("../../processor/join/index.js");
   vi.mocked(joining.join).mockImplementation((block) => {
     if (block.call.origin.traceId === broken.origin.traceId) throw new Error("a bug");
     return real.join(block);
   });
+}
+
+/** A server whose judge throws on one call, which has a yes to a silent question. */
+async function withBrokenJudge() {
+  const rig = await startRig();
+  const broken = silentCall().root(14_000);
+  await breakJudgeOn(broken);
   const others = [silentCall({}, EPOCH_MS + 60_000), silentCall({ conversationId: "c2" })];
   await rig.accept(broken.evidence.slice(0, 5));
   await rig.after(GRACE_MS);
-  await rig.accept([...broken.evidence.slice(5), ...others.flatMap(({ evidence }) => evidence)]);
+  await rig.accept([
+    ...broken.evidence.slice(5),
+    ...others.flatMap((other) => other.root(14_000).evidence),
+  ]);
   await rig.after(GRACE_MS);
   return { rig, broken };
 }
@@ -40,9 +47,7 @@ describe("a call that breaks the judge", () => {
       1,
       "set a call aside",
     ]);
-    expect(
-      await rig.metric("deadair_calls_set_aside_total", { cause: "judge_error" }),
-    ).toBeGreaterThan(0);
+    expect(await rig.metric("deadair_calls_set_aside_total", { cause: "judge_error" })).toBe(1);
     const { revisions } = await rig.store.revisions("c1", broken.origin.traceId as string);
     expect(revisions.flatMap(({ evidence }) => evidence)).toEqual(broken.evidence);
   });
@@ -96,7 +101,42 @@ it("sets aside a call with a revision that cannot be decoded, keeps its bytes, a
   );
 });
 
+it("keeps a turn's grace when another call of its conversation breaks", async () => {
+  const rig = await startRig();
+  const waiting = silentCall();
+  const broken = new CallScript({}, EPOCH_MS + 60_000).greeting();
+  await rig.accept(waiting.evidence.slice(0, 3));
+  await rig.after(2000);
+  await rig.accept(broken.evidence);
+  await rig.after(2000);
+  await rig.accept(waiting.evidence.slice(3));
+  await rig.after(GRACE_MS - 4000);
+  await breakJudgeOn(broken);
+  await rig.accept(broken.bargeIn(500).evidence.slice(-1));
+  await rig.after(2000);
+  expect([rig.errors, await rig.metric(ACCEPTED)]).toEqual([["set a call aside"], 0]);
+  await rig.after(2000);
+  expect(await rig.metric(ACCEPTED)).toBe(1);
+});
+
 describe("deadair rejudge", () => {
+  it("leaves alone a call whose turn is still within its grace", async () => {
+    const before = await startRig();
+    const { evidence } = silentCall();
+    await before.accept(evidence.slice(0, 3));
+    await before.after(GRACE_MS - 1000);
+    await before.accept(evidence.slice(3));
+    await before.after(1000);
+    await before.close();
+    expect((await deadair(["rejudge", "--data", before.dataDir])).stdout).toMatch(
+      /still open.*: 1/,
+    );
+    const rig = await startRig({ dataDir: before.dataDir, clock: before.clock });
+    expect(await rig.store.findingsOf("c1")).toEqual([]);
+    await rig.after(GRACE_MS);
+    expect(await rig.metric(ACCEPTED)).toBe(1);
+  });
+
   it("applies another tolerance, and retracts what it excuses", async () => {
     const before = await startRig();
     const call = new CallScript()

@@ -15,5 +15,7 @@ it("serves all of a data folder that 0fa9d98 wrote, and finishes what it left", 
 
 it("gives that commit's calls the verdicts that they have", async () => {
   const { stdout } = await deadair(["rejudge", "--data", oldDataDir(), "reviewed", "open"]);
-  expect(stdout).toBe("Calls judged again: 2\n  revised: 0\n  set aside: 0\n");
+  expect(stdout).toBe(
+    "Calls judged again: 1\n  revised: 0\n  set aside: 0\nCalls still open, and left to the server: 1\n",
+  );
 });
