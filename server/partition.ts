@@ -208,9 +208,12 @@ export class PartitionJudge implements PartitionReader {
     await this.#persist(async () => {
       this.#cursor = await round.commit(this.#cursor, (stored.at(-1) ?? this.#cursor).position);
       this.#queue.drop(stored.length);
+      for (const { number, conversations } of due) {
+        if (number > this.#entriesDue && number <= through)
+          this.#waitingCount -= conversations.length;
+      }
       this.#entriesDue = through;
       this.#entriesStored += stored.length;
-      for (const entry of stored) this.#waitingCount -= entry.conversations.length;
       this.#openBeforeRound = 0;
     });
   }
