@@ -30,6 +30,7 @@ import {
   parseSwitch,
   parseText,
 } from "./values.js";
+import { parseZone } from "./zone.js";
 
 const SASL_MECHANISMS = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] as const;
 
@@ -72,6 +73,12 @@ export const SETTINGS = {
     ...text("name", "a tool that must be confirmed first, so that its running is a yes"),
     separator: ",",
   },
+  logZone: {
+    takes: "zone",
+    help: "the time zone of log lines that name none, such as Europe/Berlin or +05:30",
+    parse: parseZone,
+    default: "UTC",
+  },
   retention: duration(
     DEFAULT_RETENTION_MS,
     "how long a call is kept, from its arrival",
@@ -97,6 +104,10 @@ export const SETTINGS = {
     parse: parseCallerOrigin,
     separator: ",",
   },
+  callerKey: {
+    ...token("the key that your back end signs tickets for playback reports with"),
+    takes: "key",
+  },
 
   publicUrl: url("where people reach the web view, for links; its host is allowed too"),
   traceUrl: url("a trace's page in your own back end, with {trace_id} for its id"),
@@ -112,6 +123,11 @@ export const SETTINGS = {
     help: "the most webhooks sent in a minute",
     parse: parseCount,
     default: String(DEFAULT_WEBHOOK_PER_MINUTE),
+  },
+  webhookDigest: {
+    takes: "duration",
+    help: "post findings that no yes followed as one summary, at most this often",
+    parse: parseDurationMs,
   },
   exportVerdicts: { ...url("an OTLP/HTTP endpoint for verdict spans"), secret: true },
 

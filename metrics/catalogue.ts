@@ -254,8 +254,13 @@ export const METRICS = {
   outboxMessages: ofProcess(
     "counter",
     "deadair_outbox_messages_total",
-    "Outbox messages that were sent, that failed and will be retried, or that were dropped.",
-    { channel, result: oneOf("sent", "retried", "dropped") },
+    "Outbox messages that were sent, that failed and will be retried, that kept failing and were set aside, or that were dropped.",
+    { channel, result: oneOf("sent", "retried", "set_aside", "dropped") },
+  ),
+  logLinesDropped: ofProcess(
+    "counter",
+    "deadair_log_lines_dropped_total",
+    "Lines of deadair's own log that were dropped, because its reader had stalled.",
   ),
   buildInfo: ofProcess("gauge", "deadair_build_info", "Always 1, with the version and commit.", {
     version: NAME,

@@ -76,6 +76,15 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
     meaning: "A span lacks an attribute that verdicts rest on.",
     advice: "Check that no processor removes it. If none does, upgrade deadair or report the name.",
   },
+  lost_events: {
+    meaning: "A span lost its events on the way, so a filler may have been timed as the answer.",
+    advice:
+      "Raise OTEL_SPAN_EVENT_COUNT_LIMIT, and check that no converter or processor removes span events.",
+  },
+  outdated_hook: {
+    meaning: "The agent runs an older hook, which can miss a yes.",
+    advice: "Replace it with the one that `deadair init` writes now.",
+  },
   unbound: {
     meaning: "Evidence arrived that belongs to no call, turn or question.",
     advice: "Check that the same calls' traces arrive, and that log lines carry a timestamp.",

@@ -73,7 +73,13 @@ export async function startServer(
     });
     const { metrics } = pipeline;
     const sink = await pipeline.follow(journal);
-    const ingest = { sink, questions: settings.question, token: settings.ingestToken, log };
+    const ingest = {
+      sink,
+      questions: settings.question,
+      logZone: settings.logZone,
+      token: settings.ingestToken,
+      log,
+    };
     const unreadiness = () =>
       closing ? "The server is stopping." : (journal.fault ?? pipeline?.overload ?? null);
     const routes = createRoutes({ settings, ingest, store, metrics, log, unreadiness });

@@ -1,26 +1,26 @@
 import { Batch } from "../batch.js";
 import { isObject, type JsonObject, parseJson } from "../json.js";
-import { LogReader, parseLogText } from "../sources/rasa/logs.js";
+import { type LogOptions, LogReader, parseLogText } from "../sources/rasa/logs.js";
 import { decodeJsonLogs } from "./json.js";
 import { decodeProtobufLogs } from "./protobuf.js";
 import type { Encoding, LogHandler, LogRecord } from "./span.js";
 
 /** Reads one OTLP logs request, with errors as for `readTraces`. */
-export function readLogs(body: Buffer, encoding: Encoding): Batch {
-  if (encoding === "json") return readParsedLogs(parseJson(body.toString()));
+export function readLogs(body: Buffer, encoding: Encoding, options: LogOptions = {}): Batch {
+  if (encoding === "json") return readParsedLogs(parseJson(body.toString()), options);
   const batch = new Batch();
-  decodeProtobufLogs(body, handlerOf(batch), batch);
+  decodeProtobufLogs(body, handlerOf(batch, options), batch);
   return batch;
 }
 
-export function readParsedLogs(request: unknown): Batch {
+export function readParsedLogs(request: unknown, options: LogOptions = {}): Batch {
   const batch = new Batch();
-  decodeJsonLogs(request, handlerOf(batch), batch);
+  decodeJsonLogs(request, handlerOf(batch, options), batch);
   return batch;
 }
 
-function handlerOf({ evidence }: Batch): LogHandler {
-  const reader = new LogReader();
+function handlerOf({ evidence }: Batch, options: LogOptions): LogHandler {
+  const reader = new LogReader(options);
   return (record) =>
     reader.read(lineOf(record), evidence, { writtenAtMs: record.atMs, mark: record.observedAtMs });
 }

@@ -107,7 +107,9 @@ async function serve(
     checkCompression(headers);
     const framed = join(await upload.read(stream, PREFIX_BYTES + MAX_REQUEST_BYTES));
     const body = unframe(framed, upload);
-    return kind === "spans" ? readTraces(body, "protobuf", options) : readLogs(body, "protobuf");
+    return kind === "spans"
+      ? readTraces(body, "protobuf", options)
+      : readLogs(body, "protobuf", options);
   });
   if (stream.closed || stream.destroyed) return;
   if (result instanceof Refusal) return refuse(stream, result);

@@ -49,7 +49,9 @@ export function createIngestHandler(options: IngestOptions): Handler {
       const sent = join(await upload.read(request));
       const body = isPacked ? upload.gunzip(sent) : sent;
       if (kind === "events") return readEventsBody(body);
-      return kind === "spans" ? readTraces(body, encoding, options) : readLogs(body, encoding);
+      return kind === "spans"
+        ? readTraces(body, encoding, options)
+        : readLogs(body, encoding, options);
     });
     if (result instanceof Refusal) {
       const body = encoding === "protobuf" ? result.toProtobuf() : jsonRefusal(result, kind);

@@ -13,6 +13,8 @@ export interface IngestOptions {
   readonly sink: Sink;
   /** Wording that marks captured speech as a confirmation question. */
   readonly questions?: readonly string[];
+  /** The time zone of log lines that name none. */
+  readonly logZone?: string;
   /** Where set, a sender must give it as `Authorization: Bearer`. */
   readonly token?: string | null;
   readonly log?: Pick<Logger, "error" | "warn">;

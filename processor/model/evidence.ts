@@ -157,8 +157,8 @@ export interface Failure extends Piece<"failure"> {
 
 /** A sign that the agent's spans are not the ones that deadair was written against. */
 export interface Drift extends Piece<"drift"> {
-  readonly problem: "unknown_span" | "missing_attribute";
-  /** The span's name, or the attribute's. */
+  readonly problem: "unknown_span" | "missing_attribute" | "lost_events" | "outdated_hook";
+  /** The name of the span, attribute or hook concerned. */
   readonly name: string;
 }
 

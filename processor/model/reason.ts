@@ -105,6 +105,8 @@ const UNBOUND = {
     "It came from a browser, and a trusted sender reported on the same conversation.",
   rival_report: () => "Another report with other figures claims the same turn.",
   fits_no_turn: () => "Its audio matches no turn of its call.",
+  unticketed_report: () =>
+    "A browser reported that audio was missing, and had no ticket for the conversation.",
 };
 
 const WORDING = { ...DELIVERY, ...PLAYBACK, ...OUTCOME, ...CONFIRMATION, ...UNBOUND };

@@ -170,6 +170,8 @@ export const GAP_KINDS = [
   "missing_root",
   "pending_without_root",
   "conflicting_spans",
+  "lost_events",
+  "outdated_hook",
 ] as const;
 export type GapKind = (typeof GAP_KINDS)[number];
 

@@ -42,6 +42,7 @@ const SINCE_FORMAT_2 = split(`
   answer_unplayed cut_before_playback no_message no_turn no_exchange two_breaths sources_differ
   log_and_spans_differ caller_got_none reply_first no_reply_known fits_no_call no_time
   no_question_waiting no_message_ended untrusted_report rival_report fits_no_turn
+  unticketed_report
 `);
 
 export const WORDS: readonly string[] = [...NAMES, ...SENTENCES, ...SINCE_FORMAT_2];

@@ -44,10 +44,17 @@ export interface Delivery {
 
 const UNKNOWN_DELIVERY: Delivery = { writtenAtMs: null, mark: null };
 
+export interface LogOptions {
+  /** The time zone of lines that name none. */
+  readonly logZone?: string;
+}
+
 /** Turns the log lines of one file or request into evidence. */
 export class LogReader {
   /** Lines with no time can be told apart only by counting them. */
   readonly #undatedCounts = new Map<string, number>();
+
+  constructor(readonly options: LogOptions = {}) {}
 
   /** Returns false for a line that says nothing about confirmations. */
   read(line: JsonObject, evidence: Evidence[], delivery: Delivery = UNKNOWN_DELIVERY): boolean {
