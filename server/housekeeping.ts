@@ -1,6 +1,6 @@
 import { METRICS } from "../metrics/catalogue.js";
 import type { Context } from "./context.js";
-import { startOutbox } from "./outbox/index.js";
+import { type Outbox, startOutbox } from "./outbox/index.js";
 import { rest } from "./rest.js";
 
 const RETENTION_EVERY_MS = 60_000;
@@ -8,8 +8,13 @@ const RETENTION_EVERY_MS = 60_000;
 /** Between steps, so that a large expiry leaves most of the time to ingestion. */
 const RETENTION_BREATH_MS = 20;
 
+export interface Housekeeping {
+  readonly outboxDepth: Outbox["depth"];
+  close(): Promise<void>;
+}
+
 /** Starts the work that a store needs done once, however many nodes share it. */
-export function startHousekeeping(context: Context): { close(): Promise<void> } {
+export function startHousekeeping(context: Context): Housekeeping {
   const { store, settings, metrics, log, now } = context;
   const closing = new AbortController();
   const expiring = expireUntil(closing.signal, context);
@@ -22,6 +27,7 @@ export function startHousekeeping(context: Context): { close(): Promise<void> } 
       metrics.add(METRICS.outboxMessages, { channel, result }, amount),
   });
   return {
+    outboxDepth: outbox.depth,
     async close(): Promise<void> {
       closing.abort();
       await Promise.all([expiring, outbox.close()]);

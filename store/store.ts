@@ -250,10 +250,14 @@ export interface Store extends StoreReader {
   openFindings(sinceMs: number): Promise<OpenFindings[]>;
   /** False if there is no such finding. */
   addReview(review: Review): Promise<boolean>;
-  /** The channel's oldest messages. They stay until they are removed. */
-  peekOutbox(channel: OutboxChannel, limit: number): Promise<QueuedMessage[]>;
+  /**
+   * The channel's oldest messages, which stay until they are removed. In a cluster, one can appear
+   * after another with a higher id, but never after a later one about the same call.
+   */
+  peekOutbox(channel: OutboxChannel, limit: number, afterId?: number): Promise<QueuedMessage[]>;
+  outboxIds(channel: OutboxChannel): Promise<number[]>;
   removeFromOutbox(ids: readonly number[]): Promise<void>;
-  outboxDepth(channel: OutboxChannel): Promise<number>;
+  outboxDepth(channel: OutboxChannel, throughId?: number): Promise<number>;
   /** Removes one small step of what has outlived its retention. True if more is due. */
   expire(retention: Retention): Promise<boolean>;
 }

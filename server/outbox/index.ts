@@ -1,16 +1,20 @@
 import { DEFAULT_WEBHOOK_PER_MINUTE } from "../../config/defaults.js";
 import type { Change } from "../../processor/model/revision.js";
 import type { FindingUpdate } from "../../processor/publish/findings.js";
-import type { OutboxMessage } from "../../store/store.js";
+import type { OutboxChannel, OutboxMessage } from "../../store/store.js";
 import { type Destination, drain, type SenderContext } from "./sender.js";
-import { verdictSpanDestination, verdictSpans } from "./verdict-spans.js";
-import { webhookDestination, webhookNotices } from "./webhook.js";
+import { type OutboxStore, Unsent } from "./unsent.js";
+import { verdictSpanQueue, verdictSpans, verdictSpanUrl } from "./verdict-spans.js";
+import { webhookNotices } from "./webhook.js";
+import { WebhookQueue } from "./webhook-queue.js";
 
 export interface OutboxSettings {
   /** Where confirmation findings are posted. */
   readonly webhook?: string;
   /** The most that the webhook is sent in a minute. The rest wait their turn. */
   readonly webhookPerMinute?: number;
+  /** How long, in ms, findings that no yes followed are gathered for one post. */
+  readonly webhookDigest?: number;
   /** The OTLP/HTTP endpoint that takes verdict spans. */
   readonly exportVerdicts?: string;
   /** Where people reach the web view. With it, a message links to its call. */
@@ -19,6 +23,13 @@ export interface OutboxSettings {
 
 export interface OutboxOptions extends SenderContext {
   readonly settings: OutboxSettings;
+  readonly store: OutboxStore;
+}
+
+export interface Outbox {
+  /** How many messages wait to be sent, leaving out those of a digest that is not yet due. */
+  depth(channel: OutboxChannel): Promise<number>;
+  close(): Promise<void>;
 }
 
 /** What a change has to announce. Commit these with its verdicts, so that none is lost. */
@@ -41,16 +52,27 @@ export function outboxMessages(
   return messages;
 }
 
-/** Sends what is in the outbox, at least once and in order. A store should have one sender. */
-export function startOutbox({ settings, ...context }: OutboxOptions): { close(): Promise<void> } {
+/** Sends what is in the outbox, at least once. A store should have one sender. */
+export function startOutbox({ settings, store, ...context }: OutboxOptions): Outbox {
   const { webhook, webhookPerMinute = DEFAULT_WEBHOOK_PER_MINUTE, exportVerdicts } = settings;
   const destinations: Destination[] = [];
-  if (webhook) destinations.push(webhookDestination(webhook, webhookPerMinute));
-  if (exportVerdicts) destinations.push(verdictSpanDestination(exportVerdicts));
+  if (webhook) {
+    const unsent = new Unsent(store, "webhook", context.log);
+    const queue = new WebhookQueue(unsent, settings, context.now);
+    const spacingMs = 60_000 / webhookPerMinute;
+    destinations.push({ channel: "webhook", url: webhook, spacingMs, queue });
+  }
+  if (exportVerdicts) {
+    const queue = verdictSpanQueue(new Unsent(store, "verdict-spans", context.log));
+    const url = verdictSpanUrl(exportVerdicts);
+    destinations.push({ channel: "verdict-spans", url, spacingMs: 0, queue });
+  }
 
   const closing = new AbortController();
   const senders = destinations.map((destination) => drain(destination, context, closing.signal));
   return {
+    depth: async (channel) =>
+      destinations.find((destination) => destination.channel === channel)?.queue.depth() ?? 0,
     async close(): Promise<void> {
       closing.abort();
       await Promise.all(senders);

@@ -1,107 +1,106 @@
 import type { Logger } from "pino";
-import type { OutboxChannel, QueuedMessage, Store } from "../../store/store.js";
+import type { OutboxChannel } from "../../store/store.js";
 import { rest } from "../rest.js";
 import { postJson } from "./post.js";
+import type { Post, Queue } from "./queue.js";
+import { type Fate, Schedule } from "./schedule.js";
 
 export interface Destination {
   readonly channel: OutboxChannel;
   readonly url: string;
-  readonly batchSize: number;
-  /** The least time between two requests. */
+  /** The least time between two requests, on average. */
   readonly spacingMs: number;
-  /** Makes one request's body from a batch of stored ones. */
-  pack(bodies: readonly string[]): string;
+  readonly queue: Queue;
 }
 
 export interface SenderContext {
-  readonly store: Pick<Store, "peekOutbox" | "removeFromOutbox">;
   readonly log: Pick<Logger, "info" | "warn" | "error">;
   now(): number;
+  /** A clock that is never set back, to time the waits by. */
+  uptimeMs?(): number;
   /** Is told what became of each attempt's messages. */
-  count?(channel: OutboxChannel, result: "sent" | "retried" | "dropped", amount: number): void;
+  count?(channel: OutboxChannel, result: "sent" | Fate, amount: number): void;
   /** Resolves after the time, or as soon as the signal is aborted. */
   wait?(durationMs: number, signal: AbortSignal): Promise<void>;
 }
 
 const POLL_MS = 500;
-const FIRST_RETRY_MS = 1000;
-const LONGEST_RETRY_MS = 60_000;
-const LONGEST_RETRY_AFTER_MS = 600_000;
-/** A refusal is rarely a passing fault, but a proxy in mid-deployment can give one. */
-const REFUSALS_BEFORE_DROPPING = 3;
 /** This bounds the outbox behind a destination that never comes back. */
 const GIVE_UP_AFTER_MS = 24 * 3600e3;
 
 /** Sends one channel's messages until `closing` is aborted. It never rejects. */
 export async function drain(
-  destination: Destination,
-  context: SenderContext,
+  { channel, url, spacingMs, queue }: Destination,
+  { log, now, uptimeMs = () => performance.now(), count, wait = rest }: SenderContext,
   closing: AbortSignal,
 ): Promise<void> {
-  const { channel, url, batchSize, spacingMs } = destination;
-  const { store, log, now, count, wait = rest } = context;
-  let failures = 0;
-  let refusals = 0;
+  const schedule = new Schedule(spacingMs);
+  let failingSinceMs: number | undefined;
   let storeFailing = false;
-  /** Messages that are dealt with, kept here so that a failing store does not repeat them. */
-  let finished: readonly QueuedMessage[] = [];
 
-  async function removeFinished(): Promise<void> {
-    if (finished.length > 0) await store.removeFromOutbox(finished.map(({ id }) => id));
-    finished = [];
-  }
-
-  /** Makes at most one request, and returns how long to wait before the next. */
+  /** Makes at most one request, and returns how long to wait before looking again. */
   async function step(): Promise<number> {
-    await removeFinished();
-    const batch = await store.peekOutbox(channel, batchSize);
-    if (batch.length === 0 || closing.aborted) return POLL_MS;
-    const body = destination.pack(batch.map((message) => message.body));
+    const posts = await queue.posts();
+    const post = schedule.next(posts, uptimeMs());
+    // A new yes must not sit out another post's wait.
+    if (typeof post === "number") return Math.min(post, POLL_MS);
+    const body = await post.body();
+    if (body === undefined || closing.aborted) return 0;
     const result = await postJson(url, body, now(), closing);
 
     if (result.status === "sent") {
-      if (failures > 0) log.info({ channel }, "The outbox is being delivered again");
-      failures = 0;
-      return finish(batch, "sent");
+      if (failingSinceMs !== undefined)
+        log.info({ channel }, "The outbox is being delivered again");
+      failingSinceMs = undefined;
+      schedule.sent(post, uptimeMs());
+      await finish(post, post.messages, "sent");
+    } else if (!closing.aborted) {
+      await recordFailure(post, schedule.failed(post, result, uptimeMs()), result.problem, posts);
     }
-    if (closing.aborted) return 0;
-
-    const { problem } = result;
-    failures += 1;
-    refusals = result.status === "refused" ? refusals + 1 : 0;
-    const hopeless = batch.filter(
-      ({ queuedAtMs }) =>
-        refusals >= REFUSALS_BEFORE_DROPPING || now() - queuedAtMs > GIVE_UP_AFTER_MS,
-    );
-    if (hopeless.length > 0) {
-      log.error({ channel, problem, messages: hopeless.length }, "Gave up on outbox messages");
-      return finish(hopeless, "dropped");
-    }
-
-    if (failures === 1) log.warn({ channel, problem }, "The outbox cannot be delivered; retrying");
-    count?.(channel, "retried", batch.length);
-    const backoffMs = FIRST_RETRY_MS * 2 ** ((refusals || failures) - 1);
-    const askedMs = result.status === "unavailable" ? result.retryAfterMs : 0;
-    return Math.max(
-      spacingMs,
-      Math.min(backoffMs, LONGEST_RETRY_MS),
-      Math.min(askedMs, LONGEST_RETRY_AFTER_MS),
-    );
+    return 0;
   }
 
-  async function finish(
-    messages: readonly QueuedMessage[],
+  async function recordFailure(
+    post: Post,
+    fate: Fate,
+    problem: string,
+    posts: readonly Post[],
+  ): Promise<void> {
+    // After a day of nothing but failures, those that never got a turn have failed too.
+    const isDead = uptimeMs() - (failingSinceMs ?? Infinity) > GIVE_UP_AFTER_MS;
+    const hopeless =
+      fate === "dropped" ? post.messages : (isDead ? posts : [post]).flatMap(expired);
+    if (hopeless.length > 0) {
+      log.error({ channel, problem, messages: hopeless.length }, "Gave up on outbox messages");
+      return finish(post, hopeless, "dropped");
+    }
+    count?.(channel, fate, post.messages.length);
+    if (fate === "set_aside") {
+      const details = { channel, problem, finding: post.findingId };
+      log.warn(details, "Set aside a post that fails while others get through; retrying later");
+    } else if (failingSinceMs === undefined && !schedule.isSetAside(post)) {
+      log.warn({ channel, problem }, "The outbox cannot be delivered; retrying");
+      failingSinceMs = uptimeMs();
+    }
+  }
+
+  function expired({ messages, heldMs = 0 }: Post): Post["messages"] {
+    return messages.filter(({ queuedAtMs }) => now() - queuedAtMs > heldMs + GIVE_UP_AFTER_MS);
+  }
+
+  function finish(
+    post: Post,
+    messages: Post["messages"],
     result: "sent" | "dropped",
-  ): Promise<number> {
-    refusals = 0;
-    finished = messages;
-    count?.(channel, result, messages.length);
-    await removeFinished();
-    return spacingMs;
+  ): Promise<void> {
+    const ids = messages.map(({ id }) => id);
+    schedule.forget([post.key, ...ids]);
+    count?.(channel, result, ids.length);
+    return queue.finish(ids);
   }
 
   while (!closing.aborted) {
-    let pauseMs = Math.max(spacingMs, FIRST_RETRY_MS);
+    let pauseMs = POLL_MS;
     try {
       pauseMs = await step();
       storeFailing = false;

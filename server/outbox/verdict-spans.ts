@@ -8,7 +8,8 @@ import {
   type TurnVerdict,
   type Verdicts,
 } from "../../processor/model/verdict.js";
-import type { Destination } from "./sender.js";
+import { BATCH, type Queue } from "./queue.js";
+import type { Unsent } from "./unsent.js";
 
 const SCOPE = "deadair.verdict";
 const SPANS_PER_REQUEST = 256;
@@ -30,21 +31,31 @@ interface Subject {
   readonly attributes: Attributes;
 }
 
-export function verdictSpanDestination(endpoint: string): Destination {
+export function verdictSpanUrl(endpoint: string): string {
   const url = new URL(endpoint);
   if (url.pathname === "/") url.pathname = "/v1/traces";
+  return url.href;
+}
+
+/** Makes one request's body from stored spans. */
+export function packSpans(bodies: readonly string[]): string {
   const resource = { attributes: keyValues({ "service.name": "deadair" }) };
+  const spans: unknown[] = bodies.map((body) => JSON.parse(body));
+  return JSON.stringify({
+    resourceSpans: [{ resource, scopeSpans: [{ scope: { name: SCOPE }, spans }] }],
+  });
+}
+
+/** Spans go in order, a batch at a time. */
+export function verdictSpanQueue(unsent: Unsent): Queue {
   return {
-    channel: "verdict-spans",
-    url: url.href,
-    batchSize: SPANS_PER_REQUEST,
-    spacingMs: 0,
-    pack(bodies: readonly string[]): string {
-      const spans: unknown[] = bodies.map((body) => JSON.parse(body));
-      return JSON.stringify({
-        resourceSpans: [{ resource, scopeSpans: [{ scope: { name: SCOPE }, spans }] }],
-      });
+    async posts() {
+      const messages = await unsent.oldest(SPANS_PER_REQUEST);
+      const body = async (): Promise<string> => packSpans(messages.map(({ body }) => body));
+      return messages.length > 0 ? [{ key: BATCH, isYes: false, messages, body }] : [];
     },
+    finish: (ids) => unsent.finish(ids),
+    depth: () => unsent.depth(),
   };
 }
 

@@ -3,7 +3,6 @@ import type { Worded } from "../../processor/model/reason.js";
 import { type Delivery, isFault } from "../../processor/model/verdict.js";
 import { withWords } from "../../processor/model/words.js";
 import type { FindingUpdate } from "../../processor/publish/findings.js";
-import type { Destination } from "./sender.js";
 
 /** `revised` takes back the yes, and leaves the finding. `retracted` takes back both. */
 type NoticeEvent = "finding" | "accepted" | "revised" | "retracted";
@@ -31,11 +30,6 @@ const WHAT_THE_TOOL_DID = {
 };
 
 const LONGEST_NAME = 200;
-
-export function webhookDestination(url: string, perMinute: number): Destination {
-  const spacingMs = 60_000 / perMinute;
-  return { channel: "webhook", url, batchSize: 1, spacingMs, pack: ([body = ""]) => body };
-}
 
 export function webhookNotices(
   updates: readonly FindingUpdate[],
@@ -69,13 +63,26 @@ function ifAnnounced(finding: Finding | undefined): Finding | undefined {
 
 function callUrl(publicUrl: string, finding: Finding): string {
   const call = encodeURIComponent(finding.trace_id ?? finding.conversation_id);
-  return `${publicUrl.replace(/\/+$/, "")}/calls/${call}#${finding.id}`;
+  return pageUrl(publicUrl, `/calls/${call}#${finding.id}`);
+}
+
+export function pageUrl(publicUrl: string, path: string): string {
+  return `${publicUrl.replace(/\/+$/, "")}${path}`;
+}
+
+export function questionInWords({ agent, tool }: Pick<Finding, "agent" | "tool">): string {
+  return `${literal(agent)}'s confirmation${tool ? ` of ${literal(tool)}` : ""}`;
+}
+
+export function faultInWords(finding: Pick<Finding, "delivery" | "tts_provider">): string {
+  const { delivery, tts_provider: provider } = finding;
+  return `${WHAT_WENT_WRONG[delivery]}${provider ? ` (${literal(provider)})` : ""}`;
 }
 
 function chatText(event: NoticeEvent, finding: Finding, url: string | null): string {
-  const { agent, tool, tts_provider: provider, turn } = finding;
-  const question = `${literal(agent)}'s confirmation${tool ? ` of ${literal(tool)}` : ""}`;
-  const fault = `${WHAT_WENT_WRONG[finding.delivery]}${provider ? ` (${literal(provider)})` : ""}`;
+  const { turn } = finding;
+  const question = questionInWords(finding);
+  const fault = faultInWords(finding);
   const outcome = WHAT_THE_TOOL_DID[finding.tool_outcome ?? "unknown"];
   const headline = {
     finding: `${question} was not delivered: ${fault}.`,

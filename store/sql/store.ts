@@ -73,22 +73,25 @@ export function createStore(database: Database, now: () => number): Store {
       );
     },
 
-    async peekOutbox(channel, limit) {
-      const sql = "SELECT id, queued_at_ms, body FROM outbox WHERE channel = ? ORDER BY id LIMIT ?";
-      const rows = await select<[number, number, string]>(sql, channel, limit);
+    async peekOutbox(channel, limit, afterId = 0) {
+      const sql = `SELECT id, queued_at_ms, body FROM outbox WHERE channel = ? AND id > ?
+        ORDER BY id LIMIT ?`;
+      const rows = await select<[number, number, string]>(sql, channel, afterId, limit);
       return rows.map(([id, queuedAtMs, body]) => ({ id, channel, queuedAtMs, body }));
+    },
+
+    async outboxIds(channel) {
+      const sql = "SELECT id FROM outbox WHERE channel = ? ORDER BY id";
+      return (await select<[number]>(sql, channel)).flat();
     },
 
     async removeFromOutbox(ids) {
       if (ids.length > 0) await database.write(query("DELETE FROM outbox WHERE id IN ?", ids));
     },
 
-    async outboxDepth(channel) {
-      const [row] = await select<[number]>(
-        "SELECT count(*) FROM outbox WHERE channel = ?",
-        channel,
-      );
-      return row?.[0] ?? 0;
+    async outboxDepth(channel, throughId = Number.MAX_SAFE_INTEGER) {
+      const sql = "SELECT count(*) FROM outbox WHERE channel = ? AND id <= ?";
+      return (await select<[number]>(sql, channel, throughId))[0]?.[0] ?? 0;
     },
   };
 }

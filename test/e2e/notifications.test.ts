@@ -1,6 +1,9 @@
+import { execFileSync, spawnSync } from "node:child_process";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { simulateCall, toOtlpJson } from "../../simulator/simulate.js";
+import { expectYesFirst, sendSilentQuestions, silentCall } from "../server/outbox/flood.js";
 import { scratchDir } from "../support/cli.js";
+import { describeNeeding } from "../support/needs.js";
 import { freePort } from "../support/programs/index.js";
 import { startReceiver } from "../support/receiver.js";
 import { startServer } from "../support/server.js";
@@ -18,9 +21,6 @@ async function receiver(...args: Parameters<typeof startReceiver>) {
   onTestFinished(server.close);
   return { ...server, bodies: () => server.requests.map(({ body }) => JSON.parse(String(body))) };
 }
-
-const silentCall = (seed = 1) =>
-  simulateCall({ seed, question: "silent", turns: 3, faultShare: 0, startMs: Date.now() - 60_000 });
 
 describe("deadair serve's notifications", () => {
   it("post a finding, its yes and its retraction as the evidence for each arrives", async () => {
@@ -67,6 +67,24 @@ describe("deadair serve's notifications", () => {
     expect(first.output() + second.output()).not.toContain("s3cret");
   });
 
+  it("send a new yes next, past 300 lesser findings and a post that always fails", () =>
+    expectYesFirst(async (...flags) => [await serve(...flags)]));
+
+  it("sum up lesser findings in one digest across a crash, and send a yes at once", async () => {
+    const hook = await receiver();
+    const args = ["--data", scratchDir(), "--webhook", hook.url, "--webhook-digest"];
+    const first = await serve(...args, "1h");
+    await sendSilentQuestions([first], 40);
+    await first.send(toOtlpJson(silentCall(1).spans));
+    await expect.poll(() => first.metric("deadair_outbox_messages_total"), POLL).toBe(2);
+    await first.stop("SIGKILL");
+
+    await serve(...args, "1s");
+    await expect
+      .poll(hook.bodies, POLL)
+      .toMatchObject([{ event: "accepted" }, { event: "digest", findings: 39, retracted: 0 }]);
+  });
+
   it("hold up no verdict while the webhook hangs", async () => {
     const hook = await receiver(() => undefined);
     const server = await serve("--webhook", hook.url);
@@ -90,5 +108,29 @@ describe("deadair serve's notifications", () => {
 
     expect((await server.send(request)).status).toBe(200);
     expect(await server.metric("deadair_records_total", { result: "ignored" })).toBe(1);
+  });
+});
+
+const prlimit = { name: "prlimit", present: spawnSync("prlimit", ["--version"]).status === 0 };
+
+describeNeeding([prlimit], "the webhook of a server that can write to no file", () => {
+  it("gets each waiting post once", async () => {
+    const port = await freePort();
+    const server = await serve("--webhook", `http://127.0.0.1:${port}`);
+    const limitFiles = (bytes: number | "unlimited") =>
+      execFileSync("prlimit", [`--pid=${server.child.pid}`, `--fsize=${bytes}:`]);
+    await sendSilentQuestions([server], 20);
+    limitFiles(0);
+    const hook = await receiver(undefined, port);
+    await expect.poll(() => hook.requests.length, POLL).toBe(20);
+    expect(server.output()).toContain("cannot be removed");
+
+    limitFiles("unlimited");
+    await expect
+      .poll(async () => (await server.send(toOtlpJson(silentCall(21).spans))).status, POLL)
+      .toBe(200);
+    await expect.poll(() => hook.bodies().at(-1).event, POLL).toBe("accepted");
+    expect(new Set(hook.bodies().map(({ id }) => id)).size).toBe(21);
+    expect(hook.requests).toHaveLength(21);
   });
 });

@@ -143,9 +143,13 @@ describeStores("the store", ({ store }) => {
       const queued = await store.peekOutbox("webhook", 5);
       expect(queued).toMatchObject([{ body: "1", queuedAtMs: now() }, { body: "2" }]);
       expect(await store.peekOutbox("webhook", 1)).toHaveLength(1);
-      await store.removeFromOutbox(queued.map(({ id }) => id));
+      const ids = queued.map(({ id }) => id);
+      expect(await store.outboxIds("webhook")).toEqual(ids);
+      expect(await store.peekOutbox("webhook", 5, ids[0])).toMatchObject([{ body: "2" }]);
+      expect(await store.outboxDepth("webhook", ids[0])).toBe(1);
+      await store.removeFromOutbox(ids);
       await commit(store, { outbox: [webhook("3")] });
-      await store.removeFromOutbox(queued.map(({ id }) => id));
+      await store.removeFromOutbox(ids);
       expect(await store.peekOutbox("webhook", 5)).toMatchObject([{ body: "3" }]);
       expect(await store.outboxDepth("webhook")).toBe(1);
     });

@@ -4,7 +4,7 @@ import type { Change } from "../../../processor/model/revision.js";
 import { NO_VERDICTS, type Verdicts } from "../../../processor/model/verdict.js";
 import { findingUpdates } from "../../../processor/publish/findings.js";
 import { type OutboxSettings, outboxMessages } from "../../../server/outbox/index.js";
-import { verdictSpanDestination } from "../../../server/outbox/verdict-spans.js";
+import { packSpans, verdictSpanUrl } from "../../../server/outbox/verdict-spans.js";
 import { CallScript, confirmedCall, type Said } from "../../support/call.js";
 
 const SILENT = { sent: 0 };
@@ -145,8 +145,8 @@ describe("verdict spans", () => {
   });
 
   it("are valid OTLP, and are ignored if they come back in", () => {
-    const { pack, url } = verdictSpanDestination("http://tempo.example:4318");
-    const request = pack(spans(confirmed(SILENT)).map((span) => JSON.stringify(span)));
+    const url = verdictSpanUrl("http://tempo.example:4318");
+    const request = packSpans(spans(confirmed(SILENT)).map((span) => JSON.stringify(span)));
     expect(url).toBe("http://tempo.example:4318/v1/traces");
     expect(readTraces(Buffer.from(request), "json", { questions: [] })).toMatchObject({
       evidence: [],
