@@ -70,6 +70,17 @@ describe("deadair serve's notifications", () => {
   it("send a new yes next, past 300 lesser findings and a post that always fails", () =>
     expectYesFirst(async (...flags) => [await serve(...flags)]));
 
+  it("send a yes without waiting for the slot that a lesser post has used", async () => {
+    const hook = await receiver();
+    const server = await serve("--webhook", hook.url, "--webhook-per-minute", "1");
+    const events = () => hook.bodies().map(({ event }) => event);
+    await sendSilentQuestions([server], 3);
+    await expect.poll(events, POLL).toEqual(["finding"]);
+    await server.send(toOtlpJson(silentCall(4).spans));
+    // Less than the minute until the next slot.
+    await expect.poll(events, { timeout: 40_000 }).toEqual(["finding", "accepted"]);
+  });
+
   it("sum up lesser findings in one digest across a crash, and send a yes at once", async () => {
     const hook = await receiver();
     const args = ["--data", scratchDir(), "--webhook", hook.url, "--webhook-digest"];

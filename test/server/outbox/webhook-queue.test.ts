@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { describeStores } from "../../store/engines.js";
 import { OLD_STORE } from "../../store/old-store.js";
@@ -28,6 +29,41 @@ describe("a finding's own posts", () => {
     await outbox.start().drained();
     expect(outbox.tried.join(", ")).toBe(arriving);
     expect(outbox.counts).toEqual({ sent: own.length + 1 });
+  });
+
+  it("arrive in order, and lack only what a yes stood for, whatever fails", async () => {
+    const histories = fc.constantFrom(
+      ["finding", "retracted"],
+      ["finding", "accepted", "retracted"],
+      ["accepted", "revised", "retracted"],
+      ["finding", "retracted", "accepted", "revised"],
+    );
+    const runs = fc.record({
+      all: fc.array(histories, { minLength: 2, maxLength: 5 }),
+      statuses: fc.array(fc.constantFrom(200, 500, 500, 429), { minLength: 20, maxLength: 30 }),
+    });
+    for (const { all, statuses } of fc.sample(runs, { seed: 15, numRuns: 12 })) {
+      const posts = [0, 1, 2, 3].flatMap((step) =>
+        all.flatMap((events, n) =>
+          events.slice(step, step + 1).map((event) => post(event, `${n}`)),
+        ),
+      );
+      // The rest arrive while the first are being tried.
+      const outbox = await newOutbox(async () => {
+        await outbox.add(...posts.splice(0, 2));
+        return statuses.shift() ?? 200;
+      });
+      await outbox.add(...posts.splice(0, 2));
+      await outbox.start().drained();
+      await outbox.close();
+      all.forEach((events, n) => {
+        const got = outbox.delivered.filter((name) => name.endsWith(` ${n}`));
+        const names = events.map((event) => `${event} ${n}`);
+        const yesAt = Math.max(0, events.indexOf("accepted"));
+        const early = names.slice(0, Math.max(0, yesAt - (names.length - got.length)));
+        expect(got).toEqual([...early, ...names.slice(yesAt)]);
+      });
+    }
   });
 
   it("let the yes past one of them that always fails", async () => {
