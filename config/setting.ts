@@ -57,6 +57,9 @@ export function resolve<Settings extends Table>(
   return Object.fromEntries(entries) as Resolved<Settings>;
 }
 
+/** Kubernetes gives every pod NAME_PORT in this form, for each service in its namespace. */
+const SERVICE_LINK = /^(tcp|udp|sctp):\/\/\S+:\d+$/;
+
 interface Given {
   /** How to name it in an error. */
   readonly from: string;
@@ -79,6 +82,7 @@ function lookUp(
     const value = env[variableOf(key)];
     // An empty variable means "unset", but for a secret: that would open the server by mistake.
     if (value === undefined || (value === "" && !secret)) return undefined;
+    if (variableOf(key).endsWith("_PORT") && SERVICE_LINK.test(value)) return undefined;
     const texts = separator
       ? value
           .split(separator)

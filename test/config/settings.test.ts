@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { serveSettings } from "../../config/settings.js";
+import { variableOf } from "../../config/setting.js";
+import { SETTINGS, serveSettings } from "../../config/settings.js";
 import { DEFAULT_TOLERANCE_MS } from "../../processor/judge.js";
 import { fileWith } from "../support/cli.js";
 
@@ -40,7 +41,30 @@ describe("settings", () => {
     });
   });
 
+  it.each(["tcp://10.96.0.7:9464", "tcp://[fd00::7]:9464", "udp://10.96.0.7:9464"])(
+    "are not changed by what Kubernetes sets for a service at %s, whatever its name",
+    (link) => {
+      // Only a service that is named as the start of a variable can collide with it.
+      const services = Object.keys(SETTINGS).flatMap((name) =>
+        variableOf(name)
+          .split("_")
+          .map((_word, at, words) => words.slice(0, at + 1).join("_")),
+      );
+      const links = services.flatMap((service) => [
+        [`${service}_SERVICE_HOST`, "10.96.0.7"],
+        [`${service}_SERVICE_PORT`, "9464"],
+        [`${service}_SERVICE_PORT_HTTP`, "9464"],
+        [`${service}_PORT`, link],
+        [`${service}_PORT_9464_TCP`, link],
+        [`${service}_PORT_9464_TCP_PORT`, "9464"],
+      ]);
+      expect(serveSettings({}, Object.fromEntries(links))).toEqual(serveSettings({}, {}));
+    },
+  );
+
   it.each([
+    [{ port: "tcp://10.96.0.7:9464" }, {}, "Expected a port"],
+    [{}, { DEADAIR_WEBHOOK: "tcp://10.96.0.7:9464" }, "DEADAIR_WEBHOOK (--webhook) is not valid"],
     [{ grace: "10" }, {}, '--grace "10" is not valid. Expected a duration'],
     [{}, { DEADAIR_PORT: "http" }, 'DEADAIR_PORT (--port) "http" is not valid'],
     [{ retention: "0d" }, {}, "--retention"],
