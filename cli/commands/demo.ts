@@ -7,7 +7,6 @@ import { SETTINGS, serveSettings } from "../../config/settings.js";
 import { formatDuration } from "../../config/values.js";
 import { isFault } from "../../processor/model/verdict.js";
 import type { FindingEvent } from "../../server/context.js";
-import { createLog } from "../../server/log.js";
 import { HEAD_START_MS, HISTORY_DAYS } from "../../simulator/traffic.js";
 import { addFlags } from "../flags.js";
 import { closeOnSignal, startServer } from "../serve/server.js";
@@ -44,11 +43,11 @@ async function runDemo(flags: Flags): Promise<void> {
 
   let webUrl = "";
   const starting = startServer(settings, {
-    log: createLog(settings.logLevel),
     onFinding(event: FindingEvent): void {
       // Those of the history would bury the ones that are happening now.
       const live = event.finding.at_ms >= startedAtMs - HEAD_START_MS;
-      if (live && isFault(event.finding.delivery)) printFinding(event, webUrl);
+      const isBeingRead = !process.stdout.writableNeedDrain;
+      if (live && isBeingRead && isFault(event.finding.delivery)) printFinding(event, webUrl);
     },
   });
   const stopping = new AbortController();

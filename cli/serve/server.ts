@@ -9,7 +9,7 @@ import type { Metrics } from "../../metrics/index.js";
 import type { FindingEvent } from "../../server/context.js";
 import { pipelineSettings } from "../../server/context.js";
 import { explainListenError, listenHttp, tlsOf } from "../../server/listen.js";
-import { createLog, logFinding } from "../../server/log.js";
+import { createLog, flushLog, logFinding } from "../../server/log.js";
 import { Pipeline } from "../../server/pipeline.js";
 import { kafkaSettings, openStorage } from "../../server/storage.js";
 import { createRoutes } from "./routes.js";
@@ -26,7 +26,6 @@ export interface Server {
 }
 
 export interface ServerHooks {
-  readonly log?: Logger;
   /** Takes the place of the log line for each finding. */
   onFinding?(event: FindingEvent): void;
 }
@@ -40,7 +39,10 @@ export async function startServer(
   settings: ServeSettings,
   hooks: ServerHooks = {},
 ): Promise<Server> {
-  const log = hooks.log ?? createLog(settings.logLevel);
+  let pipeline: Pipeline | undefined;
+  const log = createLog(settings.logLevel, () =>
+    pipeline?.metrics.add(METRICS.logLinesDropped, {}),
+  );
   const onFinding = hooks.onFinding ?? ((event) => logFinding(log, event));
   const inlets: Closable[] = [];
   const core: Closable[] = [];
@@ -58,7 +60,6 @@ export async function startServer(
   };
 
   try {
-    let pipeline: Pipeline | undefined;
     const { store, journal } = await openStorage(settings, log, () => pipeline?.metrics);
     core.push(journal, { close: async () => pipeline?.metrics.close() }, store);
     pipeline = new Pipeline({
@@ -148,15 +149,14 @@ export function warnIfExposed(
 
 /** Closes on SIGTERM or SIGINT, then exits. Nothing is lost if the limit cuts it short. */
 export function closeOnSignal(close: () => Promise<void>): void {
-  const stop = (): void => {
+  const stop = async (): Promise<void> => {
     setTimeout(() => process.exit(1), SHUTDOWN_LIMIT_MS);
-    close().then(
-      () => process.exit(0),
-      (error: Error) => {
-        console.error(`deadair: ${error.message}`);
-        process.exit(1);
-      },
-    );
+    await close().catch((error: Error) => {
+      console.error(`deadair: ${error.message}`);
+      process.exitCode = 1;
+    });
+    await flushLog();
+    process.exit();
   };
   process.once("SIGTERM", stop).once("SIGINT", stop);
 }
