@@ -6,6 +6,7 @@ import { SETTINGS } from "../../config/settings.js";
 import { pipelineSettings } from "../../server/context.js";
 import { createLog } from "../../server/log.js";
 import { Pipeline } from "../../server/pipeline.js";
+import { requireStore } from "../../store/sqlite/folder.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import type { Store } from "../../store/store.js";
 import { addFlags } from "../flags.js";
@@ -61,5 +62,6 @@ async function run(ids: readonly string[], flags: Flags): Promise<void> {
 async function openStore(dataDir: string, postgresUrl: string | undefined): Promise<Store> {
   if (postgresUrl) return (await import("../../store/postgres/index.js")).openPostgres(postgresUrl);
   if (!existsSync(dataDir)) throw new Error(`--data: there is no folder ${dataDir}.`);
+  requireStore(dataDir);
   return (await openEmbedded(dataDir)).store;
 }

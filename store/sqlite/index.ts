@@ -2,6 +2,7 @@ import type { JournalEvents } from "../follow.js";
 import { createStore } from "../sql/store.js";
 import type { Journal, Store, StoreReader } from "../store.js";
 import { sqliteDatabase } from "./database.js";
+import { explained } from "./explain.js";
 import { lockFolder, openForReading, openForWriting } from "./folder.js";
 import { SqliteJournal } from "./journal.js";
 
@@ -18,7 +19,8 @@ export async function openEmbedded(
   try {
     const connection = openForWriting(dataDir);
     const store = createStore(sqliteDatabase(connection, unlock), now);
-    return { store, journal: new SqliteJournal(connection, store, events) };
+    const journal = explained(dataDir, () => new SqliteJournal(connection, store, events));
+    return { store, journal };
   } catch (error) {
     unlock();
     throw error;

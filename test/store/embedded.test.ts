@@ -192,7 +192,9 @@ describe("the embedded journal", () => {
   });
 
   it("refuses while the store is full, loses nothing, and recovers with no one appending", async () => {
-    const connection = openForWriting(scratchDir());
+    const { dir, close } = await open();
+    await close();
+    const connection = openForWriting(dir);
     const store = createStore(sqliteDatabase(connection), Date.now);
     const journal = new SqliteJournal(connection, store, {});
     onTestFinished(() => journal.close().then(store.close));
@@ -240,7 +242,9 @@ describe("the data folder", () => {
     await expect(openEmbeddedReader(dir)).rejects.toThrow(`${dir} holds no deadair store`);
     const file = join(dir, STORE_FILE);
     writeFileSync(file, "This is not a database, though it is long enough to have a header.");
-    await expect(openEmbedded(dir)).rejects.toThrow(`${dir}: file is not a database`);
+    await expect(openEmbedded(dir)).rejects.toThrow(
+      `${dir} is damaged: deadair.db is not a database`,
+    );
     await expect(openEmbedded(file)).rejects.toThrow(`Cannot use the data folder ${file}`);
   });
 
