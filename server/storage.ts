@@ -49,6 +49,8 @@ export async function openStorage(
   }
   // The Kafka and PostgreSQL clients are slow to load, and a lone server needs neither.
   const { openClusterStore } = await import("../store/cluster.js");
+  // The journal compresses nothing, but a topic or its broker can be set to.
+  (await import("../collector/receivers/kafka/compression.js")).installCodecs();
   return openClusterStore({
     ...events,
     kafka: clientOptions(kafkaSettings(settings.kafka, settings)),

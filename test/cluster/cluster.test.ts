@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { Producer } from "@platformatic/kafka";
+import { Admin, Producer } from "@platformatic/kafka";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { simulateCall } from "../../simulator/simulate.js";
 import { partitionOf } from "../../store/partition.js";
@@ -97,6 +97,18 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
       [`${secure}.sasl.enabled.mechanisms`]: "PLAIN",
       [`${secure}.plain.sasl.jaas.config`]: `org.apache.kafka.common.security.plain.PlainLoginModule required user_deadair="${PASSWORD}";`,
     },
+  });
+
+  it.each(["snappy", "zstd"])("reads a topic that the broker compresses with %s", async (value) => {
+    const { topic, startNode } = await newCluster(programs);
+    const admin = new Admin({ clientId: "test", bootstrapBrokers: [programs.kafka.broker] });
+    onTestFinished(() => admin.close());
+    const configs = [{ name: "compression.type", value }];
+    await admin.createTopics({ topics: [topic], partitions: PARTITIONS, replicas: 1, configs });
+    const node = await startNode();
+    const calls = someCalls(100, 15);
+    await expect.poll(async () => (await post(node, spansOf(calls))).status, PATIENT).toBe(200);
+    await expectTurns([node], calls);
   });
 
   it("goes on judging, and counts nothing twice, while its calls are judged again", async () => {

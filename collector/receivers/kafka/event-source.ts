@@ -15,6 +15,7 @@ import { parseJson } from "../../json.js";
 import type { Sink } from "../../sink.js";
 import { readEvents } from "../../sources/rasa/events.js";
 import { deliver } from "../ingest.js";
+import { installCodecs } from "./compression.js";
 import { clientOptions, describeKafkaError, type KafkaSettings } from "./connection.js";
 
 export interface EventSourceOptions {
@@ -40,6 +41,8 @@ const RECORDS_PER_COMMIT = 1000;
 const CLOSE_WITHIN_MS = 3000;
 const NO_OFFSET = -1n;
 const NO_EPOCH = -1;
+/** Ends a session that has not failed. */
+const REPARTITIONED = Symbol("repartitioned");
 
 const CONSUMER_OPTIONS = {
   autocommit: false,
@@ -50,6 +53,8 @@ const CONSUMER_OPTIONS = {
   // Also how long a broker that has hung goes unnoticed. Joining may take a whole rebalance.
   requestTimeout: 25_000,
   heartbeatInterval: 1000,
+  // How long added partitions go unnoticed.
+  metadataMaxAge: 5000,
   // How long the partitions of a killed server wait for the one that replaces it.
   sessionTimeout: 10_000,
   rebalanceTimeout: 20_000,
@@ -81,7 +86,8 @@ export function startEventSource(options: EventSourceOptions): EventSource {
       // Connecting alone proves little: a group that may not commit would fail again at once.
       if (session.committed) failures = 0;
       const cause = describeKafkaError(error);
-      if (!signal.aborted && cause !== lastCause) {
+      if (error === REPARTITIONED) log.info({ topic }, "the topic's partitions changed; rejoining");
+      else if (!signal.aborted && cause !== lastCause) {
         log.warn({ topic, cause }, "cannot read tracker events from Kafka; retrying");
       }
       lastCause = cause;
@@ -90,6 +96,7 @@ export function startEventSource(options: EventSourceOptions): EventSource {
     }
   }
 
+  installCodecs();
   onConnected(false);
   const running = run();
   return {
@@ -125,7 +132,9 @@ class Session {
       this.#consumer.on("consumer:heartbeat:error", ({ error }) => {
         if (!holds(error, "needsRejoin", true)) end(error);
       });
-      this.#consume(onConnected).then(() => end(new Error("the stream of records ended")), end);
+      this.#watchPartitions(end)
+        .then(() => this.#consume(onConnected))
+        .then(() => end(new Error("the stream of records ended")), end);
     });
   }
 
@@ -137,7 +146,24 @@ class Session {
     await Promise.race([closed, sleep(CLOSE_WITHIN_MS, undefined, { ref: false })]);
   }
 
+  /** A group shares out partitions only when a member joins, so added ones need a new session. */
+  async #watchPartitions(end: (cause: unknown) => void): Promise<void> {
+    const { topic } = this.#options;
+    const count = async (): Promise<number> =>
+      (await this.#consumer.metadata({ topics: [topic] })).topics.get(topic)?.partitionsCount ?? 0;
+    const known = await count();
+    this.#consumer.on("consumer:heartbeat:end", () => {
+      count().then((now) => now !== known && end(REPARTITIONED), end);
+    });
+    // Another member may see them first. The client throws, uncaught, on one that it does not know.
+    this.#consumer.on("consumer:group:join", () => {
+      const assigned = this.#consumer.assignments?.flatMap(({ partitions }) => partitions) ?? [];
+      if (assigned.some((partition) => partition >= known)) end(REPARTITIONED);
+    });
+  }
+
   async #consume(onConnected: () => void): Promise<void> {
+    this.#ended.signal.throwIfAborted();
     const topics = [this.#options.topic];
     const records = await this.#consumer.consume({
       topics,

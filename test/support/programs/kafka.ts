@@ -1,8 +1,10 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { programPath } from "./find-program.js";
+import type { Need } from "../needs.js";
+import { findProgram, programPath } from "./find-program.js";
 import { freePort, LOOPBACK, type Service, serviceDir, startService } from "./service.js";
 
 export interface Kafka extends Service {
@@ -22,6 +24,7 @@ export interface KafkaOptions {
 }
 
 const SMALL_JVM = ["-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
+const jvmArgs = (): string[] => [...SMALL_JVM, "-cp", join(programPath("kafka"), "*")];
 
 /** Starts a cluster of one KRaft node. */
 export async function startKafka(options: KafkaOptions = {}): Promise<Kafka> {
@@ -56,7 +59,7 @@ export async function startKafka(options: KafkaOptions = {}): Promise<Kafka> {
   });
 
   const java = programPath("java");
-  const jvm = [...SMALL_JVM, "-cp", join(programPath("kafka"), "*")];
+  const jvm = jvmArgs();
   const clusterId = `--cluster-id=${randomBytes(16).toString("base64url")}`;
   const format = ["kafka.tools.StorageTool", "format", clusterId, "--config=server.properties"];
   await promisify(execFile)(java, [...jvm, ...format, ...(options.formatArgs ?? [])], { cwd: dir });
@@ -68,4 +71,28 @@ export async function startKafka(options: KafkaOptions = {}): Promise<Kafka> {
     isReady: (output) => output.includes("Kafka Server started"),
   });
   return { ...service, broker, secureBroker };
+}
+
+const jarsDir = findProgram("kafka");
+
+export const consoleProducer: Need = {
+  name: "Kafka's console producer, from .ci/install",
+  present: jarsDir !== null && readdirSync(jarsDir).some((jar) => /^kafka-tools-\d/.test(jar)),
+};
+
+/** Sends each line as a record with Kafka's own console producer, in batches of up to 500 kB. */
+export async function produceLines(
+  { broker }: Kafka,
+  topic: string,
+  codec: string,
+  lines: readonly string[],
+): Promise<void> {
+  const producing = promisify(execFile)(programPath("java"), [
+    ...jvmArgs(),
+    "org.apache.kafka.tools.ConsoleProducer",
+    ...["--bootstrap-server", broker, "--topic", topic, "--compression-codec", codec],
+    ...["--batch-size", "500000"],
+  ]);
+  producing.child.stdin?.end(`${lines.join("\n")}\n`);
+  await producing;
 }

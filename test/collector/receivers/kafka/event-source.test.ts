@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { Admin, Connection, deleteRecordsV2, Producer } from "@platformatic/kafka";
 import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import {
@@ -8,6 +10,7 @@ import { startEventSource } from "../../../../collector/receivers/kafka/event-so
 import { parseBroker } from "../../../../config/values.js";
 import { describeNeeding } from "../../../support/needs.js";
 import { freePort, type Kafka, startKafka } from "../../../support/programs/index.js";
+import { consoleProducer, produceLines } from "../../../support/programs/kafka.js";
 import { kafka } from "../../../support/programs/needs.js";
 import { selfSigned } from "../../support/certificate.js";
 import { json, SECRET } from "../../support/otlp.js";
@@ -16,6 +19,7 @@ import { MemorySink } from "../../support/sink.js";
 
 const PATIENT = { timeout: 90_000 };
 const PASSWORD = "pa55word";
+const FIRST_SEGMENT = `${"0".repeat(20)}.log`;
 
 function start(settings: KafkaSettings, topic: string, sink = new MemorySink()) {
   const states: boolean[] = [];
@@ -83,6 +87,15 @@ describeNeeding([kafka], "Rasa's event broker", () => {
   async function createTopic(topic: string) {
     const admin = new Admin(patientClient());
     await admin.createTopics({ topics: [topic], partitions: 2, replicas: 1 });
+    await admin.close();
+  }
+
+  async function addPartitions(topic: string, count: number) {
+    const admin = new Admin(patientClient());
+    await admin.createPartitions({ topics: [{ name: topic, count, assignments: null }] });
+    const seen = async () =>
+      (await admin.metadata({ topics: [topic], forceUpdate: true })).topics.get(topic);
+    await expect.poll(seen, PATIENT).toMatchObject({ partitionsCount: count });
     await admin.close();
   }
 
@@ -162,6 +175,35 @@ describeNeeding([kafka], "Rasa's event broker", () => {
     await expect.poll(() => committed("backlog"), PATIENT).toBe(5000);
     expect(conversations()).toEqual(ids);
     expect(sink.attempts).toBeLessThan(100);
+  });
+
+  describeNeeding([consoleProducer], "with batches from Kafka's console producer", () => {
+    it.each(["gzip", "snappy", "lz4", "zstd"])("reads %s", async (codec) => {
+      await createTopic(codec);
+      const ids = Array.from({ length: 5000 }, (_, at) => `c${at}`).sort();
+      const lines = ids.map((id) => String(question(id)));
+      await produceLines(broker, codec, codec, lines);
+      const { conversations } = start(plain, codec);
+      await expect.poll(() => committed(codec), PATIENT).toBe(5000);
+      expect(conversations()).toEqual(ids);
+      const stored = [0, 1].map((at) => join(broker.dir, "data", `${codec}-${at}`, FIRST_SEGMENT));
+      const storedBytes = stored.reduce((sum, path) => sum + statSync(path).size, 0);
+      expect(storedBytes).toBeLessThan(lines.join("").length / 2);
+    });
+  });
+
+  it.each([1, 3])("reads partitions that are added while %i servers read", async (count) => {
+    const topic = `grown-${count}`;
+    await createTopic(topic);
+    const servers = Array.from({ length: count }, () => start(plain, topic));
+    const all = () => [...new Set(servers.flatMap((server) => server.conversations()))].sort();
+    await publish(topic, [question("a"), question("b")]);
+    await expect.poll(() => committed(topic), PATIENT).toBe(2);
+    await expect.poll(() => servers.every(({ states }) => states.at(-1)), PATIENT).toBe(true);
+
+    await addPartitions(topic, 5);
+    await publish(topic, [..."cdefg"].map(question), 5);
+    await expect.poll(all, PATIENT).toEqual([..."abcdefg"]);
   });
 
   it("goes on, with a warning, when retention has passed its offset", async () => {
