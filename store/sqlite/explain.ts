@@ -31,6 +31,9 @@ function causeOf({ code, path, message }: NodeJS.ErrnoException): string {
     case "EACCES":
     case "EPERM":
       return `${path} is read-only or closed to user ${process.getuid?.()}. Run deadair as the folder's owner, or let this user read and write the folder and its files.`;
+    // Node gives this for a folder that it cannot make, whatever the reason.
+    case "ENOENT":
+      return `${path} does not exist, and cannot be made. Is its file system read-only?`;
     case "EEXIST":
     case "ENOTDIR":
       return "it is a file, or lies under one. Name a folder.";

@@ -164,11 +164,13 @@ class Session {
 
   async #consume(onConnected: () => void): Promise<void> {
     this.#ended.signal.throwIfAborted();
-    const topics = [this.#options.topic];
-    const records = await this.#consumer.consume({
-      topics,
-      mode: "committed",
-      fallbackMode: "earliest",
+    const records = await new Promise<Records>((resolve, reject) => {
+      const from = { mode: "committed", fallbackMode: "earliest" } as const;
+      this.#consumer.consume({ topics: [this.#options.topic], ...from }, (error, stream) => {
+        // If the session ended while it joined, the stream fails before a promise could hand it over.
+        if (stream) resolve(stream.on("error", reject));
+        else reject(error);
+      });
     });
     this.#records = records;
     if (this.#ended.signal.aborted) return void records.destroy();
