@@ -19,6 +19,7 @@ describe("the library", () => {
       "DeadairSpanProcessor",
       "evidenceFromOtlp",
       "judge",
+      "signTicket",
     ]);
   });
 

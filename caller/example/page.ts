@@ -1,28 +1,45 @@
-import { PlaybackMeter, sendReport, type TurnReport } from "../meter/index.js";
+import { keepTicket, PlaybackMeter, sendReport, type TurnReport } from "../meter/index.js";
 import { Player } from "./player.js";
 
 /** The close code of a connection that ended with no close frame. */
 const CLOSED_ABNORMALLY = 1006;
 
+interface Conversation {
+  readonly conversationId: string;
+  /** Where this page, and no other, gets tickets for it. */
+  readonly ticketUrl?: string;
+}
+
 const dialForm = document.querySelector("#dial") as HTMLFormElement;
 const talkForm = document.querySelector("#talk") as HTMLFormElement;
 
-dialForm.onsubmit = (event): void => {
+dialForm.onsubmit = async (event): Promise<void> => {
   event.preventDefault();
   const fields = new FormData(dialForm);
-  call(String(fields.get("agent")), String(fields.get("reports")), fields.has("suspend"));
+  showInCall(true);
+  call(await startConversation(), fields);
 };
 
-function call(agentUrl: string, reportUrl: string, suspend: boolean): void {
-  const conversationId = `web-${crypto.randomUUID()}`;
+/** The back end chooses the id, so that it signs tickets for no one else's conversation. */
+async function startConversation(): Promise<Conversation> {
+  const response = await fetch("/calls", { method: "POST" }).catch(() => null);
+  if (response?.ok) return response.json();
+  log("No back end answered, so this call's reports have no ticket.");
+  return { conversationId: `web-${crypto.randomUUID()}` };
+}
+
+function call({ conversationId, ticketUrl }: Conversation, fields: FormData): void {
+  const reportUrl = String(fields.get("reports"));
+  const ticket = ticketUrl
+    ? keepTicket(async () => (await fetch(ticketUrl, { method: "POST" })).text())
+    : undefined;
   // A page cannot set a header on a websocket. A proxy must copy this into the channel's id header.
-  const url = new URL(agentUrl);
+  const url = new URL(String(fields.get("agent")));
   url.searchParams.set("conversation_id", conversationId);
   const socket = new WebSocket(url);
   const context = new AudioContext();
-  if (suspend) context.suspend();
+  if (fields.has("suspend")) context.suspend();
   let line: { meter: PlaybackMeter; player: Player } | undefined;
-  showInCall(true);
 
   socket.onmessage = ({ data }): void => {
     const frame = JSON.parse(data);
@@ -31,7 +48,7 @@ function call(agentUrl: string, reportUrl: string, suspend: boolean): void {
         conversationId,
         sampleRate: frame.sample_rate,
         build: "example-1",
-        onReport: (report) => deliver(reportUrl, report),
+        onReport: (report) => deliver(reportUrl, report, ticket?.current),
       });
       line = { meter, player: new Player(context, meter, frame.sample_rate) };
       log(`Connected as ${conversationId}.`);
@@ -59,6 +76,7 @@ function call(agentUrl: string, reportUrl: string, suspend: boolean): void {
     window.onpagehide = null;
     line?.player.stop();
     line?.meter.close({ lost });
+    ticket?.stop();
     socket.close();
     context.close();
     log(lost ? "The connection failed." : "The call ended.");
@@ -69,11 +87,11 @@ function call(agentUrl: string, reportUrl: string, suspend: boolean): void {
   window.onpagehide = (): void => end(false);
 }
 
-function deliver(url: string, report: TurnReport): void {
+function deliver(url: string, report: TurnReport, ticket: string | undefined): void {
   const seconds = (field: "playedMs" | "receivedMs"): string =>
     (report.segments.reduce((total, segment) => total + segment[field], 0) / 1000).toFixed(1);
   const turn = `Turn ${report.sequence} played ${seconds("playedMs")} s of ${seconds("receivedMs")} s`;
-  sendReport(url, report).then(
+  sendReport(url, report, { ticket }).then(
     () => log(`${turn}, and was reported.`),
     (error: Error) => log(`${turn}, and could not be reported: ${error.message}`),
   );

@@ -8,6 +8,8 @@ const SEND_TIMEOUT_MS = 10_000;
 export interface SendOptions {
   /** For the trusted route only. Never put a token in a web page. */
   token?: string;
+  /** For the browser route: a ticket for this conversation, from your back end. */
+  ticket?: string;
   /** Labels the call as a test, apart from real callers. The browser route ignores it. */
   synthetic?: boolean;
 }
@@ -20,11 +22,12 @@ export async function sendReport(
   report: TurnReport,
   options: SendOptions = {},
 ): Promise<void> {
+  const bearer = options.ticket ?? options.token;
   const response = await fetch(url, {
     method: "POST",
     headers: {
       "content-type": "application/json",
-      ...(options.token ? { authorization: `Bearer ${options.token}` } : {}),
+      ...(bearer ? { authorization: `Bearer ${bearer}` } : {}),
     },
     body: JSON.stringify(encodeReport(report, options)),
     // The last report is often sent while the page is closing.
@@ -32,7 +35,11 @@ export async function sendReport(
     signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
   });
   const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(`The report was refused with status ${response.status}.`);
+  if (answer?.ticket) throw new Error(`The report was not believed: ${answer.message}.`);
+  if (!response.ok) {
+    const cause = answer?.message ? `: ${answer.message}` : "";
+    throw new Error(`The report was refused with status ${response.status}${cause}.`);
+  }
   if (Number(answer?.partialSuccess?.rejectedSpans) > 0) {
     throw new Error(`The report was rejected: ${answer.partialSuccess.errorMessage}`);
   }

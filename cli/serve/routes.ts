@@ -32,8 +32,10 @@ export function createRoutes(options: RouteOptions): {
   const fromBrowsers = createBrowserHandler({
     sink: options.ingest.sink,
     origins: settings.callerOrigin,
+    key: settings.callerKey,
     now,
   });
+  warnOfBrowserRoute(settings, log);
   const ingestOr =
     (otherwise: RequestListener): RequestListener =>
     (request, response) =>
@@ -87,4 +89,14 @@ export function createRoutes(options: RouteOptions): {
         .end(JSON.stringify({ message }));
     }),
   };
+}
+
+function warnOfBrowserRoute({ callerOrigin, callerKey }: ServeSettings, log: Logger): void {
+  if (callerOrigin.length > 0 && !callerKey) {
+    log.warn(
+      "Whoever knows a conversation id can raise a page through the browser route. Set --caller-key, and give your pages tickets.",
+    );
+  } else if (callerOrigin.length === 0 && callerKey) {
+    log.warn("--caller-key does nothing until --caller-origin turns the browser route on.");
+  }
 }

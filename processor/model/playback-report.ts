@@ -10,6 +10,8 @@ import type { Piece } from "./evidence.js";
 export interface CallerReport extends Piece<"caller-report", null> {
   /** False for a report from a browser, which anyone can send. */
   readonly trusted: boolean;
+  /** The server asked browsers for a ticket, and this had no valid one. It can only ask for review. */
+  readonly unticketed?: true;
   /** The client's own id for one connection. It tells apart calls that share a conversation id. */
   readonly session: string;
   /** The turn's position in the call, from 1, as the client counts. */

@@ -4,6 +4,7 @@ import type { CallerReport } from "../model/playback-report.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import { exchangesOf } from "./exchanges.js";
 import { countFits, pairUp } from "./pairing.js";
+import { STANDINGS, standingOf } from "./standing.js";
 
 /** Each connection is tried against every call, and a browser can invent connections at will. */
 const MAX_CONNECTIONS = 32;
@@ -15,6 +16,8 @@ const OPENING_REPORTS = 16;
 export interface Connection {
   readonly session: string;
   readonly trusted: boolean;
+  /** Reports with no ticket found it, so nothing may rest on its offset. */
+  readonly isUnticketed: boolean;
   /** Add this to one of the client's times to get the agent's. */
   readonly offsetMs: number;
   /** Some message was exactly as long as its bytes, so the client's sample rate is right. */
@@ -57,12 +60,13 @@ export function matchConnections<Call>(
   openingTurnsOf: (call: Call) => readonly TurnVerdict[],
 ): Map<Call, Connection> {
   const opening = reports.filter(isOpening);
-  const trusted = opening.some(isTrustedReport);
-  const sessions = groupBy(
-    opening.filter((report) => report.trusted === trusted),
-    ({ session }) => session,
-  );
-  if (sessions.size === 0 || sessions.size > MAX_CONNECTIONS) return new Map();
+  const byStanding = groupBy(opening, standingOf);
+  const best = STANDINGS.find((standing) => byStanding.has(standing));
+  if (!best) return new Map();
+  const trusted = best === "trusted";
+  const isUnticketed = best === "unticketed";
+  const sessions = groupBy(byStanding.get(best) ?? [], ({ session }) => session);
+  if (sessions.size > MAX_CONNECTIONS) return new Map();
 
   const candidates = calls.flatMap((call) => {
     const exchanges = exchangesOf(openingTurnsOf(call));
@@ -75,7 +79,14 @@ export function matchConnections<Call>(
       return {
         call,
         fits,
-        connection: { session, trusted, offsetMs, isCalibrated: fits > 0, isSynthetic },
+        connection: {
+          session,
+          trusted,
+          isUnticketed,
+          offsetMs,
+          isCalibrated: fits > 0,
+          isSynthetic,
+        },
       };
     });
   });

@@ -81,6 +81,11 @@ export function callerSpans(origins: Origins, evidence: Evidence[], trusted: boo
   };
 }
 
+/** It gets an id of its own, or a ticketed copy that came later would be dropped as its duplicate. */
+export function asUnticketed(report: CallerReport): CallerReport {
+  return { ...report, id: `${report.id}.unticketed`, unticketed: true };
+}
+
 function readReport(span: Span, sender: Sender): CallerReport {
   const parsed = ATTRIBUTES.safeParse(
     Object.fromEntries(
