@@ -7,10 +7,13 @@ import { type Extent, SpillFile } from "./spill-file.js";
 const DEFAULT_PIECES_IN_MEMORY = 20_000;
 
 interface Conversation {
+  /** When its first span began, which is when its first call did. */
+  firstSpanAtMs: number;
   firstAtMs: number;
   spilled: readonly Extent[];
 }
 
+const NEVER = Number.MAX_VALUE;
 const NOTHING_SPILLED: readonly Extent[] = [];
 
 /**
@@ -32,7 +35,10 @@ export class ConversationSorter {
     for (const piece of evidence) {
       const id = piece.origin.conversationId;
       const conversation = this.#conversation(id);
-      conversation.firstAtMs = Math.min(conversation.firstAtMs, piece.atMs ?? Number.MAX_VALUE);
+      // A heartbeat's time is only its minute.
+      const atMs = piece.kind === "heartbeat" ? NEVER : (piece.atMs ?? NEVER);
+      const field = piece.origin.traceId === null ? "firstAtMs" : "firstSpanAtMs";
+      conversation[field] = Math.min(conversation[field], atMs);
       const held = this.#held.get(id);
       if (held) held.push(piece);
       else this.#held.set(id, [piece]);
@@ -44,7 +50,7 @@ export class ConversationSorter {
   /** The conversations in the order in which they began, whatever the order of the files. */
   ids(): string[] {
     return [...this.#conversations]
-      .sort(([a, left], [b, right]) => left.firstAtMs - right.firstAtMs || compareText(a, b))
+      .sort(([a, left], [b, right]) => beganAtMs(left) - beganAtMs(right) || compareText(a, b))
       .map(([id]) => id);
   }
 
@@ -61,7 +67,7 @@ export class ConversationSorter {
   #conversation(id: string): Conversation {
     let conversation = this.#conversations.get(id);
     if (!conversation) {
-      conversation = { firstAtMs: Number.MAX_VALUE, spilled: NOTHING_SPILLED };
+      conversation = { firstSpanAtMs: NEVER, firstAtMs: NEVER, spilled: NOTHING_SPILLED };
       this.#conversations.set(id, conversation);
     }
     return conversation;
@@ -76,4 +82,8 @@ export class ConversationSorter {
     this.#held.clear();
     this.#heldPieces = 0;
   }
+}
+
+function beganAtMs({ firstSpanAtMs, firstAtMs }: Conversation): number {
+  return firstSpanAtMs === NEVER ? firstAtMs : firstSpanAtMs;
 }

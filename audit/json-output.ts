@@ -1,5 +1,5 @@
 import { describeCoverage } from "../processor/coverage.js";
-import type { UnboundEvent, Verdicts } from "../processor/model/verdict.js";
+import type { CallVerdict, UnboundEvent, Verdicts } from "../processor/model/verdict.js";
 import { wordVerdicts } from "../processor/model/words.js";
 import type { RecordedUnboundEvent } from "../processor/recorded/verdict.js";
 import type { FileWarning } from "./judge-files.js";
@@ -23,18 +23,28 @@ export function createJsonOutput(file: SpillFile): Output {
   const append = (list: Spool, rows: readonly unknown[]): void => {
     for (const row of rows) list.add(`\n    ${json(row)}`);
   };
+  /** Returning callers' later calls, latest first. Each waits for the calls that began before it. */
+  const waiting: CallVerdict[] = [];
+  const appendCallsUntil = (atMs: number): void => {
+    const due = waiting.splice(waiting.findLastIndex((call) => call.at_ms > atMs) + 1);
+    append(lists.calls, due.reverse());
+  };
   return {
     add(judged: Verdicts): void {
       const verdicts = wordVerdicts(judged);
       append(lists.turns, verdicts.turns);
       append(lists.confirmations, verdicts.confirmations);
       append(lists.unbound_events, verdicts.unbound_events.map(unboundRow));
-      append(lists.calls, verdicts.calls);
+      for (const call of verdicts.calls) {
+        waiting.splice(waiting.findLastIndex(({ at_ms }) => at_ms > call.at_ms) + 1, 0, call);
+      }
+      appendCallsUntil(verdicts.calls[0]?.at_ms ?? -Infinity);
     },
     warn(warning: FileWarning): void {
       append(lists.warnings, [warning]);
     },
     *render(summary: Summary): Iterable<string | Buffer> {
+      appendCallsUntil(Infinity);
       append(lists.coverage, describeCoverage(summary.coverage.counts));
       yield "{\n";
       for (const [name, list] of Object.entries(lists)) {

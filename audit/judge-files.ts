@@ -25,6 +25,8 @@ export interface FileWarning {
 export interface JudgeFilesOptions extends JudgeOptions {
   /** Wording that marks a message as a confirmation question. */
   readonly questions?: readonly string[];
+  /** The time zone of log lines that name none. */
+  readonly logZone?: string;
   readonly onWarning?: (warning: FileWarning) => void;
   /** Told how many spans were another service's. */
   readonly onIgnored?: (count: number) => void;
@@ -53,7 +55,7 @@ export async function* judgeFiles(
 ): AsyncIterable<Verdicts> {
   const sorter = new ConversationSorter(options.piecesInMemory);
   try {
-    const { recordedCalls, trackers } = await readAll(paths, sorter, options);
+    const { recordedCalls, trackers } = await readAll([...new Set(paths)], sorter, options);
 
     const isQuestion = questionMatcher(options.questions ?? []);
     const recordedIds = new Set<string>();
@@ -88,7 +90,7 @@ export async function* judgeFiles(
 async function readAll(
   paths: readonly string[],
   sorter: ConversationSorter,
-  { questions = [], onWarning, onIgnored, onProgress }: JudgeFilesOptions,
+  { questions = [], logZone, onWarning, onIgnored, onProgress }: JudgeFilesOptions,
 ): Promise<Documents> {
   // Keyed by content, because a run that is given twice is still one run.
   const recordedCalls = new Map<string, RecordedCall>();
@@ -99,7 +101,7 @@ async function readAll(
   for (const [position, file] of paths.entries()) {
     const onBytes = (bytes: number): void =>
       onProgress?.("Reading", Math.min((bytesDone + bytes) / (allBytes || Infinity), 1));
-    for await (const item of readFile(file, { questions, onProgress: onBytes })) {
+    for await (const item of readFile(file, { questions, logZone, onProgress: onBytes })) {
       switch (item.kind) {
         case "evidence":
           sorter.add(item.evidence);

@@ -8,8 +8,9 @@ import { SpillFile } from "../../audit/spill-file.js";
 import { Summary } from "../../audit/summary.js";
 import { createTextOutput } from "../../audit/text-output.js";
 import { DEFAULT_TOLERANCE_MS } from "../../config/defaults.js";
+import { resolve } from "../../config/setting.js";
 import { formatDuration, parseDurationMs, parseText } from "../../config/values.js";
-import { repeatable } from "../flags.js";
+import { addFlags, FILE_SETTINGS, repeatable } from "../flags.js";
 
 const FORMATS = { text: createTextOutput, json: createJsonOutput };
 
@@ -18,13 +19,17 @@ interface AuditOptions {
   readonly question?: readonly string[];
   readonly confirmTool?: readonly string[];
   readonly tolerance: number;
+  readonly logZone?: string;
 }
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command("audit")
     .description("Judge saved traces, tracker events, logs and recorded test runs together.")
-    .argument("<file...>", "files in any mix; each one's format is told from its content")
+    .argument(
+      "<file...>",
+      "files in any mix, or - for standard input; each one's format is told from its content",
+    )
     .addOption(
       new Option("--format <format>", "how to print the result")
         .choices(Object.keys(FORMATS))
@@ -47,6 +52,7 @@ export function register(program: Command): void {
     )
     .addHelpText("after", "\nExits 0 if clear, 1 if review is required, and 2 if it could not run.")
     .action(audit);
+  addFlags(command, FILE_SETTINGS);
 }
 
 async function audit(paths: readonly string[], options: AuditOptions): Promise<void> {
@@ -67,11 +73,12 @@ async function audit(paths: readonly string[], options: AuditOptions): Promise<v
 async function judgeInto(
   output: Output,
   paths: readonly string[],
-  { question = [], confirmTool, tolerance }: AuditOptions,
+  { question = [], confirmTool, tolerance, logZone }: AuditOptions,
 ): Promise<Summary> {
   const summary = new Summary();
   const progress = createProgressBar(process.stderr, Date.now);
   const conversations = judgeFiles(paths, {
+    ...resolve(FILE_SETTINGS, { logZone }, process.env),
     toleranceMs: tolerance,
     confirmTools: confirmTool,
     questions: question,

@@ -26,7 +26,7 @@ import {
   weekUnlessGiven,
 } from "../../report/index.js";
 import type { StoreReader } from "../../store/store.js";
-import { addFlags, repeatable } from "../flags.js";
+import { addFlags, FILE_SETTINGS, repeatable } from "../flags.js";
 
 const STORE_SETTINGS = { data: SETTINGS.data, postgres: SETTINGS.postgres };
 const OBJECTIVES_HELP = Object.values(DEFAULT_OBJECTIVES)
@@ -50,13 +50,14 @@ interface Flags {
   readonly question?: readonly string[];
   readonly confirmTool?: readonly string[];
   readonly tolerance: number;
+  readonly logZone?: string;
 }
 
 export function register(program: Command): void {
   const command = program
     .command("report")
     .description("Say whether callers wait longer than they did, and why.")
-    .argument("[file...]", "files that `audit` reads, instead of a store")
+    .argument("[file...]", "files that `audit` reads, or - for standard input, instead of a store")
     .option(
       "--from <time>",
       "calls that began at or after this ISO date or time (default for a store: 7 days before --to)",
@@ -97,7 +98,7 @@ export function register(program: Command): void {
     )
     .addHelpText("after", "\nExits 0, 1 if --fail-on-regression failed, and 2 if it could not run.")
     .action(print);
-  addFlags(command, STORE_SETTINGS);
+  addFlags(command, { ...FILE_SETTINGS, ...STORE_SETTINGS });
 }
 
 async function print(paths: readonly string[], flags: Flags): Promise<void> {
@@ -145,6 +146,7 @@ async function* judge(paths: readonly string[], flags: Flags): AsyncIterable<Ver
   const progress = createProgressBar(process.stderr, Date.now);
   try {
     yield* judgeFiles(paths, {
+      ...resolve(FILE_SETTINGS, { logZone: flags.logZone }, process.env),
       toleranceMs: flags.tolerance,
       confirmTools: flags.confirmTool,
       questions: flags.question,

@@ -12,7 +12,9 @@ export type Found = { readonly line: number } & (
 );
 
 /** A square bracket opens JSON here only before an object: plain logs start with them too. */
-const OPENS_JSON = /^(\{|\[\s*($|[{\]]))/;
+const OPENS_JSON = /^(\{|\[\[?\s*($|[{\]]))/;
+/** Words and then an object, as in a log line with a prefix. No JSON goes on like that. */
+const PREFIXED_OBJECT = /^(?=[^"{]*[a-z])[^"{]*[^\s"{,:[]\s*\{"/i;
 
 interface OpenDocument {
   readonly firstLine: number;
@@ -56,7 +58,7 @@ export class DocumentSplitter {
 
   *#readLine(text: string, terminated: boolean): Generator<Found> {
     const line = this.#lineCount + 1;
-    if (this.#open && !this.#open.expectsValue && text.startsWith("{")) {
+    if (this.#open && breaksOff(this.#open, text)) {
       yield* this.#abandon(this.#open, cutOff(this.#open));
     }
     let rest = text;
@@ -107,6 +109,10 @@ export class DocumentSplitter {
       if (json !== undefined) yield { kind: "json", line: open.firstLine + index, json };
     }
   }
+}
+
+function breaksOff({ expectsValue }: OpenDocument, nextLine: string): boolean {
+  return nextLine.startsWith("{") ? !expectsValue : PREFIXED_OBJECT.test(nextLine);
 }
 
 function cutOff({ firstLine }: OpenDocument): Found {

@@ -1,6 +1,10 @@
 import type { Evidence } from "../../processor/model/evidence.js";
 import type { RecordedRun } from "../../processor/recorded/run.js";
 import type { Batch } from "../batch.js";
+import type { TraceOptions } from "../otlp/traces.js";
+import type { LogOptions } from "../sources/rasa/logs.js";
+
+export type FormatOptions = TraceOptions & LogOptions;
 
 export type FileItem =
   | {
@@ -30,6 +34,12 @@ export interface Format {
   readonly place: string;
   write(chunk: Buffer): Iterable<FileItem>;
   end(): Iterable<FileItem>;
+}
+
+/** Whether the item says anything about a call. */
+export function hasContent(item: FileItem): boolean {
+  if (item.kind === "warning") return false;
+  return (item.kind === "run" ? item.run.calls : item.evidence).length > 0;
 }
 
 export function* skippedIn({ malformed, problem }: Batch, line: number): Generator<FileItem> {

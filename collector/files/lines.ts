@@ -37,7 +37,12 @@ export class LineSplitter {
     return (parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts)).toString();
   }
 
-  #keep(part: Buffer): void {
+  #keep(bytes: Buffer): void {
+    // Rotation that empties a file under its writer leaves NULs in place of all that was there.
+    let start = 0;
+    if (this.#partBytes === 0) while (bytes[start] === 0) start += 1;
+    if (start === bytes.length) return;
+    const part = start === 0 ? bytes : bytes.subarray(start);
     this.#partBytes += part.length;
     if (this.#partBytes > MAX_DOCUMENT_BYTES) throw documentTooLarge();
     this.#parts.push(part);
@@ -45,7 +50,8 @@ export class LineSplitter {
 }
 
 /** Without a byte-order mark, the zero half of the first ASCII character gives it away. */
-function utf16DecoderFor([first, second]: Buffer): TextDecoder | null {
+function utf16DecoderFor([first, second, third]: Buffer): TextDecoder | null {
+  if (first === 0 && (second === 0 || third !== 0)) return null;
   if ((first === 0xff && second === 0xfe) || second === 0) return new TextDecoder("utf-16le");
   if ((first === 0xfe && second === 0xff) || first === 0) return new TextDecoder("utf-16be");
   return null;

@@ -4,27 +4,30 @@ import { getSystemErrorMap } from "node:util";
 import { createGunzip } from "node:zlib";
 import { InputError } from "../input-error.js";
 import { MAX_WARNINGS_PER_FILE } from "../limits.js";
-import type { TraceOptions } from "../otlp/traces.js";
-import type { FileItem, Format } from "./item.js";
-import { isProtobufFile, ProtobufFile } from "./protobuf-file.js";
+import { type FileItem, type Format, type FormatOptions, hasContent } from "./item.js";
+import { isProtobufBody, isProtobufFile, ProtobufBody, ProtobufFile } from "./protobuf-file.js";
 import { TextFile } from "./text-file.js";
 
 export type { FileItem };
 
-export interface ReadFileOptions extends TraceOptions {
+export interface ReadFileOptions extends FormatOptions {
   /** Told how many of the file's own bytes have been read so far. */
   readonly onProgress?: (bytesRead: number) => void;
 }
 
+const STANDARD_INPUT = "-";
+const NOTHING_READ =
+  "nothing was read: it has no span of Rasa's voice scope, LiveKit Agents or the hook, and no event or log line about a call";
 const CHUNK_BYTES = 256 * 1024;
 /** Enough of a file to tell its format. */
-const HEAD_BYTES = 8;
+const HEAD_BYTES = 256;
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 const ZSTD_MAGIC = Buffer.from([0x28, 0xb5, 0x2f, 0xfd]);
 
 /**
  * Reads a file of any format that deadair knows, telling which from its content, and holds one
  * batch or document at a time. An error's one line names the file, the place in it and the cause.
+ * The path `-` is standard input.
  */
 export async function* readFile(
   path: string,
@@ -32,9 +35,11 @@ export async function* readFile(
 ): AsyncGenerator<FileItem> {
   let format: Format | undefined;
   let warnings = 0;
+  let hasRead = false;
   const notices = new Set<string>();
   function* capped(items: Iterable<FileItem>): Generator<FileItem> {
     for (const item of items) {
+      hasRead ||= hasContent(item);
       if (item.kind === "warning" && item.isNotice) {
         if (notices.has(item.message)) continue;
         notices.add(item.message);
@@ -47,32 +52,41 @@ export async function* readFile(
   }
   try {
     for await (const chunk of unpacked(fileChunks(path, options.onProgress))) {
-      format ??= formatOf(chunk, options);
+      format ??= formatOf(chunk.subarray(0, HEAD_BYTES), options);
       yield* capped(format.write(chunk));
     }
     if (format === undefined) throw new InputError("the file is empty");
     yield* capped(format.end());
+    // A notice has said why already.
+    if (!hasRead && notices.size === 0) yield { kind: "warning", line: 1, message: NOTHING_READ };
   } catch (error) {
-    throw new Error(`${path}${format ? `, ${format.place}` : ""}: ${causeOf(error)}`);
+    const name = path === STANDARD_INPUT ? "standard input" : path;
+    throw new Error(`${name}${format ? `, ${format.place}` : ""}: ${causeOf(error)}`);
   }
 }
 
-function formatOf(head: Buffer, options: TraceOptions): Format {
+function formatOf(head: Buffer, options: FormatOptions): Format {
   // The Collector's file exporter compresses each batch after its length, with zstd alone.
-  if (head.subarray(0, HEAD_BYTES).includes(ZSTD_MAGIC)) {
+  if ([0, 4].includes(head.indexOf(ZSTD_MAGIC))) {
     throw new InputError("zstd is not supported: save the file uncompressed, or gzip it");
   }
-  return isProtobufFile(head) ? new ProtobufFile(options) : new TextFile(options);
+  if (isProtobufFile(head)) return new ProtobufFile(options);
+  return isProtobufBody(head) ? new ProtobufBody(options) : new TextFile(options);
 }
 
 async function* fileChunks(
   path: string,
   onProgress: ReadFileOptions["onProgress"],
 ): AsyncGenerator<Buffer> {
-  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const file =
+    path === STANDARD_INPUT
+      ? process.stdin
+      : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  let bytesRead = 0;
   for await (const chunk of file) {
     yield chunk;
-    onProgress?.(file.bytesRead);
+    bytesRead += chunk.length;
+    onProgress?.(bytesRead);
   }
 }
 

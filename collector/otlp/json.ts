@@ -17,13 +17,14 @@ import type { Vocabulary } from "./vocabulary.js";
 
 const TRACE_ID = /^(?!0+$)[\da-f]{32}$/i;
 const SPAN_ID = /^(?!0+$)[\da-f]{16}$/i;
+const BASE64_ID = /^([\w+/-]{11}=|[\w+/-]{22}==)$/;
 
 export function decodeJsonTraces(request: unknown, handlerFor: HandlerFor, batch: Batch): void {
   const budget = new ValueBudget();
   for (const group of objects(object(request, "the request"), "resourceSpans")) {
     const resource = resourceOf(group, budget);
-    for (const scoped of objects(group, "scopeSpans")) {
-      const handler = handlerFor(isObject(scoped.scope) ? text(scoped.scope.name) : "", resource);
+    for (const scoped of scopesOf(group, "Spans")) {
+      const handler = handlerFor(scopeName(scoped), resource);
       for (const item of list(scoped, "spans")) {
         try {
           batch.count(handler?.read(span(item, handler.vocabulary, budget)) ?? false);
@@ -38,7 +39,7 @@ export function decodeJsonTraces(request: unknown, handlerFor: HandlerFor, batch
 export function decodeJsonLogs(request: unknown, handler: LogHandler, batch: Batch): void {
   const budget = new ValueBudget();
   for (const group of objects(object(request, "the request"), "resourceLogs")) {
-    for (const item of objects(group, "scopeLogs").flatMap((each) => list(each, "logRecords"))) {
+    for (const item of scopesOf(group, "Logs").flatMap((each) => list(each, "logRecords"))) {
       try {
         const fields = object(item, "a log record");
         budget.reset();
@@ -54,6 +55,17 @@ export function decodeJsonLogs(request: unknown, handler: LogHandler, batch: Bat
       }
     }
   }
+}
+
+/** Before OTLP 0.15, a scope was an "instrumentation library". A sender may write both. */
+export function scopesOf(group: JsonObject, signal: "Spans" | "Logs"): readonly JsonObject[] {
+  const scopes = objects(group, `scope${signal}`);
+  return scopes.length > 0 ? scopes : objects(group, `instrumentationLibrary${signal}`);
+}
+
+export function scopeName(scoped: JsonObject): string {
+  const scope = scoped.scope ?? scoped.instrumentationLibrary;
+  return isObject(scope) ? text(scope.name) : "";
 }
 
 function resourceOf(group: JsonObject, budget: ValueBudget): Attributes {
@@ -88,6 +100,7 @@ function span(item: unknown, vocabulary: Vocabulary | null, budget: ValueBudget)
     failed: code === STATUS_ERROR || code === "STATUS_CODE_ERROR",
     attributes: attributes(objects(fields, "attributes"), vocabulary, budget, 0),
     events,
+    droppedEvents: number(fields.droppedEventsCount) ?? 0,
   });
 }
 
@@ -129,8 +142,11 @@ function timeMs(field: unknown): number | null {
   return nanosToMs(number(field) ?? 0);
 }
 
+/** OTLP asks for hex, but general protobuf libraries write base64, and so does Tempo. */
 function id(field: unknown, shape: RegExp): string | null {
-  return typeof field === "string" && shape.test(field) ? field.toLowerCase() : null;
+  if (typeof field !== "string") return null;
+  if (shape.test(field)) return field.toLowerCase();
+  return BASE64_ID.test(field) ? id(Buffer.from(field, "base64").toString("hex"), shape) : null;
 }
 
 function text(field: unknown): string {
@@ -142,13 +158,13 @@ function object(field: unknown, what: string): JsonObject {
   return field;
 }
 
-function list(parent: JsonObject, key: string): readonly unknown[] {
+export function list(parent: JsonObject, key: string): readonly unknown[] {
   const field = parent[key] ?? [];
   if (!Array.isArray(field)) throw new InputError(`"${key}" is not an array`);
   return field;
 }
 
-function objects(parent: JsonObject, key: string): readonly JsonObject[] {
+export function objects(parent: JsonObject, key: string): readonly JsonObject[] {
   const items = list(parent, key);
   if (!items.every(isObject)) throw new InputError(`an item of "${key}" is not a JSON object`);
   return items;

@@ -32,6 +32,8 @@ function tag(field: number, wireType: number): number {
 const REQUEST_GROUP = tag(1, DELIMITED);
 const GROUP_HEADER = tag(1, DELIMITED);
 const GROUP_MEMBER = tag(2, DELIMITED);
+/** OTLP 0.15 to 0.18 kept scopes here too, as "instrumentation libraries". */
+const OLD_SCOPE = tag(1000, DELIMITED);
 const RESOURCE_ATTRIBUTE = tag(1, DELIMITED);
 const SCOPE_NAME = tag(1, DELIMITED);
 const SPAN_TRACE_ID = tag(1, DELIMITED);
@@ -42,6 +44,7 @@ const SPAN_START = tag(7, FIXED64);
 const SPAN_END = tag(8, FIXED64);
 const SPAN_ATTRIBUTE = tag(9, DELIMITED);
 const SPAN_EVENT = tag(11, DELIMITED);
+const SPAN_DROPPED_EVENTS = tag(12, VARINT);
 const SPAN_STATUS = tag(15, DELIMITED);
 const STATUS_CODE = tag(3, VARINT);
 const EVENT_TIME = tag(1, FIXED64);
@@ -135,7 +138,9 @@ class Reader {
         );
       });
       const resource = new Attributes(pairs);
-      this.each(GROUP_MEMBER, groupStart, groupEnd, (scopeEnd) => {
+      this.at = groupStart;
+      const scopeTag = this.hasAny([GROUP_MEMBER], groupEnd) ? GROUP_MEMBER : OLD_SCOPE;
+      this.each(scopeTag, groupStart, groupEnd, (scopeEnd) => {
         const scopeStart = this.at;
         let scope = "";
         this.each(GROUP_HEADER, scopeStart, scopeEnd, (end) => {
@@ -180,13 +185,13 @@ class Reader {
     let failed = false;
     const pairs: Value[] = [];
     let events = NO_EVENTS;
+    let droppedEvents = 0;
     this.budget.reset();
     while (this.at < end) {
       const field = this.uint(end);
       if (field === SPAN_START) startMs = this.timeMs(this.fixed(8, end));
       else if (field === SPAN_END) endMs = this.timeMs(this.fixed(8, end));
-      else if ((field & 7) !== DELIMITED) this.skip(field, end);
-      else {
+      else if ((field & 7) === DELIMITED) {
         const fieldEnd = this.delimited(end);
         if (field === SPAN_ATTRIBUTE) {
           if (!vocabulary || !this.plainPair(fieldEnd, vocabulary, pairs)) {
@@ -204,7 +209,8 @@ class Reader {
           name = this.name(fieldEnd, vocabulary) ?? this.text(this.at, fieldEnd);
         }
         this.at = fieldEnd;
-      }
+      } else if (field === SPAN_DROPPED_EVENTS) droppedEvents = this.int64(end);
+      else this.skip(field, end);
     }
     const attributes = new Attributes(pairs);
     return checkSpan({
@@ -217,6 +223,7 @@ class Reader {
       failed,
       attributes,
       events,
+      droppedEvents,
     });
   }
 

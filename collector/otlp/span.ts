@@ -76,6 +76,8 @@ export interface Span {
   readonly failed: boolean;
   readonly attributes: Attributes;
   readonly events: readonly SpanEvent[];
+  /** How many events its sender says that it left out. */
+  readonly droppedEvents: number;
 }
 
 export type UncheckedSpan = {

@@ -9,7 +9,7 @@ import type {
 } from "../../../processor/model/evidence.js";
 import { toErrorType } from "../../names.js";
 import type { Span, SpanEvent } from "../../otlp/span.js";
-import { ATTRIBUTE, FALLBACK_AUDIO_SOURCE, SPAN_EVENT } from "./names.js";
+import { ATTRIBUTE, FALLBACK_AUDIO_SOURCE, SPAN, SPAN_EVENT } from "./names.js";
 
 // The piece of evidence that each of Rasa's main spans stands for. Any attribute may be absent.
 
@@ -107,6 +107,13 @@ export function toFailure(span: Span, origin: Origin, stage: Failure["stage"]): 
     provider: stage === "channel" ? null : span.attributes.name(providerKey),
     errorType,
   };
+}
+
+/** The SDK counts what its limit drops. A converter does not, but Rasa marks every first chunk. */
+export function hasLostEvents(span: Span): boolean {
+  if (span.droppedEvents > 0) return true;
+  if (span.name !== SPAN.play || findEvent(span, SPAN_EVENT.playbackStart) !== null) return false;
+  return (amount(span, ATTRIBUTE.bytes) ?? 0) > 0;
 }
 
 /** The agent's own hang-up writes a disconnect too. */

@@ -13,7 +13,14 @@ import { Vocabulary } from "../../otlp/vocabulary.js";
 import { GEN_AI, operationOf, toWork } from "../gen-ai.js";
 import type { Origins } from "../origins.js";
 import { ATTRIBUTE, SPAN, SPAN_EVENT, SUPPRESSED_INPUT_TYPE, TEXT_ATTRIBUTE } from "./names.js";
-import { toFailure, toRoot, toSynthesis, toTransmission, toTurn } from "./span-pieces.js";
+import {
+  hasLostEvents,
+  toFailure,
+  toRoot,
+  toSynthesis,
+  toTransmission,
+  toTurn,
+} from "./span-pieces.js";
 
 const NAMES = [SPAN, ATTRIBUTE, SPAN_EVENT, GEN_AI].flatMap((names) => Object.values(names));
 const WITHOUT_TEXT = new Vocabulary(NAMES);
@@ -51,6 +58,7 @@ export class VoiceSpans implements SpanHandler {
     ) {
       this.#drift(span, origin, "missing_attribute", ATTRIBUTE.conversationId);
     }
+    if (hasLostEvents(span)) this.#drift(span, origin, "lost_events", toName(span.name) ?? UNNAMED);
     // Last, so that no other piece's id depends on the questions.
     this.#matchWording(span, origin);
     return true;
