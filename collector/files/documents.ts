@@ -14,7 +14,7 @@ export type Found = { readonly line: number } & (
 /** A square bracket opens JSON here only before an object: plain logs start with them too. */
 const OPENS_JSON = /^(\{|\[\[?\s*($|[{\]]))/;
 /** Words and then an object, as in a log line with a prefix. No JSON goes on like that. */
-const PREFIXED_OBJECT = /^(?=[^"{]*[a-z])[^"{]*[^\s"{,:[]\s*\{"/i;
+const PREFIXED_OBJECT = /^(?=[^"{]*\w)[^"{]*[^\s"{,[]\s*\{"/;
 
 interface OpenDocument {
   readonly firstLine: number;

@@ -136,7 +136,8 @@ describe("what is skipped is named, requires review, and loses nothing else", ()
 });
 
 it("passes over plain-text lines between a log's JSON ones", async () => {
-  const log = `Starting Rasa\n${jsonLines([{ event: "server.ready", level: "info" }])}[1] worker up\n`;
+  const line = { event: "turn.started", level: "info", conversation_id: "c1" };
+  const log = `Starting Rasa\n${jsonLines([line])}[1] worker up\n`;
   expect(await auditJson([saved(TRACES), saved(log)])).toMatchObject({
     code: 0,
     result: { warnings: [] },

@@ -9,6 +9,7 @@ import { readLogs } from "../../collector/otlp/logs.js";
 import { readTraces } from "../../collector/otlp/traces.js";
 import { judge } from "../../processor/judge.js";
 import { encode, encodeTraces } from "../support/encode-otlp.js";
+import { asGrafanaDownload, asJaegerDownload, asKcatRecord } from "../support/trace-forms.js";
 import { corrupted, FUZZ_SCALE } from "./support/corrupt.js";
 import { anyValue, event, json, logs, pairs, span, traces, turn } from "./support/otlp.js";
 import { answered, asked, envelope, flat, jsonLines, logLine } from "./support/rasa.js";
@@ -98,6 +99,16 @@ const PARSERS: [string, fc.Arbitrary<Buffer>, (bytes: Buffer) => { evidence: any
   [
     "text files",
     damagedText([voice, otlpLogs, ...events, ...lines]),
+    (bytes) => readWhole(new TextFile(options), bytes),
+  ],
+  [
+    "downloads",
+    damagedText([
+      asJaegerDownload(hook),
+      asJaegerDownload(traces(voice.resourceSpans[0].scopeSpans[0].spans.slice(0, 4))),
+      asGrafanaDownload(voice, "rasa.voice", false),
+      asKcatRecord(JSON.stringify(asked())),
+    ]),
     (bytes) => readWhole(new TextFile(options), bytes),
   ],
   [

@@ -8,7 +8,10 @@ import { onTestFinished } from "vitest";
 export const BIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 /** Runs the built program to its end. */
-export function deadair(args: string[], options: { cwd?: string; env?: object } = {}) {
+export function deadair(
+  args: string[],
+  options: { cwd?: string; env?: object; input?: string | Buffer } = {},
+) {
   return new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve) => {
     const child = execFile(
       process.execPath,
@@ -16,6 +19,7 @@ export function deadair(args: string[], options: { cwd?: string; env?: object } 
       { cwd: options.cwd, env: { ...process.env, ...options.env }, maxBuffer: 2 ** 28 },
       (_error, stdout, stderr) => resolve({ code: child.exitCode, stdout, stderr }),
     );
+    if (options.input !== undefined) child.stdin?.end(options.input);
   });
 }
 

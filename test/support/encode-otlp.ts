@@ -8,7 +8,13 @@ export const schema: protobuf.Root = protobuf.parse(
 
 const ID_KEYS = new Set(["traceId", "spanId", "parentSpanId"]);
 /** The keys that lead to ids. Attributes hold none, and are most of a request. */
-const PATH_KEYS = new Set(["resourceSpans", "scopeSpans", "spans", "links"]);
+const PATH_KEYS = new Set([
+  "resourceSpans",
+  "scopeSpans",
+  "instrumentationLibrarySpans",
+  "spans",
+  "links",
+]);
 
 /** Encodes a message of otlp.proto. */
 export function encode(typeName: string, message: object): Buffer {

@@ -8,20 +8,7 @@ import { scratchDir } from "../../support/cli.js";
 import { encode, encodeTraces } from "../../support/encode-otlp.js";
 import { anyValue, logs, nanos, SECRET, span, traces, turn } from "../support/otlp.js";
 import { answered, asked, envelope, jsonLines, logLine } from "../support/rasa.js";
-
-async function read(content: string | Buffer, options = {}) {
-  const path = join(scratchDir(), "input");
-  writeFileSync(path, content);
-  const items: any[] = [];
-  for await (const item of readFile(path, options)) items.push(item);
-  return {
-    items,
-    evidence: items.flatMap((item) => item.evidence ?? []),
-    warnings: items
-      .filter(({ kind }) => kind === "warning")
-      .map(({ line, message }) => `${line}: ${message}`),
-  };
-}
+import { read } from "./read.js";
 
 const framed = (...bodies: Buffer[]) =>
   Buffer.concat(

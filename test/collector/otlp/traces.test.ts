@@ -44,6 +44,14 @@ it("reads ids in either case, and ignores fields that it does not know", () => {
   expect(readBoth({ ...traces([turn(1, fields)]), novel: 1 })).toEqual(readBoth(traces([turn()])));
 });
 
+it("reads spans under the old key for a scope, but not where the new one repeats them", () => {
+  const [{ resource, scopeSpans }] = traces([turn()]).resourceSpans;
+  const old = { resource, instrumentationLibrarySpans: scopeSpans };
+  for (const group of [old, { ...old, scopeSpans }]) {
+    expect(readBoth({ resourceSpans: [group] })).toEqual(readBoth(traces([turn()])));
+  }
+});
+
 it.each(["langfuse-sdk", "deadair.verdict", ""])(
   "counts and ignores spans of the scope %j",
   (scope) => {

@@ -352,7 +352,8 @@ describe("wording", () => {
     ["synthesize speech", "voice.tts.text"],
     ["play audio", "voice.playback.text"],
   ])("on %s marks a question, and the text is not kept", (name, key) => {
-    const evidence = read(span(name, { ...bytes, [key]: text }), ["shall i file"]);
+    const events = [event("voice.playback_start", 1)];
+    const evidence = read(span(name, { ...bytes, [key]: text }, { events }), ["shall i file"]);
     expect(evidence.slice(1)).toMatchObject([
       { kind: "question", source: "wording", atMs: T0, parentId: PARENT_ID },
       { kind: "heartbeat", source: "wording" },
