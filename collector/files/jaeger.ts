@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../json.js";
-import { objects } from "../otlp/json.js";
+import { number, objects } from "../otlp/json.js";
 import { STATUS_ERROR } from "../otlp/span.js";
 
 // Jaeger's own JSON, as its query API and its UI's download give it. This undoes the Collector's
@@ -80,5 +80,5 @@ function toId(id: unknown, digits: number): string | null {
 }
 
 function micros(field: unknown): number {
-  return typeof field === "number" ? field : Number.NaN;
+  return number(field) ?? Number.NaN;
 }

@@ -133,7 +133,7 @@ function value(any: unknown, budget: ValueBudget, depth: number): Value {
 }
 
 /** `Number` alone would read an empty string as a measured zero. */
-function number(field: unknown): number | null {
+export function number(field: unknown): number | null {
   if (typeof field === "number") return field;
   return typeof field === "string" && field.trim() !== "" ? Number(field) : null;
 }

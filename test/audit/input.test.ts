@@ -1,13 +1,24 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, it, vi } from "vitest";
 import { judgeFiles } from "../../audit/judge-files.js";
-import { LogReader } from "../../collector/sources/rasa/logs.js";
 import { logs, T0, traces, turn } from "../collector/support/otlp.js";
 import { flat, logLine } from "../collector/support/rasa.js";
 import { deadair } from "../support/cli.js";
 import { encode } from "../support/encode-otlp.js";
 import { asJaegerDownload } from "../support/trace-forms.js";
 import { auditJson, callWith, jsonLines, saved } from "./run-audit.js";
+
+const zonesGiven = vi.hoisted((): unknown[] => []);
+vi.mock("../../collector/sources/rasa/logs.js", async (original) => {
+  const real: any = await original();
+  class LogReader extends real.LogReader {
+    constructor(options: any) {
+      super(options);
+      zonesGiven.push(options?.logZone);
+    }
+  }
+  return { ...real, LogReader };
+});
 
 describe("a dash names standard input", () => {
   const request = callWith("silent");
@@ -61,10 +72,8 @@ describe("the logs' zone", () => {
   it("reaches the reader of log lines, and of OTLP logs in both encodings", async () => {
     const request = logs([{ timeUnixNano: "1000000", body: { stringValue: "x" } }]);
     const files = [logLine(), request, encode("LogsRequest", request)].map((each) => saved(each));
-    const read = vi.spyOn(LogReader.prototype, "read");
     for await (const _verdicts of judgeFiles(files, { logZone: "Europe/Berlin" }));
-    expect(read.mock.contexts).toMatchObject(
-      files.map(() => ({ options: { logZone: "Europe/Berlin" } })),
-    );
+    // The second file has a reader for its lines, and another for its request.
+    expect(zonesGiven).toEqual(Array(4).fill("Europe/Berlin"));
   });
 });

@@ -48,6 +48,9 @@ const FORMS: Record<string, object | string> = {
   "an old Grafana's download": asGrafanaDownload(request, "aiohttp", false),
   "Jaeger's download": jaeger,
   "an old Jaeger's download": asJaegerDownload(request, true),
+  "Jaeger's download with its numbers as text": JSON.stringify(jaeger, (_key, value) =>
+    typeof value === "number" ? String(value) : value,
+  ),
   "one of Jaeger's traces": jaeger.data[0],
   "Jaeger's v3 API": { result: request },
   "a list of resources": request.resourceSpans,
