@@ -21,8 +21,7 @@ export function readParsedLogs(request: unknown, options: LogOptions = {}): Batc
 
 function handlerOf({ evidence }: Batch, options: LogOptions): LogHandler {
   const reader = new LogReader(options);
-  return (record) =>
-    reader.read(lineOf(record), evidence, { writtenAtMs: record.atMs, mark: record.observedAtMs });
+  return (record) => reader.read(lineOf(record), evidence, record);
 }
 
 /** A collector may leave a line as text, parse it into the body, or parse it into attributes. */

@@ -1,17 +1,21 @@
+import { stripVTControlCharacters } from "node:util";
 import type { Evidence } from "../../../processor/model/evidence.js";
 import { heartbeat } from "../../heartbeat.js";
 import { InputError } from "../../input-error.js";
 import { isObject, type JsonObject, parseJson } from "../../json.js";
 import { toId, toName } from "../../names.js";
 import { conversationOrigin } from "../origins.js";
+import { LogClock } from "./log-clock.js";
 import { LOG_EVENT } from "./names.js";
 import { timestampToMs } from "./timestamp.js";
 
 const SIGNAL_EVENTS: readonly unknown[] = Object.values(LOG_EVENT);
 /** A line at one of these levels shows that confirmations, which are info, would be logged too. */
 const VERBOSE_LEVEL = /^(info|debug)$/i;
-/** What `docker compose logs` and `kubectl logs --prefix --timestamps` put before a line. */
-const PREFIXED_JSON = /^[^{]{1,256}\s(?=\{")/;
+/** What Rasa puts before its JSON, and `kubectl`, compose or a container runtime before that. */
+const PREFIXED_JSON = /^[^{]{1,512}\s(?=\{")/;
+/** Where a parsed line keeps its prefix. otel-collector.yaml writes this key too. */
+const PREFIX_KEY = "deadair.prefix";
 
 /** Log lines and flat tracker events both have `event`, but no tracker event has a level. */
 export function isLogLine(json: unknown): json is JsonObject {
@@ -22,12 +26,12 @@ export function isLogLine(json: unknown): json is JsonObject {
 
 /** The JSON object in a line of text. Null for plain text; an `InputError` for broken JSON. */
 export function parseLogText(text: string): JsonObject | null {
-  const line = text.trim();
+  const line = (text.includes("\x1b") ? stripVTControlCharacters(text) : text).trim();
   if (line.startsWith("{")) return parseJson(line) as JsonObject;
   const prefix = PREFIXED_JSON.exec(line)?.[0];
   if (prefix === undefined || !line.includes('"event"')) return null;
   try {
-    return parseJson(line.slice(prefix.length)) as JsonObject;
+    return { ...(parseJson(line.slice(prefix.length)) as JsonObject), [PREFIX_KEY]: prefix };
   } catch (error) {
     // Plain text may quote a piece of JSON. Only a line that names a signal is a loss.
     if (Object.values(LOG_EVENT).some((event) => line.includes(`"${event}"`))) throw error;
@@ -37,36 +41,43 @@ export function parseLogText(text: string): JsonObject | null {
 
 /** What the transport knows of a line, which the line itself may not say. */
 export interface Delivery {
-  readonly writtenAtMs: number | null;
+  readonly atMs: number | null;
   /** Differs between two lines that read the same, and stays the same when one is sent again. */
-  readonly mark: number | null;
+  readonly observedAtMs: number | null;
 }
 
-const UNKNOWN_DELIVERY: Delivery = { writtenAtMs: null, mark: null };
+const UNKNOWN_DELIVERY: Delivery = { atMs: null, observedAtMs: null };
 
 export interface LogOptions {
-  /** The time zone of lines that name none. */
+  /** The time zone of lines that name none: an IANA name, or an offset such as `+05:30`. */
   readonly logZone?: string;
+}
+
+/** The signals of one conversation that share a time. */
+interface Moment {
+  readonly atMs: number;
+  /** The last of them. */
+  readonly what: string;
+  readonly counts: Map<string, number>;
 }
 
 /** Turns the log lines of one file or request into evidence. */
 export class LogReader {
   /** Lines with no time can be told apart only by counting them. */
   readonly #undatedCounts = new Map<string, number>();
+  readonly #latest = new Map<string, Moment>();
+  readonly #clock: LogClock;
 
-  constructor(readonly options: LogOptions = {}) {}
-
-  /** Returns false for a line that says nothing about confirmations. */
-  read(line: JsonObject, evidence: Evidence[], delivery: Delivery = UNKNOWN_DELIVERY): boolean {
-    if (isDockerLine(line)) {
-      const inner = parseLogText(line.log as string);
-      const writtenAtMs = timestampToMs(line.time) ?? delivery.writtenAtMs;
-      return inner !== null && this.#readLine(inner, evidence, { ...delivery, writtenAtMs });
-    }
-    return this.#readLine(line, evidence, delivery);
+  constructor({ logZone = "UTC" }: LogOptions = {}) {
+    this.#clock = new LogClock(logZone);
   }
 
-  #readLine(line: JsonObject, evidence: Evidence[], delivery: Delivery): boolean {
+  /** Returns false for a line that says nothing about confirmations. */
+  read(json: JsonObject, evidence: Evidence[], delivery: Delivery = UNKNOWN_DELIVERY): boolean {
+    const isWrapped = isDockerLine(json);
+    const line = isWrapped ? parseLogText(json.log as string) : json;
+    if (line === null) return false;
+    const dockerAtMs = isWrapped ? timestampToMs(json.time) : null;
     const isSignal = SIGNAL_EVENTS.includes(line.event);
     const conversationId = toId(line.conversation_id);
     if (conversationId === null) {
@@ -74,7 +85,14 @@ export class LogReader {
       return false;
     }
     const origin = conversationOrigin(conversationId);
-    const atMs = timestampToMs(line.timestamp) ?? delivery.writtenAtMs;
+    const { observedAtMs } = delivery;
+    const atMs = this.#clock.timeOf({
+      field: line.timestamp,
+      prefix: line[PREFIX_KEY],
+      dockerAtMs,
+      recordAtMs: delivery.atMs,
+      observedAtMs,
+    });
     if (!isSignal) {
       const level = levelOf(line);
       const verbose = typeof level === "string" && VERBOSE_LEVEL.test(level);
@@ -83,7 +101,9 @@ export class LogReader {
       return true;
     }
     const idFor = (what: string): string =>
-      atMs === null ? this.#undatedId(`${what}@${delivery.mark ?? ""}`, conversationId) : what;
+      atMs === null
+        ? this.#undatedId(`${what}@${observedAtMs ?? ""}`, conversationId)
+        : this.#datedId(what, conversationId, atMs);
     if (line.event === LOG_EVENT.audioMissing) {
       const id = toId(line.utterance_id) ?? idFor("audio_missing");
       evidence.push({ kind: "missing-audio", id, origin, atMs });
@@ -107,6 +127,18 @@ export class LogReader {
       toolOutcome: confirmed ? "unknown" : "not_run",
     });
     return true;
+  }
+
+  /**
+   * A time in whole seconds can be shared by two lines that read the same. They are one line, sent
+   * twice, unless another came between them, as a question does between two yeses.
+   */
+  #datedId(what: string, conversationId: string, atMs: number): string {
+    const latest = this.#latest.get(conversationId);
+    const moment = latest?.atMs === atMs ? latest : { atMs, what: "", counts: new Map() };
+    const count = (moment.counts.get(what) ?? 0) + (moment.what === what ? 0 : 1);
+    this.#latest.set(conversationId, { atMs, what, counts: moment.counts.set(what, count) });
+    return count === 1 ? what : `${what}#${count}`;
   }
 
   #undatedId(what: string, conversationId: string): string {

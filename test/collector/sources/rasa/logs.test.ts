@@ -1,6 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { readLogs } from "../../../../collector/otlp/logs.js";
+import { LogReader, parseLogText } from "../../../../collector/sources/rasa/logs.js";
 import { timestampToMs } from "../../../../collector/sources/rasa/timestamp.js";
+import { parseZone } from "../../../../config/zone.js";
+import { type Evidence, evidenceKey } from "../../../../processor/model/evidence.js";
 import { encode } from "../../../support/encode-otlp.js";
 import { anyValue, json, logs, nanos, pairs, SECRET, T0 } from "../../support/otlp.js";
 import { logLine } from "../../support/rasa.js";
@@ -104,5 +107,117 @@ describe("a line's time", () => {
     [1e300, null],
   ])("%j is read as %j", (timestamp, atMs) => {
     expect(timestampToMs(timestamp)).toBe(atMs);
+  });
+});
+
+/** Reads lines as `audit` does a file's. */
+function readFile(lines: string[], zone = "UTC") {
+  const reader = new LogReader({ logZone: parseZone(zone) });
+  const evidence: Evidence[] = [];
+  for (const line of lines) reader.read(parseLogText(line), evidence);
+  return evidence;
+}
+
+const rasa = (time: string, line: object = undated) =>
+  `${time} INFO     rasa.mantle.orchestration  - ${JSON.stringify(line)}`;
+const timesOf = (evidence: Evidence[]) => evidence.map(({ atMs }) => new Date(atMs).toISOString());
+
+describe("a prefix", () => {
+  const bare = JSON.stringify(undated);
+  const utc = rasa("2027-01-15 08:00:00");
+  const local = rasa("2027-01-15 13:45:00");
+  const stamp = "2027-01-15T08:00:00.250000000Z";
+
+  it.each([
+    ["Rasa's standard error", utc, 0],
+    ["Rasa's log file", `2027-01-15 08:00:00,452 [INFO ]  ${bare}\r`, 452],
+    [
+      "Rasa's colours",
+      `2027-01-15 08:00:00 \x1b[1;30mINFO\x1b[0m \x1b[34mrasa\x1b[0m  - \x1b[33m${bare}\x1b[0m`,
+      0,
+    ],
+    ["kubectl", `[pod/rasa-0/rasa] ${stamp} ${bare}`, 250],
+    ["kubectl, in a zone", `2027-01-15T03:00:00.25-05:00 ${bare}`, 250],
+    ["compose's colours", `\x1b[36magent-1  | \x1b[0m${stamp} ${utc}`, 250],
+    ["a CRI log file, with Rasa in another zone", `${stamp} stderr F ${local}`, 250],
+    [
+      "Docker's log file",
+      JSON.stringify({ log: `${local}\n`, stream: "stderr", time: stamp }),
+      250,
+    ],
+    ["a stamp from the next second", `2027-01-15T08:00:01.002Z ${utc}`, 1002],
+    ["a stamp that came late, which still gives the zone", `2027-01-15T08:00:09.5Z ${local}`, 0],
+    ["a stamp from a replay, days later", `2027-01-19T11:07:00.5Z ${utc}`, 0],
+    ["a stamp, before a more exact time", `${stamp} 2027-01-15 09:00:00,248 [INFO ]  ${bare}`, 248],
+    ["Rasa, before a line with a time", rasa("2027-01-15 09:00:00", logLine()), 0],
+  ])("gives the time from %s, in a file and over OTLP", (_name, line, afterMs) => {
+    expect(readFile([line])).toMatchObject([{ kind: "question", tool: "pay", atMs: T0 + afterMs }]);
+    expect(read(text(line)).evidence).toEqual(readFile([line]));
+  });
+
+  it.each([
+    ["the runtime's", 250, 250],
+    ["Rasa's, read as UTC", 3600e3, 0],
+    ["that of a late reading", 14 * 60e3, 0],
+  ])("is weighed against a record's time that is %s", (_name, recordMs, afterMs) => {
+    const request = logs([text(rasa("2027-01-15 09:00:00"), { timeUnixNano: nanos(recordMs) })]);
+    const { evidence } = readLogs(json(request), "json", { logZone: "Europe/Berlin" });
+    expect(evidence).toMatchObject([{ atMs: T0 + afterMs }]);
+  });
+
+  it("keeps two yeses of one second apart, and a line that was sent twice together", () => {
+    const yes = rasa("2027-01-15 08:00:00", {
+      ...undated,
+      event: "mantle.tool_confirmation.confirmed",
+    });
+    const distinct = (...lines: string[]) => new Set(readFile(lines).map(evidenceKey)).size;
+    expect(distinct(yes, utc, yes)).toBe(3);
+    expect(distinct(yes, yes)).toBe(1);
+    const log = [rasa("2027-01-15 07:59:50"), yes, utc];
+    expect(distinct(...log, ...log)).toBe(3);
+  });
+});
+
+describe("the logs' zone", () => {
+  it.each([
+    [" europe/berlin ", "2027-07-15 10:00:00", "2027-07-15T08:00:00.000Z"],
+    ["America/St_Johns", "2027-01-15 04:30:00", "2027-01-15T08:00:00.000Z"],
+    ["Europe/Berlin", "2027-03-28 01:59:59", "2027-03-28T00:59:59.000Z"],
+    ["Europe/Berlin", "2027-03-28 02:30:00", "2027-03-28T01:30:00.000Z"],
+    ["Europe/Berlin", "2027-03-28 03:00:00", "2027-03-28T01:00:00.000Z"],
+    ["+05:30", "2027-01-15 13:30:00", "2027-01-15T08:00:00.000Z"],
+    ["-0330", "2027-01-15 04:30:00", "2027-01-15T08:00:00.000Z"],
+    ["UTC+2", "2027-01-15 10:00:00", "2027-01-15T08:00:00.000Z"],
+    ["Z", "2027-01-15 08:00:00", "2027-01-15T08:00:00.000Z"],
+  ])("%j puts %s at %s, in a prefix or a field", (zone, time, expected) => {
+    const lines = [rasa(time), JSON.stringify({ ...undated, timestamp: time })];
+    expect(timesOf(readFile(lines, zone))).toEqual([expected, expected]);
+  });
+
+  it.each(["", "Berlin", "+25:00", "+05:60", "5", "BST", "est"])("refuses %j", (zone) => {
+    expect(() => parseZone(zone)).toThrow("+05:30");
+  });
+
+  it("follows a file through the hour that comes twice", () => {
+    const times = ["02:10:00", "02:50:00", "02:49:59", "02:40:00", "02:55:00", "03:00:00"];
+    const evidence = readFile(
+      times.map((time) => rasa(`2027-10-31 ${time}`)),
+      "Europe/Berlin",
+    );
+    expect(timesOf(evidence).map((time) => time.slice(11, 19))).toEqual([
+      "00:10:00",
+      "00:50:00",
+      "00:49:59",
+      "01:40:00",
+      "01:55:00",
+      "02:00:00",
+    ]);
+  });
+
+  it.each(["00:30", "01:30"])("places a line of that hour by its being shipped at %s", (time) => {
+    const observedTimeUnixNano = `${Date.parse(`2027-10-31T${time}:02Z`)}000000`;
+    const request = logs([text(rasa("2027-10-31 02:30:00"), { observedTimeUnixNano })]);
+    const { evidence } = readLogs(json(request), "json", { logZone: "Europe/Berlin" });
+    expect(timesOf(evidence)).toEqual([`2027-10-31T${time}:00.000Z`]);
   });
 });
