@@ -18,7 +18,14 @@ receivers:
     include: ["${env:OTELCOL_RASA_LOGS:-/var/log/rasa/*.log}"]
     start_at: beginning
     storage: file_storage/deadair
+    # While the queue is full, lines wait in their file.
     retry_on_failure: { enabled: true, max_elapsed_time: 0s }
+    operators:
+      # Unwraps the log files of Docker, containerd and CRI-O.
+      - type: container
+        if: body matches `^(\{"log":|\S+ std(out|err) [FP] )`
+        add_metadata_from_filepath: false
+        on_error: drop_quiet # An error would quote the line.
 
 processors:
   memory_limiter:
@@ -27,13 +34,16 @@ processors:
     spike_limit_mib: 100
 
   # Of other scopes, such as Langfuse's, deadair reads only the model and tool calls that name their
-  # conversation. Pipecat's spans pass so that deadair can say that it does not read them.
+  # conversation, and those of Rasa's CALM engine. Pipecat's spans pass so that deadair can say that
+  # it does not read them.
   filter/deadair:
     error_mode: ignore
     trace_conditions:
       - >-
         not IsMatch(scope.name,
           "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller)|pipecat(\\.turn)?)$")
+        and not IsMatch(span.name,
+          "^[\\w.]+\\.(invoke_llm|_generate_llm_response|_run_action|_execute_mcp_tool_call)$")
         and not (
           (span.attributes["gen_ai.operation.name"] == "chat"
             or span.attributes["gen_ai.operation.name"] == "execute_tool")
@@ -41,7 +51,7 @@ processors:
             or span.attributes["gen_ai.conversation.id"] != nil))
       - scope.name != "rasa.voice" and scope.name != "deadair.caller" and spanevent.name != nil
     log_conditions:
-      - not IsMatch(log.body, "^\\s*\\{.*\"conversation_id\"")
+      - not IsMatch(log.body, "^[^{]*\\{.*\"conversation_id\"")
 
   # Keeps only what deadair reads, so that no words reach the disk, even under a name that a later
   # release adds. For `deadair serve --question`, add "voice.tts.text" and "voice.playback.text" to the
@@ -60,6 +70,9 @@ processors:
             set(span.name, span.attributes["gen_ai.operation.name"])
             where span.attributes["gen_ai.operation.name"] != nil
             and not IsMatch(scope.name, "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller))$")
+          # The hook's own attributes are put aside, and put back after the list.
+          - set(span.cache, span.attributes) where scope.name == "deadair.hook"
+          - keep_matching_keys(span.cache, "^deadair\\.") where scope.name == "deadair.hook"
           - >-
             keep_keys(span.attributes, [
               "rasa.conversation.id", "voice.channel.call_id", "voice.channel.name", "voice.locale",
@@ -67,12 +80,13 @@ processors:
               "voice.tts.cache_hit", "voice.tts.audio_source", "voice.turn.index", "voice.interrupted",
               "voice.latency.rasa_processing_ms", "voice.latency.user_perceived_ms",
               "voice.latency.tts_first_byte_ms", "audio.bytes.total", "error.type",
-              "gen_ai.tool.name", "deadair.confirmed", "deadair.tool_outcome",
+              "action_name", "sender_id", "tool_id", "llm_model", "gen_ai.tool.name",
               "gen_ai.conversation.id", "gen_ai.operation.name", "gen_ai.provider.name",
               "gen_ai.request.model", "lk.close_reason", "lk.eou.outcome", "lk.interrupted",
               "lk.interruption.source", "lk.playout.position", "lk.e2e_latency", "lk.response.ttfb",
               "lk.function_tool.is_error", "deadair.has_input"
             ]) where scope.name != "deadair.caller"
+          - merge_maps(span.attributes, span.cache, "insert") where scope.name == "deadair.hook"
           - set(span.status.message, "")
       - context: spanevent
         statements:
@@ -82,16 +96,32 @@ processors:
               "error.type"
             ])
     log_statements:
-      - set(log.cache, ParseJSON(log.body))
+      - replace_pattern(log.body, "\\x1b\\[[0-9;]*[A-Za-z]", "") # Colours.
+      - set(log.cache, ExtractPatterns(log.body, "^(?P<prefix>[^{]*)(?P<json>\\{.*)"))
+      # The prefix holds a line's only time. Nothing else of it is kept.
+      - >-
+        replace_pattern(log.cache["prefix"],
+          "(\\d{4}-\\d\\d-\\d\\d[T ]\\d\\d:\\d\\d:\\d\\d[\\d.,:Z+-]* ?)|(?s:.)", "$$1")
+      - set(log.cache["deadair.prefix"], log.cache["prefix"])
+      # If the JSON is broken, this much still goes, and deadair counts the line as malformed.
+      - >-
+        merge_maps(log.cache, ExtractPatterns(log.body, "\"event\": ?\"(?P<event>[\\w.]+)\""), "upsert")
+      - merge_maps(log.cache, ParseJSON(log.cache["json"]), "upsert")
       - >-
         keep_keys(log.cache, [
-          "event", "level", "log_level", "timestamp", "conversation_id", "tool_name", "utterance_id"
+          "event", "level", "log_level", "timestamp", "conversation_id", "tool_name", "utterance_id",
+          "deadair.prefix"
         ])
       # Any other line only shows that the logs are flowing, and its event can be free text.
       - >-
         set(log.cache["event"], "other") where not IsMatch(log.cache["event"],
           "^(mantle\\.tool_confirmation\\.\\w+|voice_channel\\.audio_missing)$")
       - set(log.body, log.cache)
+
+  # It batches nothing. It answers the agent before the queue does, so a batch that the queue cannot
+  # take is dropped and counted, and the agent is never told to send it again.
+  batch/deadair:
+    timeout: 0s
 
 exporters:
   otlp_http/deadair:
@@ -103,7 +133,6 @@ exporters:
       initial_interval: 1s
       max_interval: 5s
       max_elapsed_time: 0s # Never give up.
-    # A batch is done with as soon as it is on disk, so deadair's absence delays no other exporter.
     sending_queue:
       storage: file_storage/deadair
       sizer: bytes
@@ -127,10 +156,19 @@ extensions:
 
 service:
   extensions: [file_storage/deadair]
+  # The Collector's own metrics, which DeadairCollectorDropping reads.
+  telemetry:
+    metrics:
+      readers:
+        - pull:
+            exporter:
+              prometheus:
+                host: ${env:OTELCOL_METRICS_HOST:-127.0.0.1}
+                port: ${env:OTELCOL_METRICS_PORT:-8888}
   pipelines:
     traces/deadair:
       receivers: [otlp]
-      processors: [memory_limiter, filter/deadair, transform/deadair]
+      processors: [memory_limiter, filter/deadair, transform/deadair, batch/deadair]
       exporters: [otlp_http/deadair]
 
     # logs/deadair:

@@ -13,6 +13,7 @@ export interface ScrapeSettings {
   /** Each node's own address, all with one scheme. */
   readonly scrapeUrls: readonly string[];
   readonly scrapeTokenFile: string | undefined;
+  readonly collectorUrls: readonly string[];
   readonly alertmanagerUrl: string;
 }
 
@@ -48,7 +49,7 @@ function targets(urls: readonly string[]): object {
 }
 
 export function prometheusConfig(settings: ScrapeSettings): object {
-  const { scrapeUrls, scrapeTokenFile, alertmanagerUrl } = settings;
+  const { scrapeUrls, scrapeTokenFile, collectorUrls, alertmanagerUrl } = settings;
   return {
     global: { evaluation_interval: durationText(INTERVAL_SECONDS.urgent) },
     rule_files: [RULES_FILE],
@@ -61,6 +62,7 @@ export function prometheusConfig(settings: ScrapeSettings): object {
         authorization: scrapeTokenFile && { credentials_file: scrapeTokenFile },
         ...targets(scrapeUrls),
       },
+      { job_name: `${JOB}-collector`, scrape_interval: "15s", ...targets(collectorUrls) },
     ],
   };
 }

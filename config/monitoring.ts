@@ -11,6 +11,7 @@ export interface MonitoringOptions {
   readonly runbookUrl?: string;
   readonly scrapeUrl?: readonly string[];
   readonly scrapeTokenFile?: string;
+  readonly collectorUrl?: readonly string[];
   readonly prometheusUrl?: string;
   readonly alertmanagerUrl?: string;
   readonly pageWebhook?: string;
@@ -21,6 +22,7 @@ export const DEFAULT_URLS = {
   publicUrl: "http://localhost:9464",
   grafanaUrl: "http://localhost:3000",
   scrapeUrl: "http://127.0.0.1:9464",
+  collectorUrl: "http://127.0.0.1:8888",
   prometheusUrl: "http://localhost:9090",
   alertmanagerUrl: "http://localhost:9093",
 };

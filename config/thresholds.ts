@@ -43,6 +43,11 @@ export const THRESHOLDS = {
     value: 6 * 3600,
     meaning: "How long a confirmation source may go unseen",
   },
+  "unbound-reports": {
+    unit: "count",
+    value: 2,
+    meaning: "Unbound questions and replies in an hour, from a source that binds none",
+  },
   lag: { unit: "seconds", value: 120, meaning: "How late judging may run" },
   rebalances: { unit: "count", value: 10, meaning: "Rebalances that a node may see in 15 minutes" },
 } as const satisfies Record<string, Threshold>;

@@ -75,6 +75,7 @@ const coverage: Panel[] = [
       { expr: perMinute(METRICS.gaps, PICKED, ["kind"]), legend: "{{kind}}", exemplars: true },
       // Evidence that fits no call has no agent to be picked by.
       { expr: perMinute(METRICS.unboundEvents, {}), legend: "unbound, any agent" },
+      { expr: perMinute(METRICS.unboundYeses, {}), legend: "unbound yes, any agent" },
       { expr: perMinute(METRICS.invalidWaits, PICKED), legend: "invalid wait" },
     ],
     callsPath: "/setup",
@@ -116,11 +117,13 @@ const flow: Panel[] = [
   {
     ...LINES,
     title: "Setbacks a minute",
-    description: "Failed commits are retried. Dropped and unreadable evidence is not judged.",
+    description:
+      "Failed commits are retried. Dropped and unreadable evidence is not judged. deadair drops lines of its own log while their reader is stalled.",
     queries: [
       { expr: perMinute(METRICS.commitFailures, {}), legend: "failed commits" },
       { expr: perMinute(METRICS.evidenceDropped, {}), legend: "dropped at a limit" },
       { expr: perMinute(METRICS.unreadableRecords, {}), legend: "unreadable records" },
+      { expr: perMinute(METRICS.logLinesDropped, {}), legend: "own log lines dropped" },
       { expr: perMinute(METRICS.callsSetAside, {}, ["cause"]), legend: "set aside: {{cause}}" },
       {
         expr: aggregate("max", [], perMinute(METRICS.rebalances, {}, ["instance"])),

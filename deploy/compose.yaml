@@ -24,6 +24,7 @@ services:
     environment:
       OTELCOL_LISTEN: 0.0.0.0:4317
       OTELCOL_DEADAIR_URL: http://deadair:4318
+      OTELCOL_METRICS_HOST: 0.0.0.0
       OTELCOL_QUEUE_DIR: /queue
     ports: ["127.0.0.1:4317:4317"]
     volumes: ["../otel-collector.yaml:/etc/otel-collector.yaml:ro", "queue:/queue"]

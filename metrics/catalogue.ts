@@ -183,6 +183,16 @@ export const METRICS = {
     "Evidence that belongs to no call, turn or question.",
     { source: oneOf(...(source.values ?? []), "caller") },
   ),
+  sourceReports: revisable(
+    "deadair_source_reports_total",
+    "Confirmations that each source was bound to, and its questions and replies that were left unbound.",
+    { source, result: oneOf("bound", "unbound") },
+  ),
+  unboundYeses: revisable(
+    "deadair_unbound_yeses_total",
+    "Yeses that belong to no call or question, so that nothing shows what was asked.",
+    { source },
+  ),
   sourceLastSeen,
 
   records: ofProcess(

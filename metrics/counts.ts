@@ -1,5 +1,12 @@
 import type { Playback } from "../processor/model/playback-report.js";
-import type { Moment, TurnVerdict, Verdict, Verdicts } from "../processor/model/verdict.js";
+import type {
+  ConfirmationVerdict,
+  Moment,
+  TurnVerdict,
+  UnboundEvent,
+  Verdict,
+  Verdicts,
+} from "../processor/model/verdict.js";
 import { METRICS } from "./catalogue.js";
 import { UNKNOWN, type Wait } from "./labels.js";
 import { bucketOf } from "./series-key.js";
@@ -18,17 +25,36 @@ export function countVerdicts(
   counter: Counter,
 ): void {
   for (const turn of verdicts.turns) countTurn(turn, seriesOf(turn), counter);
-  for (const confirmation of verdicts.confirmations) {
-    const series = seriesOf(confirmation).of(METRICS.confirmations);
-    counter.count(series.at(confirmation.delivery), 1, confirmation);
-  }
+  for (const confirmation of verdicts.confirmations)
+    countConfirmation(confirmation, seriesOf(confirmation), counter);
   for (const moment of verdicts.moments)
     counter.count(momentSeries(moment, seriesOf(moment)), 1, moment);
   for (const gap of verdicts.gaps)
     counter.count(seriesOf(gap).of(METRICS.gaps).at(gap.kind), 1, gap);
-  for (const event of verdicts.unbound_events) {
-    counter.count(seriesOf(event).of(METRICS.unboundEvents).at(event.source), 1);
+  for (const event of verdicts.unbound_events) countUnbound(event, seriesOf(event), counter);
+}
+
+function countConfirmation(
+  verdict: ConfirmationVerdict,
+  series: AgentSeries,
+  counter: Counter,
+): void {
+  counter.count(series.of(METRICS.confirmations).at(verdict.delivery), 1, verdict);
+  for (const source of verdict.sources) {
+    if (source === "recording") continue;
+    counter.count(series.of(METRICS.sourceReports).at(source).at("bound"), 1);
   }
+}
+
+function countUnbound(
+  { kind, source, resolution }: UnboundEvent & { resolution?: string },
+  series: AgentSeries,
+  counter: Counter,
+): void {
+  counter.count(series.of(METRICS.unboundEvents).at(source), 1);
+  if (kind !== "question" && kind !== "reply") return;
+  counter.count(series.of(METRICS.sourceReports).at(source).at("unbound"), 1);
+  if (resolution === "confirmed") counter.count(series.of(METRICS.unboundYeses).at(source), 1);
 }
 
 function countTurn(turn: TurnVerdict, series: AgentSeries, counter: Counter): void {

@@ -29,6 +29,11 @@ export interface StoredNumbers {
 const TRACE_ID = /^[0-9a-f]{32}$/;
 const PARTITIONED = ALL_METRICS.filter(({ scope }) => scope === "partition");
 const ZEROED = PARTITIONED.filter(({ type }) => type !== "histogram");
+/** What fits no call has no agent. Alerts must see the first of it, so these series always exist. */
+const OF_NO_CALL = [METRICS.sourceReports, METRICS.unboundYeses].flatMap((metric) => [
+  metric,
+  metric.retracted,
+]);
 
 interface Partition {
   samples: SampleSet;
@@ -132,7 +137,13 @@ export class StoredMetrics {
   }
 
   #newSamples(partition: number): SampleSet {
-    return new SampleSet(this.#partitioned ? { partition: String(partition) } : {});
+    const samples = new SampleSet(this.#partitioned ? { partition: String(partition) } : {});
+    const valuesOf = (name: string, { values = [], initial = values }: Label): readonly string[] =>
+      name === "agent" ? [UNKNOWN] : initial;
+    for (const metric of OF_NO_CALL) {
+      for (const labels of labelSets(metric, valuesOf)) samples.at(metric, labels);
+    }
+    return samples;
   }
 
   #partition(number: number): Partition {

@@ -1,7 +1,7 @@
 import type { Thresholds } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, growth, select } from "../../metrics/promql.js";
-import { AGENT, type Alert, agentPage, COUNT, SHARE } from "../alert.js";
+import { AGENT, type Alert, agentPage, COUNT, label, SHARE } from "../alert.js";
 import { all, any, percent, unless } from "../condition.js";
 import { type AlertSettings, durationText } from "../settings.js";
 import { highShare } from "./shares.js";
@@ -51,6 +51,44 @@ function noSource({ thresholds, agentsWithoutConfirmations }: AlertSettings): Al
   };
 }
 
+function unboundAlerts(thresholds: Thresholds): Alert[] {
+  // What fits no call has no agent. `for` gives late spans the time to bind it.
+  const common = {
+    severity: "warning",
+    group: "trends",
+    for: "5m",
+    callsPath: "/setup",
+    dashboard: "pipeline",
+  } as const;
+  const lastHour = { by: ["source"], window: "1h" } as const;
+  const reports = (result: string): string =>
+    growth(METRICS.sourceReports, { ...lastHour, where: { result } });
+  const enough = thresholds["unbound-reports"];
+  // `increase()` estimates, so a count less its retraction is not always a whole number.
+  const atLeast = (count: number): string => `> ${count - 0.5}`;
+  return [
+    {
+      ...common,
+      name: "DeadairSourceUnbound",
+      condition: unless(
+        `${reports("unbound")} ${atLeast(enough)}`,
+        `${reports("bound")} ${atLeast(1)}`,
+      ),
+      when: `In an hour, a source sent at least ${enough} questions or replies, and none was bound to a call.`,
+      summary: `nothing from the source ${label("source")} fits a call`,
+      description: `${COUNT} questions and replies in an hour were left unbound, and none was bound. A silent confirmation would not page.`,
+    },
+    {
+      ...common,
+      name: "DeadairAcceptedUnbound",
+      condition: `${growth(METRICS.unboundYeses, lastHour)} ${atLeast(1)}`,
+      when: "In an hour, a yes fitted no call or question. One is enough.",
+      summary: "a caller said yes, and deadair cannot find the question",
+      description: `Yeses from the source ${label("source")} that were left unbound in an hour: ${COUNT}. Their questions may have been silent.`,
+    },
+  ];
+}
+
 /** Alerts for an agent that deadair is running for, and cannot properly see. */
 export function coverageAlerts(settings: AlertSettings): Alert[] {
   const { thresholds } = settings;
@@ -62,6 +100,7 @@ export function coverageAlerts(settings: AlertSettings): Alert[] {
   return [
     trafficStopped(thresholds),
     noSource(settings),
+    ...unboundAlerts(thresholds),
     {
       name: "DeadairCallsLosingRoots",
       severity: "warning",

@@ -1,6 +1,6 @@
 import type { Thresholds } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
-import { aggregate, growth, select, UP } from "../../metrics/promql.js";
+import { aggregate, growth, type Matcher, select, UP } from "../../metrics/promql.js";
 import { type Alert, COUNT, label } from "../alert.js";
 import { all, any, unless } from "../condition.js";
 import { durationText } from "../settings.js";
@@ -71,13 +71,31 @@ function clusterAlerts(thresholds: Thresholds): Alert[] {
   ];
 }
 
+function collectorDropping(): Alert {
+  // Any job may scrape a Collector, and its settings decide whether a counter's name ends in _total.
+  // A full queue loses no log lines, which wait in their file.
+  const names = "otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?";
+  const counters = `{__name__=~"${names}", exporter=~".+/deadair"}`;
+  const dropped = (offset = ""): string => aggregate("sum", ["instance"], counters + offset);
+  return {
+    ...COMMON,
+    name: "DeadairCollectorDropping",
+    severity: "warning",
+    // These counters begin with their first drop, which `increase()` would not see.
+    condition: unless(`${dropped()} > 0`, `${dropped()} == ${dropped(" offset 15m")}`),
+    when: "In 15 minutes, a Collector dropped data for deadair: its queue was full, or deadair refused the data for good.",
+    summary: `the Collector ${label("instance")} is dropping deadair's data`,
+    description: `It has dropped ${COUNT} spans or log lines since it started. A silent confirmation among them cannot page.`,
+  };
+}
+
 function flowAlerts(): Alert[] {
   const turnedAway = growth(METRICS.records, {
     where: { result: { anyOf: ["refused", "malformed"] } },
     by: ["kind", "result"],
     window: "5m",
   });
-  const outbox = (result: string): string =>
+  const outbox = (result: Matcher): string =>
     growth(METRICS.outboxMessages, { where: { result }, by: ["channel"], window: "15m" });
   const waiting = aggregate("max", ["channel"], select(METRICS.outboxDepth));
   return [
@@ -127,11 +145,14 @@ function flowAlerts(): Alert[] {
       ...COMMON,
       name: "DeadairOutboxFailing",
       severity: "warning",
-      condition: any(unless(`${waiting} > 0`, `${outbox("sent")} > 0`), `${outbox("dropped")} > 0`),
+      condition: any(
+        unless(`${waiting} > 0`, `${outbox("sent")} > 0`),
+        `${outbox({ anyOf: ["set_aside", "dropped"] })} > 0`,
+      ),
       for: "10m",
-      when: "Outbox messages are waiting and none is being sent, or some were dropped.",
+      when: "Outbox messages are waiting and none is being sent, or some were set aside or dropped.",
       summary: `deadair's ${label("channel")} messages are not getting through`,
-      description: `Messages waiting or dropped: ${COUNT}. Verdicts and alerts are not affected.`,
+      description: `Messages waiting, set aside or dropped: ${COUNT}. Verdicts and alerts are not affected.`,
       callsPath: "/findings?review=open",
     },
   ];
@@ -139,5 +160,10 @@ function flowAlerts(): Alert[] {
 
 /** Alerts about deadair itself. They have no agent. */
 export function healthAlerts(thresholds: Thresholds): Alert[] {
-  return [...blindAlerts(thresholds), ...clusterAlerts(thresholds), ...flowAlerts()];
+  return [
+    ...blindAlerts(thresholds),
+    ...clusterAlerts(thresholds),
+    collectorDropping(),
+    ...flowAlerts(),
+  ];
 }

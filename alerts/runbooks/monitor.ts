@@ -101,6 +101,37 @@ export const MONITOR_RUNBOOKS = {
     ],
     undo: UNDO_UNSEEN,
   },
+  DeadairSourceUnbound: {
+    meaning:
+      "A source is reporting confirmations, and deadair can place none of them in a call. It looks connected, yet a caller could say yes to silence without anyone being paged.",
+    checks: [
+      "Open `/setup` for the latest unbound conversation, and look for a call with that id.",
+      "If there is one, compare its times with the source's. For logs that are off by whole hours, set `--log-zone` to the agent's time zone.",
+      "If there is none, check that the agent's spans are arriving, and that nothing samples them.",
+    ],
+    causes: [
+      "Rasa's logs are in local time, and `--log-zone` names another zone.",
+      "A log shipper cuts off the prefix, which holds a line's only time.",
+      "The source's clock is wrong, or its conversation ids differ from the spans'.",
+      "The source reports text conversations, or an agent that sends no spans.",
+    ],
+    undo: "Save the source's records and the traces for that period, and run `deadair audit` on them, with the right `--log-zone`. Without traces, treat each confirmed tool call in that period as unverified.",
+  },
+  DeadairAcceptedUnbound: {
+    meaning:
+      "A caller said yes and a tool may have run, but the yes fits no call or question. deadair cannot say whether the question made a sound.",
+    checks: [
+      "If `DeadairSourceUnbound` or `DeadairCollectorDropping` is firing too, deal with that first.",
+      "`/setup` lists each unbound reply, with its conversation, tool and reason.",
+      "The alert clears an hour after the last such yes, or when late spans bind it.",
+    ],
+    causes: [
+      "The call's spans were lost or sampled away, or are still in a queue.",
+      "The yes has no time, or the wrong one.",
+      "It was typed in a text conversation, which has no voice spans.",
+    ],
+    undo: "For each yes, check the call's recording for the question. If it was silent or there is no recording, look up the conversation id in the system that the tool writes to, then reverse the action or ask the customer again.",
+  },
   DeadairCallsLosingRoots: {
     meaning:
       "A call's root span is exported when it ends, and never after a crash. Calls may be dropping in mid-conversation.",
@@ -127,6 +158,21 @@ export const MONITOR_RUNBOOKS = {
       "A new release of the agent's framework changed its spans.",
     ],
     undo: "`/findings?delivery=unverified` lists the confirmations affected. Check those whose reply is `confirmed`.",
+  },
+  DeadairCollectorDropping: {
+    meaning:
+      "The Collector is throwing away spans or log lines that were meant for deadair, so those calls are judged in part or not at all. Callers, the agent and the Collector's other pipelines are not affected.",
+    checks: [
+      "Read the Collector's log. `sending queue is full` means that deadair has been away too long, and `Dropping data` gives deadair's refusal.",
+      "Check that deadair is running, and that the Collector can reach `OTELCOL_DEADAIR_URL`.",
+      "Check the free space under `OTELCOL_QUEUE_DIR`.",
+    ],
+    causes: [
+      "deadair was down or too slow until the queue filled.",
+      "The queue's disk is full.",
+      "`DEADAIR_INGEST_TOKEN` is not deadair's `--ingest-token`.",
+    ],
+    undo: `What is still in the queue is judged when deadair is back. The rest is gone. ${UNDO_UNSEEN}`,
   },
   DeadairEvidenceRefused: {
     meaning: "Some evidence is not being taken in, so some calls are judged in part or not at all.",
@@ -187,7 +233,11 @@ export const MONITOR_RUNBOOKS = {
       "Read the status or error in deadair's log.",
       "Check the address given to `--webhook` or `--export-verdicts`.",
     ],
-    causes: ["The receiver is down.", "The webhook was revoked, or refuses the message."],
-    undo: "Every finding is still in `/findings?review=open`. Waiting messages are sent when the receiver is back; dropped ones are not.",
+    causes: [
+      "The receiver is down.",
+      "The webhook was revoked, or refuses the message.",
+      "One post kept failing, and was set aside so that the others could go.",
+    ],
+    undo: "Every finding is still in `/findings?review=open`. Waiting messages are sent when the receiver is back; dropped ones are not. Check by hand any finding whose post was set aside.",
   },
 } satisfies Record<string, Runbook>;

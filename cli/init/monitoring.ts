@@ -61,6 +61,11 @@ export function addMonitoringOptions(command: Command): Command {
     )
     .option("--scrape-token-file <path>", "where Prometheus finds deadair's --token", parseText)
     .option(
+      "--collector-url <url>",
+      `a Collector's own metrics, as Prometheus reaches them (repeatable; default: "${DEFAULT_URLS.collectorUrl}")`,
+      repeatable(parseOriginUrl),
+    )
+    .option(
       "--prometheus-url <url>",
       "Prometheus, as Grafana reaches it",
       parseLinkUrl,
@@ -114,18 +119,25 @@ function grafanaFiles(settings: AlertSettings, prometheusUrl: string): Record<st
   };
 }
 
+function targetsOfJob(flag: string, urls: readonly string[]): string[] {
+  if (new Set(urls.map((url) => new URL(url).protocol)).size > 1) {
+    throw new Error(`${flag} mixes http and https, and a Prometheus job has one scheme.`);
+  }
+  return [...new Set(urls)];
+}
+
 /** The Prometheus, Alertmanager and Grafana files, and the runbooks, by relative path. */
 export function monitoringFiles(options: MonitoringOptions = {}): Record<string, string> {
   const settings = alertSettings(options);
   const { scrapeTokenFile, pageWebhook, warningWebhook } = options;
   const { alertmanagerUrl = DEFAULT_URLS.alertmanagerUrl } = options;
-  const scrapeUrls = [...new Set(options.scrapeUrl ?? [DEFAULT_URLS.scrapeUrl])];
-  if (new Set(scrapeUrls.map((url) => new URL(url).protocol)).size > 1) {
-    throw new Error("--scrape-url mixes http and https, and a Prometheus job has one scheme.");
-  }
+  const { scrapeUrl = [DEFAULT_URLS.scrapeUrl], collectorUrl = [DEFAULT_URLS.collectorUrl] } =
+    options;
+  const scrapeUrls = targetsOfJob("--scrape-url", scrapeUrl);
+  const collectorUrls = targetsOfJob("--collector-url", collectorUrl);
   return {
     "prometheus/prometheus.yml": yamlFile(
-      prometheusConfig({ scrapeUrls, scrapeTokenFile, alertmanagerUrl }),
+      prometheusConfig({ scrapeUrls, scrapeTokenFile, collectorUrls, alertmanagerUrl }),
       "Run it as it is, or merge it into your own.",
     ),
     [`prometheus/${RULES_FILE}`]: yamlFile(prometheusRules(allAlerts(settings), settings)),

@@ -263,6 +263,31 @@ groups:
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairnoconfirmationsource
           dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairSourceUnbound
+        expr: |-
+          (sum by (source) (increase(deadair_source_reports_total{job="deadair", result="unbound"}[1h])) - sum by (source) (increase(deadair_source_reports_retracted_total{job="deadair", result="unbound"}[1h]))) > 1.5
+          unless
+          (sum by (source) (increase(deadair_source_reports_total{job="deadair", result="bound"}[1h])) - sum by (source) (increase(deadair_source_reports_retracted_total{job="deadair", result="bound"}[1h]))) > 0.5
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: nothing from the source {{ .Labels.source }} fits a call
+          description: '{{ printf "%.0f" .Value }} questions and replies in an hour were left unbound, and none was bound. A silent confirmation would not page.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairsourceunbound
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairAcceptedUnbound
+        expr: (sum by (source) (increase(deadair_unbound_yeses_total{job="deadair"}[1h])) - sum by (source) (increase(deadair_unbound_yeses_retracted_total{job="deadair"}[1h]))) > 0.5
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: a caller said yes, and deadair cannot find the question
+          description: 'Yeses from the source {{ .Labels.source }} that were left unbound in an hour: {{ printf "%.0f" .Value }}. Their questions may have been silent.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairacceptedunbound
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
       - alert: DeadairCallsLosingRoots
         expr: |-
           (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) >= 5
@@ -356,6 +381,19 @@ groups:
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairrebalancing
           dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairCollectorDropping
+        expr: |-
+          sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"}) > 0
+          unless
+          sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"}) == sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"} offset 15m)
+        labels:
+          severity: warning
+        annotations:
+          summary: the Collector {{ .Labels.instance }} is dropping deadair's data
+          description: It has dropped {{ printf "%.0f" .Value }} spans or log lines since it started. A silent confirmation among them cannot page.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadaircollectordropping
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
       - alert: DeadairEvidenceRefused
         expr: sum by (kind, result) (increase(deadair_records_total{job="deadair", result=~"refused|malformed"}[5m])) > 0
         for: 10m
@@ -409,13 +447,13 @@ groups:
             sum by (channel) (increase(deadair_outbox_messages_total{job="deadair", result="sent"}[15m])) > 0
           )
           or
-          sum by (channel) (increase(deadair_outbox_messages_total{job="deadair", result="dropped"}[15m])) > 0
+          sum by (channel) (increase(deadair_outbox_messages_total{job="deadair", result=~"set_aside|dropped"}[15m])) > 0
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: deadair's {{ .Labels.channel }} messages are not getting through
-          description: 'Messages waiting or dropped: {{ printf "%.0f" .Value }}. Verdicts and alerts are not affected.'
+          description: 'Messages waiting, set aside or dropped: {{ printf "%.0f" .Value }}. Verdicts and alerts are not affected.'
           calls_url: http://localhost:9464/findings?review=open
           runbook_url: http://localhost:9464/runbooks#deadairoutboxfailing
           dashboard_url: http://localhost:3000/d/deadair-pipeline

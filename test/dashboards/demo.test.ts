@@ -24,7 +24,13 @@ describeNeeding([prometheus], "Prometheus, scraping the demo with the shipped fi
   it("has data for every panel, healthy rules, exemplars, and links that open", async () => {
     const publicUrl = await startDemo();
     const alertmanagerUrl = `http://127.0.0.1:${await freePort()}`;
-    const files = monitoringFiles({ scrapeUrl: [publicUrl], publicUrl, alertmanagerUrl });
+    const collectorUrl = [`http://127.0.0.1:${await freePort()}`];
+    const files = monitoringFiles({
+      scrapeUrl: [publicUrl],
+      collectorUrl,
+      publicUrl,
+      alertmanagerUrl,
+    });
     const server = await startPrometheus({
       config: files["prometheus/prometheus.yml"],
       files: { "deadair-rules.yml": files["prometheus/deadair-rules.yml"] },

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
 import { encodeReport } from "../../caller/meter/index.js";
+import { monitoringFiles } from "../../cli/init/monitoring.js";
 import { readLogs } from "../../collector/otlp/logs.js";
 import { readParsedTraces, readTraces } from "../../collector/otlp/traces.js";
 import { GEN_AI } from "../../collector/sources/gen-ai.js";
@@ -16,24 +17,21 @@ import {
   simulateCalls,
   toOtlpJson,
 } from "../../simulator/simulate.js";
-import { event, span, traces } from "../collector/support/otlp.js";
+import { event, pairs, span, traces } from "../collector/support/otlp.js";
 import { RECORDINGS, recording, SPOKEN_WORDS } from "../support/livekit/recordings.js";
 import { describeNeeding, sampleLines, samples } from "../support/needs.js";
-import { freePort, startCollector } from "../support/programs/index.js";
-import { collector } from "../support/programs/needs.js";
+import { freePort, startCollector, startPrometheus } from "../support/programs/index.js";
+import { uncommented } from "../support/programs/monitoring.js";
+import { collector, prometheus } from "../support/programs/needs.js";
 import { startReceiver } from "../support/receiver.js";
 
 const SHIPPED = readFileSync(new URL("../../otel-collector.yaml", import.meta.url), "utf8");
 const SECRET = "SECRET-4111111111111111";
+const SMALL_QUEUE = SHIPPED.replace("4294967296", "20000");
 const POLL = { timeout: 60_000 };
 
-const uncomment = (text: string, pipeline: string) =>
-  text.replace(new RegExp(`^    # ${pipeline}:\n(    #   .*\n)+`, "m"), (block) =>
-    block.replaceAll("    # ", "    "),
-  );
-
-async function receiver(port = 0) {
-  const server = await startReceiver(undefined, port);
+async function receiver(port: number, status: number) {
+  const server = await startReceiver((response) => response.writeHead(status).end(), port);
   onTestFinished(server.close);
   return server;
 }
@@ -58,7 +56,7 @@ async function start(text = SHIPPED, env = {}, files = {}) {
   return {
     ...service,
     grpcPort,
-    startDeadair: () => receiver(deadairPort),
+    startDeadair: (status = 200) => receiver(deadairPort, status),
     queue: () =>
       readdirSync(queueDir)
         .filter((name) => name.startsWith("exporter_"))
@@ -114,7 +112,8 @@ describe("otel-collector.yaml", () => {
       .processors["transform/deadair"].trace_statements.flatMap(({ statements }) => statements)
       .join();
     const read = [ATTRIBUTE, HOOK_ATTRIBUTE, LIVEKIT_ATTRIBUTE, GEN_AI].flatMap(Object.values);
-    expect(read.filter((name) => !kept.includes(`"${name}"`))).toEqual([]);
+    const listed = read.filter((name) => !name.startsWith("deadair."));
+    expect(listed.filter((name) => !kept.includes(`"${name}"`))).toEqual([]);
   });
 });
 
@@ -163,10 +162,55 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
     expect(Buffer.concat(bodies).toString("latin1")).not.toContain(SECRET);
   });
 
+  it("passes CALM's work, the hook's, and a count of lost events, without their words", async () => {
+    const otelcol = await start(SHIPPED.replace("timeout: 30s", "encoding: json"));
+    const deadair = await otelcol.startDeadair();
+    const c1 = { "rasa.conversation.id": "c1" };
+    const chat = { ...c1, "gen_ai.operation.name": "chat", "gen_ai.request.model": "large" };
+    const tool = { ...c1, "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "pay" };
+    const kept: [scope: string, name: string, attributes: object][] = [
+      ["my.generator", "CompactLLMCommandGenerator.invoke_llm", { llm_model: "large" }],
+      ["rasa.nlg", "ContextualResponseRephraser._generate_llm_response", { llm_model: "small" }],
+      ["rasa.core", "MessageProcessor._run_action", { action_name: "pay", sender_id: "c1" }],
+      [
+        "rasa.mcp",
+        "rasa.core.policies.flows.mcp_tool_executor._execute_mcp_tool_call",
+        { tool_id: "pay" },
+      ],
+      ["deadair.hook", "chat", chat],
+      ["deadair.hook", "execute_tool pay", { ...tool, "error.type": "Timeout", "deadair.new": 2 }],
+      ["rasa.voice", "handle turn", c1],
+    ];
+    const dropped: typeof kept = [["rasa.core", "MessageProcessor.handle_message", {}]];
+    const resourceSpans = [...kept, ...dropped].flatMap(([scope, name, attributes]) => {
+      const fields = {
+        attributes: pairs({ ...attributes, prompt: SECRET, tool_input_arguments: SECRET }),
+        events: [event("exception", 1, { "exception.message": SECRET })],
+        status: { code: 2, message: SECRET },
+        droppedEventsCount: 3,
+      };
+      return traces([span(name, {}, fields)], scope).resourceSpans;
+    });
+    await otelcol.send({ resourceSpans });
+    await expect.poll(() => deadair.requests.length, POLL).toBe(1);
+
+    const body = String(deadair.requests[0]?.body);
+    expect(body).not.toContain(SECRET);
+    const passed = JSON.parse(body).resourceSpans.map(({ scopeSpans }) => scopeSpans[0].spans[0]);
+    expect(passed).toMatchObject(
+      kept.map(([, name]) => ({ name, status: { code: 2 }, droppedEventsCount: 3 })),
+    );
+    expect(passed.map(({ attributes }) => new Set(attributes))).toEqual(
+      kept.map(([, , attributes]) => new Set(pairs(attributes))),
+    );
+  });
+
   it("queues no words on disk, and delivers the queue after it is killed", async () => {
     const otelcol = await start();
     const request = talkativeCall();
     expect(await otelcol.send(request)).toBe(200);
+    // The answer comes a moment before the write, so wait until the queue is being read.
+    await expect.poll(otelcol.output, POLL).toContain("Will retry");
     await otelcol.stop("SIGKILL");
     expect(otelcol.queue()).toContain("talkative");
     expect(otelcol.queue() + otelcol.output()).not.toContain(SECRET);
@@ -191,51 +235,131 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
   });
 
   it.each([
-    ["is down", SHIPPED, 200],
-    ["has been down until its queue is full", SHIPPED.replace("4294967296", "20000"), 503],
-  ])("gives a second back end everything while deadair %s", async (_, text, lastStatus) => {
+    ["is down", SHIPPED, false],
+    ["has been down until its queue is full", SMALL_QUEUE, true],
+  ])("disturbs neither the agent nor a second back end while deadair %s", async (_, text, full) => {
     // The second back end is another Collector, which passes on to a plain receiver.
     const unfiltered = SHIPPED.replace(/processors: \[memory_limiter, .*/, "processors: []");
     const backEnd = await start(unfiltered);
     const stored = await backEnd.startDeadair();
-    const otelcol = await start(uncomment(text, "traces/other"), {
+    const otelcol = await start(uncommented(text, "traces/other"), {
       OTELCOL_OTHER_ENDPOINT: `127.0.0.1:${backEnd.grpcPort}`,
     });
 
     const statuses = [];
     for (let sent = 0; sent < 10; sent += 1) statuses.push(await otelcol.send(talkativeCall()));
-    expect([statuses[0], statuses.at(-1)]).toEqual([200, lastStatus]);
+    expect(statuses).toEqual(Array(10).fill(200));
     await expect.poll(() => stored.requests.length, POLL).toBe(10);
+    await expect.poll(() => otelcol.output().includes("sending queue is full"), POLL).toBe(full);
     expect(String(stored.requests[0]?.body)).toContain(SECRET);
   });
 
-  it("forwards Rasa's logs without their words, once that pipeline is uncommented", async () => {
-    const common = { conversation_id: "logged", timestamp: "2026-01-05T09:00:00Z", level: "info" };
-    const lines = [
-      `Starting up for ${SECRET}`,
-      `{"conversation_id": "logged", "text": "${SECRET}`,
-      ...[
-        { event: `The caller said ${SECRET}` },
-        { event: LOG_EVENT.paused, tool_name: "file_dispute", arguments: SECRET },
-        { event: LOG_EVENT.audioMissing, level: "warning", utterance_id: "u1", text: SECRET },
-        { event: LOG_EVENT.confirmed, tool_name: "file_dispute" },
-      ].map((fields) => JSON.stringify({ ...common, ...fields })),
-    ];
+  const atMs = Date.parse("2026-01-05T09:00:00Z");
+  const rasa = (json: string) => `2026-01-05 10:00:00 INFO     rasa.${SECRET}  - ${json}`;
+  const STAMP = "2026-01-05T09:00:00.250000000Z";
+  const LOG_FORMS: Record<string, [write: (json: string) => string, atMs: number | null]> = {
+    bare: [(json) => json, null],
+    field: [(json) => json.replace("{", '{"timestamp": "2026-01-05T09:00:00Z", '), atMs],
+    stderr: [rasa, atMs],
+    "log-file": [(json) => `2026-01-05 10:00:00,452 [INFO ]  ${json}\r`, atMs + 452],
+    coloured: [(json) => `\x1b[36m${SECRET}  | \x1b[0m${rasa(`\x1b[33m${json}\x1b[0m`)}`, atMs],
+    kubectl: [(json) => `[pod/${SECRET}/rasa] ${STAMP} ${rasa(json)}`, atMs + 250],
+    cri: [
+      (json) => `${STAMP} stderr P ${rasa(json.slice(0, 9))}\n${STAMP} stderr F ${json.slice(9)}`,
+      atMs + 250,
+    ],
+    docker: [
+      (json) => JSON.stringify({ log: `${rasa(json)}\n`, stream: "stderr", time: STAMP }),
+      atMs + 250,
+    ],
+  };
+
+  it("forwards logs in each form with their times and no words, once that pipeline is on", async () => {
+    const forms = Object.entries(LOG_FORMS);
+    const files = forms.map(([name, [write]]) => {
+      const common = { conversation_id: name, level: "info" };
+      const lines = [
+        `Starting up for ${SECRET}`,
+        `{"conversation_id": "${name}", "text": "${SECRET}`,
+        `{"event": "${LOG_EVENT.confirmed}", "conversation_id": "${name}", "text": "${SECRET}`,
+        ...[
+          { event: `The caller said ${SECRET}` },
+          { event: LOG_EVENT.paused, tool_name: "file_dispute", arguments: SECRET },
+          { event: LOG_EVENT.audioMissing, level: "warning", utterance_id: "u1", text: SECRET },
+          { event: LOG_EVENT.confirmed, tool_name: "file_dispute" },
+        ].map((fields) => JSON.stringify({ ...common, ...fields })),
+      ];
+      const cutOff = `{"log":"${SECRET}`;
+      return [`${name}.log`, `${[...lines.map(write), cutOff].join("\n")}\n`];
+    });
     const otelcol = await start(
-      uncomment(SHIPPED, "logs/deadair"),
-      { OTELCOL_RASA_LOGS: "rasa.log" },
-      { "rasa.log": `${lines.join("\n")}\n` },
+      uncommented(SHIPPED, "logs/deadair"),
+      { OTELCOL_RASA_LOGS: "*.log" },
+      Object.fromEntries(files),
     );
     await expect.poll(otelcol.queue, POLL).toContain(LOG_EVENT.confirmed);
     const deadair = await otelcol.startDeadair();
-    await expect
-      .poll(() => deadair.requests.flatMap(({ body }) => readLogs(body, "protobuf").evidence), POLL)
-      .toMatchObject([
+    const batches = () =>
+      deadair.requests.map(({ body }) => readLogs(body, "protobuf", { logZone: "Europe/Berlin" }));
+    const evidence = () => batches().flatMap((batch) => batch.evidence);
+    await expect.poll(() => evidence().length, POLL).toBe(4 * forms.length);
+
+    for (const [name, [, atMs]] of forms) {
+      expect(
+        evidence().filter(({ origin }) => origin.conversationId === name),
+        name,
+      ).toMatchObject([
         { kind: "heartbeat", source: "logs" },
-        { kind: "question", tool: "file_dispute", atMs: Date.parse(common.timestamp) },
-        { kind: "missing-audio", id: "u1" },
-        { kind: "reply", confirmed: true },
+        { kind: "question", tool: "file_dispute", atMs },
+        { kind: "missing-audio", id: "u1", atMs },
+        { kind: "reply", confirmed: true, atMs },
       ]);
-    expect(otelcol.queue() + otelcol.output()).not.toContain(SECRET);
+    }
+    expect(batches().reduce((sum, { malformed }) => sum + malformed, 0)).toBe(forms.length);
+    const sent = deadair.requests.map(({ body }) => body).join();
+    expect(sent + otelcol.queue() + otelcol.output()).not.toContain(SECRET);
   });
 });
+
+describeNeeding(
+  [collector, prometheus],
+  "DeadairCollectorDropping, on the Collector's metrics",
+  () => {
+    it.each([
+      ["the queue is full", SHIPPED.replace("4294967296", "100"), 200, "enqueue_failed_spans"],
+      ["the token is refused", SHIPPED, 401, "send_failed_spans"],
+    ])(
+      "counts every span that is lost when %s",
+      async (_, text, status, counter) => {
+        const port = await freePort();
+        const otelcol = await start(text, { OTELCOL_METRICS_PORT: String(port) });
+        await otelcol.startDeadair(status);
+        const unused = `http://127.0.0.1:${await freePort()}`;
+        const files = monitoringFiles({
+          collectorUrl: [`http://127.0.0.1:${port}`],
+          scrapeUrl: [unused],
+          alertmanagerUrl: unused,
+        });
+        const rules = files["prometheus/deadair-rules.yml"];
+        const monitor = await startPrometheus({
+          config: files["prometheus/prometheus.yml"],
+          files: { "deadair-rules.yml": rules },
+        });
+        onTestFinished(monitor.close);
+        const { expr } = parse(rules)
+          .groups.flatMap((group) => group.rules)
+          .find(({ alert }) => alert === "DeadairCollectorDropping");
+
+        const { spans } = simulateCall();
+        expect(await otelcol.send(toOtlpJson(spans))).toBe(200);
+        await expect
+          .poll(() => monitor.query(expr), POLL)
+          .toEqual([{ labels: { instance: `127.0.0.1:${port}` }, value: spans.length }]);
+        expect(await monitor.query(`otelcol_exporter_${counter}`)).toMatchObject([
+          { value: spans.length },
+        ]);
+      },
+      120_000,
+    );
+  },
+);

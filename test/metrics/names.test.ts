@@ -1,5 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { MAX_AGENTS, MAX_PROVIDERS, NAME_IDLE_MS, OVERFLOW } from "../../metrics/labels.js";
+import {
+  MAX_AGENTS,
+  MAX_PROVIDERS,
+  NAME_IDLE_MS,
+  OVERFLOW,
+  UNKNOWN,
+} from "../../metrics/labels.js";
 import { Names } from "../../metrics/names.js";
 import { SeriesTree } from "../../metrics/series-tree.js";
 import { Tally } from "../../metrics/tally.js";
@@ -70,7 +76,7 @@ describe("an agent's name", () => {
         );
         const agents = agentsIn(await node.text());
         agents.delete(OVERFLOW);
-        expect(agents).toEqual(new Set(["bank", ...visitors]));
+        expect(agents).toEqual(new Set([UNKNOWN, "bank", ...visitors]));
         expect(await node.value("calls_total", { agent: "bank" })).toBe(day + 1);
       }
     },

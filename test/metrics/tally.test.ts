@@ -88,6 +88,37 @@ describe("a first judgement", () => {
     const value = counted(new CallScript().ask(100, { source: "events" }).judge());
     expect(await value("unbound_events_total", { agent: "unknown", source: "events" })).toBe(1);
   });
+
+  it("counts what each source binds, and its questions and replies that fit nothing", async () => {
+    expect(
+      await counted(healthy())("source_reports_total", { source: "hook", result: "bound" }),
+    ).toBe(1);
+    const logs = { source: "logs" } as const;
+    const lost = new CallScript().ask(100, logs).logMissingAudio(900).reply(5000, logs);
+    const value = counted(lost.judge());
+    expect(await value("source_reports_total", { ...logs, result: "unbound" })).toBe(2);
+    expect(await value("source_reports_total", { result: "bound" })).toBe(0);
+  });
+
+  it.each([
+    ["confirmed", 1],
+    ["declined", 0],
+  ] as const)(
+    "counts an unbound reply that is %s as %i yes, until it is bound",
+    async (resolution, yeses) => {
+      const verdicts = new CallScript().reply(100, { source: "logs" }).judge();
+      const unbound_events = verdicts.unbound_events.map((event) => ({ ...event, resolution }));
+      const value = counted({ ...verdicts, unbound_events }, { ...verdicts, unbound_events: [] });
+      expect(await value("unbound_yeses_total", { source: "logs" })).toBe(yeses);
+      expect(await value("unbound_yeses_retracted_total", { source: "logs" })).toBe(yeses);
+    },
+  );
+
+  it("exposes the unbound yeses at 0 before any call, so that the first is an increase", async () => {
+    const text = await startMetrics().text();
+    for (const name of ["deadair_unbound_yeses_total", "deadair_unbound_yeses_retracted_total"])
+      expect(text).toContain(`${name}{agent="unknown",synthetic="false",source="logs"} 0`);
+  });
 });
 
 describe("the objective's count", () => {

@@ -17,3 +17,9 @@ scrape_configs:
     static_configs:
       - targets:
           - deadair:9464
+  - job_name: deadair-collector
+    scrape_interval: 15s
+    scheme: http
+    static_configs:
+      - targets:
+          - 127.0.0.1:8888

@@ -78,6 +78,88 @@ function noSource(): Case[] {
   ];
 }
 
+const NO_AGENT = { agent: "unknown" };
+const LOGS = { source: "logs" };
+
+function sourceUnbound(): Case[] {
+  const reports = (result: string, labels: object, values: Values, retracted?: Values) =>
+    series(METRICS.sourceReports, { ...LOGS, result, ...labels }, values, retracted);
+  const unbound = (count: number, labels = {}, retracted?: Values) =>
+    reports("unbound", { ...NO_AGENT, ...labels }, jump(70, count), retracted);
+  return [
+    ...["logs", "events", "hook"].flatMap((source) =>
+      heldFor(75, `one question and its reply, from ${source}`, unbound(2, { source }), { source }),
+    ),
+    ...[
+      { title: "one stray question", series: unbound(1), fires: [] },
+      { title: "late spans bound them", series: unbound(2, {}, jump(72, 2)), fires: [] },
+      {
+        title: "the source bound another",
+        series: [...unbound(9), ...reports("bound", {}, jump(60, 1))],
+        fires: [],
+      },
+      {
+        title: "it bound some over an hour ago, and only the hook has since",
+        series: [
+          ...unbound(2),
+          ...reports("bound", {}, jump(5, 9)),
+          ...reports("bound", { source: "hook" }, steady(1)),
+        ],
+        fires: [LOGS],
+      },
+    ].map((test) => ({ ...test, at: 80 })),
+  ];
+}
+
+function acceptedUnbound(): Case[] {
+  const yeses = (values: Values, retracted?: Values) =>
+    series(METRICS.unboundYeses, { ...NO_AGENT, ...LOGS }, values, retracted);
+  return [
+    ...heldFor(15, "the first yes ever", yeses(jump(10, 1)), LOGS),
+    { title: "late spans bound it", series: yeses(jump(10, 1, 7), jump(13, 1)), at: 20, fires: [] },
+    {
+      title: "they bound one of two",
+      series: yeses(jump(10, 2), jump(13, 1)),
+      at: 20,
+      fires: [LOGS],
+    },
+    { title: "it was over an hour ago", series: yeses(jump(10, 1)), at: 71, fires: [] },
+  ];
+}
+
+function collectorDropping(): Case[] {
+  const counter = (name: string, values: Values, exporter = "otlp_http/deadair") => ({
+    name: `otelcol_exporter_${name}`,
+    labels: { job: "any", instance: "a", exporter },
+    values,
+  });
+  const full = (values: Values, exporter?: string) => [
+    counter("enqueue_failed_spans", values, exporter),
+  ];
+  const since = (minute: number) => during(minute, Infinity, flat(40));
+  const fires = [{ instance: "a" }];
+  return [
+    { title: "the counter begins with its first drop", series: full(since(20)), fires },
+    { title: "it grows", series: full(jump(20, 1, 40)), fires },
+    { title: "it drops again after a restart", series: full(jump(20, -30, 40)), fires },
+    {
+      title: "deadair refuses spans and logs",
+      series: ["spans_total", "log_records_total"].map((name) =>
+        counter(`send_failed_${name}`, since(20)),
+      ),
+      fires,
+    },
+    { title: "the last drop was 15 minutes ago", series: full(since(15)), fires: [] },
+    { title: "a new counter is at zero", series: full(during(20, Infinity, flat(0))), fires: [] },
+    { title: "another exporter drops", series: full(steady(9), "otlp_grpc/other"), fires: [] },
+    {
+      title: "log lines wait in their file",
+      series: [counter("enqueue_failed_log_records", steady(9))],
+      fires: [],
+    },
+  ].map((test) => ({ ...test, at: 30 }));
+}
+
 function losingRoots(): Case[] {
   const lost = (rootless: number, calls: number, late = 0) => [
     ...series(METRICS.gaps, { kind: "missing_root" }, jump(50, rootless), jump(55, late)),
@@ -93,16 +175,28 @@ function losingRoots(): Case[] {
 
 function outbox(): Case[] {
   const firing = { channel: "webhook" };
-  const state = (depth: number, sent: Values, dropped = flat(0)) => [
+  const state = (depth: number, sent: Values, lost = flat(0), result = "dropped") => [
     ...series(METRICS.outboxDepth, firing, flat(depth)),
     ...series(METRICS.outboxMessages, { ...firing, result: "sent" }, sent),
-    ...series(METRICS.outboxMessages, { ...firing, result: "dropped" }, dropped),
+    ...series(METRICS.outboxMessages, { ...firing, result }, lost),
   ];
   return [
     ...heldFor(10, "one is waiting and none is sent", state(1, flat(0)), firing),
     { title: "a backlog is draining", series: state(50, steady(1)), at: 15, fires: [] },
     { title: "it is empty", series: state(0, flat(0)), at: 15, fires: [] },
     { title: "one was dropped", series: state(0, steady(1), jump(2, 1)), at: 15, fires: [firing] },
+    {
+      title: "one was set aside, and the rest are sent",
+      series: state(0, steady(1), jump(2, 1), "set_aside"),
+      at: 15,
+      fires: [firing],
+    },
+    {
+      title: "one was retried",
+      series: state(0, steady(1), jump(2, 1), "retried"),
+      at: 15,
+      fires: [],
+    },
   ];
 }
 
@@ -117,6 +211,9 @@ const onTwoNodes = (metric: Metric, first: Values, second = first) => [
 export const MONITOR_CASES: Record<string, Case[]> = {
   DeadairTrafficStopped: trafficStopped(),
   DeadairNoConfirmationSource: noSource(),
+  DeadairSourceUnbound: sourceUnbound(),
+  DeadairAcceptedUnbound: acceptedUnbound(),
+  DeadairCollectorDropping: collectorDropping(),
   DeadairCallsLosingRoots: losingRoots(),
   DeadairEvidenceUnverified: [
     ...shareCases(METRICS.messages, 0.1, message("unverified"), message("sent"), BANK),

@@ -60,6 +60,7 @@ describe("init's monitoring flags", () => {
       ],
       ...["--runbook-url", "https://git.example/runbooks.md", "--scrape-token-file", "/run/token"],
       ...["--scrape-url", "https://a.example:9464", "--scrape-url", "https://b.example:9464/"],
+      ...["--collector-url", "http://otel.example:8888"],
       ...["--page-webhook", "https://pager.example/hook?key=1"],
     ];
     expect(
@@ -76,6 +77,11 @@ describe("init's monitoring flags", () => {
         scheme: "https",
         authorization: { credentials_file: "/run/token" },
         static_configs: [{ targets: ["a.example:9464", "b.example:9464"] }],
+      },
+      {
+        job_name: "deadair-collector",
+        scheme: "http",
+        static_configs: [{ targets: ["otel.example:8888"] }],
       },
     ]);
     expect(parse(files["alertmanager/alertmanager.yml"]).receivers).toEqual([

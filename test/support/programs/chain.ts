@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { parse, stringify } from "yaml";
 import { startReceiver } from "../receiver.js";
 import { type Agent, startAgent } from "./agent.js";
 import {
@@ -10,6 +11,7 @@ import {
   startAlertmanager,
   startCollector,
   startPrometheus,
+  uncommented,
 } from "./monitoring.js";
 import { answersOk, freePort, LOOPBACK, serviceDir, startService } from "./service.js";
 
@@ -26,6 +28,10 @@ export interface Chain {
   readonly prometheus: Prometheus;
   /** Starts an agent that has the hook, and exports to the Collector. */
   startAgent(name: string): Agent;
+  /** Sends spans to the Collector, as an agent with no hook would. */
+  sendSpans(request: object): Promise<void>;
+  /** Adds lines to the log file that the Collector follows. */
+  writeLog(lines: readonly string[]): void;
   /** All that has reached the pager. */
   pages(): Notified[];
   close(): Promise<void>;
@@ -33,9 +39,10 @@ export interface Chain {
 
 /**
  * Starts Collector -> deadair -> Prometheus -> Alertmanager -> a receiver, on the files that
- * `deadair init` writes. Only addresses differ from the defaults. `bin` is the built program.
+ * `deadair init` writes. Only addresses differ from the defaults, and the Collector also takes logs
+ * and OTLP over HTTP. `bin` is the built program, and `flags` are added to its `serve`.
  */
-export async function startChain(bin: string): Promise<Chain> {
+export async function startChain(bin: string, flags: readonly string[] = []): Promise<Chain> {
   const parts: { close(): Promise<void> }[] = [];
   const keep = <Part extends (typeof parts)[number]>(part: Part): Part => {
     parts.unshift(part);
@@ -48,6 +55,7 @@ export async function startChain(bin: string): Promise<Chain> {
   try {
     const [webPort, otlpPort] = [await freePort(), await freePort()];
     const [collectorPort, alertmanagerPort] = [await freePort(), await freePort()];
+    const [collectorHttpPort, collectorMetricsPort] = [await freePort(), await freePort()];
     const url = `http://${LOOPBACK}:${webPort}`;
     const project = serviceDir("chain");
     const ports = [`--port=${webPort}`, `--otlp-http-port=${otlpPort}`, "--otlp-grpc-port=0"];
@@ -55,7 +63,7 @@ export async function startChain(bin: string): Promise<Chain> {
       await startService({
         dir: project,
         command: process.execPath,
-        args: [bin, "serve", ...ports],
+        args: [bin, "serve", ...ports, ...flags],
         isReady: () => answersOk(`${url}/readyz`),
       }),
     );
@@ -63,12 +71,20 @@ export async function startChain(bin: string): Promise<Chain> {
 
     await promisify(execFile)(process.execPath, [
       ...[bin, "init", project, "--scrape-url", url, "--page-webhook", pager.url],
+      ...["--collector-url", `http://${LOOPBACK}:${collectorMetricsPort}`],
       ...["--alertmanager-url", `http://${LOOPBACK}:${alertmanagerPort}`],
     ]);
     const read = (path: string): string => readFileSync(join(project, path), "utf8");
     const endpoint = `${LOOPBACK}:${collectorPort}`;
-    const env = { OTELCOL_LISTEN: endpoint, OTELCOL_DEADAIR_URL: `http://${LOOPBACK}:${otlpPort}` };
-    keep(await startCollector({ config: read("otel-collector.yaml"), env }));
+    const env = {
+      OTELCOL_LISTEN: endpoint,
+      OTELCOL_DEADAIR_URL: `http://${LOOPBACK}:${otlpPort}`,
+      OTELCOL_METRICS_PORT: String(collectorMetricsPort),
+      OTELCOL_RASA_LOGS: join(project, "rasa.log"),
+    };
+    const config = parse(uncommented(read("otel-collector.yaml"), "logs/deadair"));
+    config.receivers.otlp.protocols.http = { endpoint: `${LOOPBACK}:${collectorHttpPort}` };
+    keep(await startCollector({ config: stringify(config), env }));
     const routing = read("alertmanager/alertmanager.yml");
     keep(await startAlertmanager({ config: routing, port: alertmanagerPort }));
     const prometheus = keep(
@@ -82,6 +98,16 @@ export async function startChain(bin: string): Promise<Chain> {
       deadair: { ...deadair, url },
       prometheus,
       startAgent: (name) => keep(startAgent({ project, endpoint, name })),
+      async sendSpans(request) {
+        const response = await fetch(`http://${LOOPBACK}:${collectorHttpPort}/v1/traces`, {
+          method: "POST",
+          headers: { "content-type": "application/json" },
+          body: JSON.stringify(request),
+        });
+        const answer = await response.text();
+        if (!response.ok) throw new Error(`The Collector refused the spans: ${answer}`);
+      },
+      writeLog: (lines) => appendFileSync(env.OTELCOL_RASA_LOGS, `${lines.join("\n")}\n`),
       pages: () =>
         pager.requests.flatMap(({ body, atMs }) => {
           const { alerts } = JSON.parse(String(body)) as { alerts: Omit<Notified, "atMs">[] };

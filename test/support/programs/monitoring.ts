@@ -86,14 +86,24 @@ export interface CollectorOptions extends Configuration {
   readonly env?: Readonly<Record<string, string>>;
 }
 
-/** The configuration names the ports, so take them from `freePort`. */
+/**
+ * The configuration names the ports, so take them from `freePort`. Its own metrics are off unless
+ * `OTELCOL_METRICS_PORT` is given: they would take port 8888, which only one Collector can have.
+ */
 export function startCollector({ config, files, env }: CollectorOptions): Promise<Service> {
+  const metrics = env?.OTELCOL_METRICS_PORT ? [] : ["--set=service.telemetry.metrics.level=none"];
   return startService({
     dir: serviceDir("collector", { ...files, "collector.yaml": config }),
     command: programPath("collector"),
-    // Its own metrics would take port 8888, which only one Collector can have.
-    args: ["--config=collector.yaml", "--set=service.telemetry.metrics.level=none"],
+    args: ["--config=collector.yaml", ...metrics],
     spawn: { env: { ...process.env, ...env } },
     isReady: (output) => output.includes("Everything is ready"),
   });
+}
+
+/** Turns on a pipeline that the shipped Collector file has as a comment. */
+export function uncommented(config: string, pipeline: string): string {
+  return config.replace(new RegExp(`^    # ${pipeline}:\n(    #   .*\n)+`, "m"), (block) =>
+    block.replaceAll("    # ", "    "),
+  );
 }

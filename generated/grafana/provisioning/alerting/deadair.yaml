@@ -663,6 +663,95 @@ groups:
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairnoconfirmationsource
           dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+      - uid: DeadairSourceUnbound
+        title: DeadairSourceUnbound
+        condition: C
+        data:
+          - refId: A
+            datasourceUid: deadair-prometheus
+            relativeTimeRange:
+              from: 600
+              to: 0
+            model:
+              expr: |-
+                (sum by (source) (increase(deadair_source_reports_total{job="deadair", result="unbound"}[1h])) - sum by (source) (increase(deadair_source_reports_retracted_total{job="deadair", result="unbound"}[1h]))) > 1.5
+                unless
+                (sum by (source) (increase(deadair_source_reports_total{job="deadair", result="bound"}[1h])) - sum by (source) (increase(deadair_source_reports_retracted_total{job="deadair", result="bound"}[1h]))) > 0.5
+              refId: A
+              instant: true
+              range: false
+          - refId: B
+            datasourceUid: __expr__
+            model:
+              expression: A
+              reducer: last
+              type: reduce
+              refId: B
+          - refId: C
+            datasourceUid: __expr__
+            model:
+              conditions:
+                - evaluator:
+                    type: gt
+                    params:
+                      - -1
+              expression: B
+              type: threshold
+              refId: C
+        noDataState: OK
+        execErrState: Error
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: nothing from the source {{ .Labels.source }} fits a call
+          description: '{{ printf "%.0f" .Values.B.Value }} questions and replies in an hour were left unbound, and none was bound. A silent confirmation would not page.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairsourceunbound
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - uid: DeadairAcceptedUnbound
+        title: DeadairAcceptedUnbound
+        condition: C
+        data:
+          - refId: A
+            datasourceUid: deadair-prometheus
+            relativeTimeRange:
+              from: 600
+              to: 0
+            model:
+              expr: (sum by (source) (increase(deadair_unbound_yeses_total{job="deadair"}[1h])) - sum by (source) (increase(deadair_unbound_yeses_retracted_total{job="deadair"}[1h]))) > 0.5
+              refId: A
+              instant: true
+              range: false
+          - refId: B
+            datasourceUid: __expr__
+            model:
+              expression: A
+              reducer: last
+              type: reduce
+              refId: B
+          - refId: C
+            datasourceUid: __expr__
+            model:
+              conditions:
+                - evaluator:
+                    type: gt
+                    params:
+                      - -1
+              expression: B
+              type: threshold
+              refId: C
+        noDataState: OK
+        execErrState: Error
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: a caller said yes, and deadair cannot find the question
+          description: 'Yeses from the source {{ .Labels.source }} that were left unbound in an hour: {{ printf "%.0f" .Values.B.Value }}. Their questions may have been silent.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairacceptedunbound
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
       - uid: DeadairCallsLosingRoots
         title: DeadairCallsLosingRoots
         condition: C
@@ -983,6 +1072,52 @@ groups:
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairrebalancing
           dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - uid: DeadairCollectorDropping
+        title: DeadairCollectorDropping
+        condition: C
+        data:
+          - refId: A
+            datasourceUid: deadair-prometheus
+            relativeTimeRange:
+              from: 600
+              to: 0
+            model:
+              expr: |-
+                sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"}) > 0
+                unless
+                sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"}) == sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"} offset 15m)
+              refId: A
+              instant: true
+              range: false
+          - refId: B
+            datasourceUid: __expr__
+            model:
+              expression: A
+              reducer: last
+              type: reduce
+              refId: B
+          - refId: C
+            datasourceUid: __expr__
+            model:
+              conditions:
+                - evaluator:
+                    type: gt
+                    params:
+                      - -1
+              expression: B
+              type: threshold
+              refId: C
+        noDataState: OK
+        execErrState: Error
+        for: 0s
+        labels:
+          severity: warning
+        annotations:
+          summary: the Collector {{ .Labels.instance }} is dropping deadair's data
+          description: It has dropped {{ printf "%.0f" .Values.B.Value }} spans or log lines since it started. A silent confirmation among them cannot page.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadaircollectordropping
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
       - uid: DeadairEvidenceRefused
         title: DeadairEvidenceRefused
         condition: C
@@ -1175,7 +1310,7 @@ groups:
                   sum by (channel) (increase(deadair_outbox_messages_total{job="deadair", result="sent"}[15m])) > 0
                 )
                 or
-                sum by (channel) (increase(deadair_outbox_messages_total{job="deadair", result="dropped"}[15m])) > 0
+                sum by (channel) (increase(deadair_outbox_messages_total{job="deadair", result=~"set_aside|dropped"}[15m])) > 0
               refId: A
               instant: true
               range: false
@@ -1204,7 +1339,7 @@ groups:
           severity: warning
         annotations:
           summary: deadair's {{ .Labels.channel }} messages are not getting through
-          description: 'Messages waiting or dropped: {{ printf "%.0f" .Values.B.Value }}. Verdicts and alerts are not affected.'
+          description: 'Messages waiting, set aside or dropped: {{ printf "%.0f" .Values.B.Value }}. Verdicts and alerts are not affected.'
           calls_url: http://localhost:9464/findings?review=open
           runbook_url: http://localhost:9464/runbooks#deadairoutboxfailing
           dashboard_url: http://localhost:3000/d/deadair-pipeline
