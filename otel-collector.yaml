@@ -43,7 +43,8 @@ processors:
         not IsMatch(scope.name,
           "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller)|pipecat(\\.turn)?)$")
         and not IsMatch(span.name,
-          "^[\\w.]+\\.(invoke_llm|_generate_llm_response|_run_action|_execute_mcp_tool_call)$")
+          "^[\\w.]+\\.(_?invoke_llm|_generate_llm_response|_run_action|_execute_mcp_tool_call)$")
+        and span.name != "MessageProcessor.handle_message"
         and not (
           (span.attributes["gen_ai.operation.name"] == "chat"
             or span.attributes["gen_ai.operation.name"] == "execute_tool")

@@ -238,6 +238,6 @@ export const MONITOR_RUNBOOKS = {
       "The webhook was revoked, or refuses the message.",
       "One post kept failing, and was set aside so that the others could go.",
     ],
-    undo: "Every finding is still in `/findings?review=open`. Waiting messages are sent when the receiver is back; dropped ones are not. Check by hand any finding whose post was set aside.",
+    undo: "Every finding is still in `/findings?review=open`. Waiting messages are sent when the receiver is back; dropped ones are not. A post that was set aside is tried again for a day, and the log names its finding.",
   },
 } satisfies Record<string, Runbook>;

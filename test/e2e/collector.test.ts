@@ -177,11 +177,13 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
         "rasa.core.policies.flows.mcp_tool_executor._execute_mcp_tool_call",
         { tool_id: "pay" },
       ],
+      ["rasa.core", "MessageProcessor.handle_message", { sender_id: "c1" }],
+      ["rasa.search", "EnterpriseSearchPolicy._invoke_llm", { llm_model: "large" }],
       ["deadair.hook", "chat", chat],
       ["deadair.hook", "execute_tool pay", { ...tool, "error.type": "Timeout", "deadair.new": 2 }],
       ["rasa.voice", "handle turn", c1],
     ];
-    const dropped: typeof kept = [["rasa.core", "MessageProcessor.handle_message", {}]];
+    const dropped: typeof kept = [["rasa.core", "Agent.handle_message", {}]];
     const resourceSpans = [...kept, ...dropped].flatMap(([scope, name, attributes]) => {
       const fields = {
         attributes: pairs({ ...attributes, prompt: SECRET, tool_input_arguments: SECRET }),
