@@ -62,9 +62,12 @@ ${Object.keys(files)
   .join("\n")}
 
 Next:
-  1. Copy the block in ${at(TRACING_PATH)} into the agent's integrations.yml.
+  1. Copy the block in ${at(TRACING_PATH)} into the file that the agent's engine reads:
+     integrations.yml for Mantle, or endpoints.yml for CALM.
   2. With ${HOOK_PATH} in the agent's project, run \`rasa train\` and restart the agent.
+     The hook needs Mantle 3.21 or later. CALM has no hooks, and needs only the restart.
   3. Run \`deadair serve\`, make a call, and open ${options.publicUrl}/setup.
+     For CALM, add --confirm-tool NAME for each action that needs a yes.
   4. Start Prometheus on ${at("prometheus/prometheus.yml")}, and
      Alertmanager on ${at("alertmanager/alertmanager.yml")}.${pager}
 

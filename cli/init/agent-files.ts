@@ -3,7 +3,7 @@ import { stringify } from "yaml";
 
 /** Rasa loads hooks.py and hooks/ side by side, so a project's own hooks stay as they are. */
 export const HOOK_PATH = "hooks/deadair_hook.py";
-/** This is never written as integrations.yml, which holds the rest of a project's settings. */
+/** This is never written as integrations.yml or endpoints.yml, which hold the rest of a project's settings. */
 export const TRACING_PATH = "tracing.yml";
 export const COLLECTOR_PATH = "otel-collector.yaml";
 
@@ -34,7 +34,9 @@ function tracingSettings({ serviceName, otlpEndpoint }: AgentOptions): string {
     service_name: serviceName,
   };
   return [
-    "# Rasa does not read this file. Copy the block into the agent's integrations.yml.",
+    "# Rasa does not read this file. Copy the block into the one that the agent's engine reads:",
+    "#   integrations.yml for Mantle, 3.21 or later",
+    "#   endpoints.yml for CALM",
     "# If that already has a tracing block, send its spans through otel-collector.yaml instead.",
     // Python reads YAML 1.1, where a name such as `no` needs quotes.
     stringify({ tracing }, { version: "1.1" }),

@@ -1,26 +1,27 @@
 import { Batch } from "../batch.js";
 import { parseJson } from "../json.js";
-import { GEN_AI, workReader } from "../sources/gen-ai.js";
 import { LIVEKIT_SCOPE } from "../sources/livekit/names.js";
 import { liveKitSpans } from "../sources/livekit/spans.js";
 import { Origins } from "../sources/origins.js";
+import { otherSpans } from "../sources/other-scopes.js";
 import { CALLER_SCOPE, callerSpans } from "../sources/playback/spans.js";
 import { hookSpans } from "../sources/rasa/hook-spans.js";
 import { HOOK_SCOPE, ORIGIN_KEYS, VOICE_SCOPE } from "../sources/rasa/names.js";
 import { VoiceSpans } from "../sources/rasa/voice-spans.js";
+import { type Loose, TraceJoin } from "../sources/trace-join.js";
 import { unknownFrameworkNotice } from "../sources/unknown-frameworks.js";
 import { questionMatcher } from "../wording.js";
 import { decodeJsonTraces } from "./json.js";
 import { decodeProtobufTraces } from "./protobuf.js";
 import type { Encoding, HandlerFor } from "./span.js";
 
-const workSpans = workReader([ORIGIN_KEYS.conversationId, GEN_AI.conversationId]);
-
 export interface TraceOptions {
   /** Wording that marks captured speech as a confirmation question. */
   readonly questions?: readonly string[];
   /** Reads this scope alone, and takes the sender to be untrusted, as a browser is. */
   readonly only?: string;
+  /** Joins spans that name no conversation across requests. Without it, they join within one. */
+  readonly traceJoin?: TraceJoin;
 }
 
 /**
@@ -29,18 +30,30 @@ export interface TraceOptions {
  */
 export function readTraces(body: Buffer, encoding: Encoding, options: TraceOptions = {}): Batch {
   if (encoding === "json") return readParsedTraces(parseJson(body.toString()), options);
-  const batch = new Batch();
-  decodeProtobufTraces(body, handlerFor(batch, options), batch);
-  return batch;
+  return read(body, decodeProtobufTraces, options);
 }
 
 export function readParsedTraces(request: unknown, options: TraceOptions = {}): Batch {
+  return read(request, decodeJsonTraces, options);
+}
+
+function read<Request>(
+  request: Request,
+  decode: (request: Request, handlerFor: HandlerFor, batch: Batch) => void,
+  options: TraceOptions,
+): Batch {
   const batch = new Batch();
-  decodeJsonTraces(request, handlerFor(batch, options), batch);
+  const loose: Loose[] = [];
+  decode(request, handlerFor(batch, loose, options), batch);
+  (options.traceJoin ?? TraceJoin.live()).complete(batch, loose);
   return batch;
 }
 
-function handlerFor(batch: Batch, { questions = [], only }: TraceOptions): HandlerFor {
+function handlerFor(
+  batch: Batch,
+  loose: Loose[],
+  { questions = [], only }: TraceOptions,
+): HandlerFor {
   const { evidence } = batch;
   const isQuestion = questions.length > 0 ? questionMatcher(questions) : null;
   return (scope, resource) => {
@@ -49,14 +62,14 @@ function handlerFor(batch: Batch, { questions = [], only }: TraceOptions): Handl
       case VOICE_SCOPE:
         return new VoiceSpans(new Origins(resource, ORIGIN_KEYS), evidence, isQuestion);
       case HOOK_SCOPE:
-        return hookSpans(new Origins(resource, ORIGIN_KEYS), evidence);
+        return hookSpans(new Origins(resource, ORIGIN_KEYS), evidence, loose);
       case CALLER_SCOPE:
         return callerSpans(new Origins(resource, ORIGIN_KEYS), evidence, only === undefined);
       case LIVEKIT_SCOPE:
         return liveKitSpans(resource, evidence);
       default:
         batch.notice ??= unknownFrameworkNotice(scope);
-        return workSpans(resource, evidence);
+        return otherSpans(resource, evidence, loose);
     }
   };
 }

@@ -1,8 +1,6 @@
-import type { Evidence, Origin, Work } from "../../processor/model/evidence.js";
-import { toErrorType, toId } from "../names.js";
-import type { Attributes, Span, SpanHandler } from "../otlp/span.js";
-import { Vocabulary } from "../otlp/vocabulary.js";
-import { Origins } from "./origins.js";
+import type { Origin, Reply, ToolOutcome, Work } from "../../processor/model/evidence.js";
+import { toErrorType } from "../names.js";
+import type { Span } from "../otlp/span.js";
 
 // OpenTelemetry's conventions for generative AI, which mean the same whoever wrote the span.
 
@@ -44,24 +42,13 @@ export function errorTypeOf({ failed, attributes }: Span): string | null {
   return failed || type !== null ? toErrorType(type) : null;
 }
 
-/**
- * Makes the reader for scopes that are no voice framework's. It takes only work that names its
- * conversation, by the first of `conversationKeys` that the span has.
- */
-export function workReader(
-  conversationKeys: readonly string[],
-): (resource: Attributes, evidence: Evidence[]) => SpanHandler {
-  const vocabulary = new Vocabulary([...Object.values(GEN_AI), ...conversationKeys]);
-  return (resource, evidence) => ({
-    vocabulary,
-    ignoresMalformed: true,
-    read(span) {
-      const operation = operationOf(span);
-      const conversationId =
-        operation && conversationKeys.find((key) => toId(span.attributes.get(key)) !== null);
-      if (!operation || !conversationId) return false;
-      evidence.push(toWork(span, new Origins(resource, { conversationId }).of(span), operation));
-      return true;
-    },
-  });
+/** The yes that a confirmed tool's running stands for, where the run has no trace to be work in. */
+export function yesOfRun(
+  id: string,
+  origin: Origin,
+  atMs: number,
+  tool: string | null,
+  toolOutcome: ToolOutcome,
+): Reply {
+  return { kind: "reply", id, origin, atMs, source: "tool", confirmed: true, tool, toolOutcome };
 }

@@ -1,13 +1,15 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
 import {
   ATTRIBUTE,
   HOOK_ATTRIBUTE,
+  HOOK_FILE,
   HOOK_SCOPE,
   HOOK_SPAN,
+  HOOK_VERSION,
 } from "../../collector/sources/rasa/names.js";
 import { scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
@@ -15,84 +17,142 @@ import { PYTHON_DIR } from "../support/programs/agent.js";
 import { programPath } from "../support/programs/index.js";
 import { python } from "../support/programs/needs.js";
 
-const HOOK = fileURLToPath(new URL("../../agents/deadair_hook.py", import.meta.url));
+const HOOK = fileURLToPath(new URL(`../../agents/${HOOK_FILE}`, import.meta.url));
 const RUNNER = fileURLToPath(new URL("./run_hook.py", import.meta.url));
 const SECRET = "SECRET-4111111111111111";
 
-function runHook(payloads: object[], hook = HOOK) {
-  const { status, stdout, stderr } = spawnSync(programPath("python"), ["-B", RUNNER, hook], {
-    input: JSON.stringify(payloads.map((payload) => ({ sender_id: "c1", ...payload }))),
+function runHook(...turns: object[]) {
+  const project = scratchDir();
+  cpSync(HOOK, join(project, "hooks", HOOK_FILE));
+  const { status, stdout, stderr } = spawnSync(programPath("python"), ["-B", RUNNER, project], {
+    input: JSON.stringify(turns),
     env: { ...process.env, PYTHONPATH: PYTHON_DIR },
     encoding: "utf8",
   });
   expect(status, stderr).toBe(0);
   expect(stdout + stderr).not.toContain(SECRET);
-  const all: any[] = JSON.parse(stdout);
-  const alive = all.filter((span) => span.name === HOOK_SPAN.alive);
-  return { spans: all.filter((span) => !alive.includes(span)), alive, stderr };
+  const spans: any[] = JSON.parse(stdout);
+  const named = (name: string) => spans.filter((span) => span.name.startsWith(name));
+  /** Each span about a tool, as its turn, its name, and what it says. */
+  const story = spans
+    .filter(({ name }) => name !== "chat" && name !== HOOK_SPAN.alive)
+    .map(({ turn, name, attributes }) =>
+      [turn, name, attributes[HOOK_ATTRIBUTE.confirmed], attributes[HOOK_ATTRIBUTE.toolOutcome]]
+        .filter((part) => part !== undefined)
+        .join(" "),
+    );
+  return { spans, named, story, stderr };
 }
 
-const ask = {
-  tool_name: "file_dispute",
-  arguments: { card: SECRET },
-  value: JSON.stringify({ status: "awaiting_confirmation", message: SECRET }),
-};
+// A tool of the stand-in does as its arguments say: see rasa/mantle/engine.py.
+const turn = (...calls: unknown[]) => ({ calls });
+const dispute = (does = {}) => ["file_dispute", { card: SECRET, ...does }];
+const lookUp = (does = {}) => ["look_up", does];
+const reply = (confirmed: unknown) => ["resolve_tool_confirmation", { confirmed }];
+const returning = (result: object) => ({ returns: JSON.stringify({ ...result, card: SECRET }) });
+const HANG_UP = { takes_ms: 400, hang_up_after_ms: 5 };
 
-const reply = (confirmed: unknown, result: unknown, is_error = false) => ({
-  tool_name: "resolve_tool_confirmation",
-  arguments: { confirmed },
-  value: typeof result === "string" ? result : JSON.stringify(result),
-  is_error,
-});
-
-const hookSpan = (name: string, attributes: object) => ({
-  scope: HOOK_SCOPE,
-  name,
-  inTurn: true,
-  attributes: { [ATTRIBUTE.conversationId]: "c1", ...attributes },
-});
-
-const resolved = (confirmed: boolean, outcome: string) =>
-  hookSpan(HOOK_SPAN.resolve, {
-    [HOOK_ATTRIBUTE.confirmed]: confirmed,
-    [HOOK_ATTRIBUTE.toolOutcome]: outcome,
-  });
+const ASKED = "1 request confirmation";
+const ranAfterYes = (number: number, outcome: string) => [
+  `${number} resolve confirmation true ${outcome}`,
+  `${number} execute_tool file_dispute ${outcome}`,
+];
 
 describeNeeding([python], "the Rasa hook", () => {
-  it("reports a question and its yes in the turn's trace, without arguments or results", () => {
-    const { spans } = runHook([ask, reply(true, { status: "succeeded", card: SECRET })]);
-    expect(spans).toEqual([
-      hookSpan(HOOK_SPAN.request, { [HOOK_ATTRIBUTE.tool]: "file_dispute" }),
-      resolved(true, "succeeded"),
+  it("reports a question, its yes and the work in each turn's trace, and nothing else", () => {
+    const { spans, stderr } = runHook(turn(dispute()), turn(reply(true)));
+    const hookSpan = (turn: number, name: string, attributes: object) => ({
+      scope: HOOK_SCOPE,
+      turn,
+      name,
+      attributes: { [ATTRIBUTE.conversationId]: "c1", ...attributes },
+    });
+    const tool = { [HOOK_ATTRIBUTE.tool]: "file_dispute" };
+    const succeeded = { [HOOK_ATTRIBUTE.toolOutcome]: "succeeded" };
+    expect(spans.map(({ atMs, endMs, ...span }) => span)).toEqual([
+      hookSpan(1, "chat", { "gen_ai.operation.name": "chat" }),
+      hookSpan(1, HOOK_SPAN.alive, { [HOOK_ATTRIBUTE.version]: HOOK_VERSION }),
+      hookSpan(1, HOOK_SPAN.request, tool),
+      hookSpan(2, "chat", { "gen_ai.operation.name": "chat" }),
+      hookSpan(2, HOOK_SPAN.resolve, { [HOOK_ATTRIBUTE.confirmed]: true, ...succeeded }),
+      hookSpan(2, "execute_tool file_dispute", {
+        "gen_ai.operation.name": "execute_tool",
+        ...tool,
+        ...succeeded,
+      }),
+    ]);
+    expect(stderr).toBe("");
+  });
+
+  it.each([
+    ["raises", { raises: SECRET }, "failed"],
+    ["times out", { takes_ms: 60_000 }, "failed"],
+    ["is running when the caller hangs up", HANG_UP, "unknown"],
+    ["says that it failed", returning({ status: "failed" }), "failed"],
+    ["is blocked", returning({ status: "blocked" }), "failed"],
+    ["rejects its own arguments", returning({ error: "no", code: "invalid_arguments" }), "failed"],
+    ["has no error to give", returning({ error: null }), "succeeded"],
+  ])("keeps the yes when the tool %s", (_name, does, outcome) => {
+    const { story, named } = runHook(turn(dispute(does)), turn(reply(true)));
+    expect(story).toEqual([ASKED, ...ranAfterYes(2, outcome)]);
+    expect("error.type" in named("execute_tool")[0].attributes).toBe(outcome === "failed");
+  });
+
+  it("keeps a yes whose tool had not begun when the caller hung up", () => {
+    expect(runHook(turn(dispute()), turn(lookUp(HANG_UP), reply(true))).story).toEqual([
+      ASKED,
+      "2 execute_tool look_up unknown",
+      "2 resolve confirmation true not_run",
     ]);
   });
 
-  it("tells a tool that did not run, one that failed, and one that answered in plain text", () => {
-    const { spans } = runHook([
-      reply(false, { status: "declined" }),
-      reply(true, `Timed out on ${SECRET}`, true),
-      reply(true, { status: "failed", error: SECRET }),
-      reply(true, "Filed."),
-      reply(true, { reference: 7, error: null }),
-    ]);
-    expect(spans).toEqual([
-      resolved(false, "not_run"),
-      resolved(true, "failed"),
-      resolved(true, "failed"),
-      resolved(true, "succeeded"),
-      resolved(true, "succeeded"),
-    ]);
+  it("reports a no, with no work", () => {
+    const { story } = runHook(turn(dispute()), turn(reply(false)));
+    expect(story).toEqual([ASKED, "2 resolve confirmation false not_run"]);
   });
 
-  it("resolves nothing when the engine rejects the reply, or the reply is no boolean", () => {
-    const rejection = { error: "No confirmation is pending." };
-    const { spans } = runHook([
-      reply(true, rejection),
-      reply(false, rejection, true),
-      reply("true", {}),
-      reply(undefined, {}),
-    ]);
-    expect(spans).toEqual([]);
+  it("reports the yes to a question that it could not see", () => {
+    const { story } = runHook({ paused_by_step: dispute({ raises: "no" }), ...turn(reply(true)) });
+    expect(story).toEqual(["1 resolve confirmation true failed", "1 execute_tool failed"]);
+  });
+
+  it("takes nothing that the engine refused or discarded for a reply or a run", () => {
+    const { story } = runHook(
+      turn(dispute(), reply(true)),
+      turn(reply("true"), reply(undefined), dispute(), ["close_card", {}]),
+      { discarded: [reply(true)], ...turn() },
+      turn(reply(true)),
+      turn(reply(true), reply(false)),
+      turn(dispute({ is_invalid: true })),
+      turn(reply(true)),
+    );
+    expect(story).toEqual([ASKED, ...ranAfterYes(4, "succeeded"), "6 request confirmation"]);
+  });
+
+  it("makes no yes or run out of a hang-up that cut a question or a discarded reply", () => {
+    const { story } = runHook(
+      turn(dispute(), lookUp(HANG_UP), reply(true)),
+      { sender_id: "c2", hangs_up_first: true, ...turn(dispute()) },
+      { sender_id: "c3", hangs_up_first: true, discarded: [reply(true)], ...turn(["hangup", {}]) },
+    );
+    expect(story).toEqual([ASKED, "1 execute_tool look_up unknown"]);
+  });
+
+  it("puts a model's time before its tools', and each tool's after the one before", () => {
+    const calls = [["hangup", {}], ["listen", {}], lookUp({ takes_ms: 120 }), ["rate", {}]];
+    const { named, story } = runHook({ model_ms: 80, calls });
+    expect(story).toEqual(["1 execute_tool look_up succeeded", "1 execute_tool rate succeeded"]);
+    const [chat, first, second] = [...named("chat"), ...named("execute_tool")];
+    expect(chat.endMs - chat.atMs).toBeGreaterThan(79);
+    expect(first.atMs).toBeGreaterThanOrEqual(chat.endMs);
+    expect(first.endMs - chat.atMs).toBeGreaterThan(150);
+    expect(second.atMs - chat.atMs).toBeGreaterThan(150);
+  });
+
+  it("keeps conversations apart", () => {
+    const other = { sender_id: "c2", ...turn(["close_card", {}]) };
+    const { story } = runHook(turn(dispute()), other, turn(reply(true)));
+    expect(story.slice(2)).toEqual(ranAfterYes(3, "succeeded"));
   });
 
   it("takes no other result for a question, whatever its shape", () => {
@@ -102,38 +162,37 @@ describeNeeding([python], "the Rasa hook", () => {
       '"awaiting_confirmation"',
       '[{"status": "awaiting_confirmation"}]',
       '{"order": {"status": "awaiting_confirmation"}}',
+      '{"status": ["failed"], "error": {}}',
       "[".repeat(100_000),
-      null,
     ];
-    const { spans, stderr } = runHook(values.map((value) => ({ tool_name: "look_up", value })));
-    expect({ spans, stderr }).toEqual({ spans: [], stderr: "" });
+    const { story, stderr } = runHook(turn(...values.map((returns) => lookUp({ returns }))));
+    expect(story).toEqual(values.map(() => "1 execute_tool look_up succeeded"));
+    expect(stderr).toBe("");
   });
 
   it("logs a payload that it cannot read by the error's type, and carries on", () => {
-    const { spans, stderr } = runHook([{ ...reply(true, {}), arguments: SECRET }, ask]);
+    const broken = { hangs_up_first: true, ...turn(["resolve_tool_confirmation", SECRET]) };
+    const { story, stderr } = runHook({ sender_id: "c2", ...broken }, turn(dispute()));
     expect(stderr).toBe("The deadair hook failed with AttributeError\n");
-    expect(spans.map((span) => span.name)).toEqual([HOOK_SPAN.request]);
+    expect(story).toEqual(["2 request confirmation"]);
   });
 
   it("says that it is alive on any result, at most once in five minutes", () => {
-    const at = (at_seconds: number) => ({
-      tool_name: "look_up",
-      value: "{}",
-      sender_id: `at ${at_seconds}`,
+    const turns = [0, 1, 280, 300, 580, 700].map((at_seconds) => ({
       at_seconds,
-    });
-    const { alive } = runHook([0, 1, 299, 300, 599, 700].map(at));
-    expect(alive).toEqual(
-      ["at 0", "at 300", "at 700"].map((id) =>
-        hookSpan(HOOK_SPAN.alive, { [ATTRIBUTE.conversationId]: id }),
-      ),
-    );
+      ...turn(lookUp()),
+    }));
+    const alive = runHook(...turns).named(HOOK_SPAN.alive);
+    expect(alive.map(({ turn }) => turn)).toEqual([1, 4, 6]);
   });
 
-  it("leaves out the channels that a project lists as text", () => {
-    const edited = join(scratchDir(), "deadair_hook.py");
-    writeFileSync(edited, readFileSync(HOOK, "utf8").replace("= set()", '= {"rest"}'));
-    const { spans } = runHook([{ ...ask, sender_id: "chat", channel: "rest" }, ask], edited);
-    expect(spans.map((span) => span.attributes[ATTRIBUTE.conversationId])).toEqual(["c1"]);
+  it("says nothing of a text chat, and goes on with a call", () => {
+    const chat = { sender_id: "chat", is_voice: false };
+    const { spans } = runHook(
+      { ...chat, ...turn(dispute(HANG_UP)) },
+      { ...chat, ...turn(reply(true)) },
+      turn(dispute()),
+    );
+    expect(spans.map(({ turn }) => turn)).toEqual([3, 3, 3]);
   });
 });

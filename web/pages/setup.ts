@@ -57,7 +57,7 @@ export function setupView(
 function steps(): Html {
   return html`<ol class="steps">
     <li><strong>Write the hook and the settings</strong> into your Rasa project. The hook tells
-      deadair which message is a confirmation.
+      deadair which message is a confirmation, and needs Mantle 3.21 or later.
       <pre>deadair init path/to/your-agent</pre></li>
     <li><strong>Send Rasa's traces here</strong>, in <code>integrations.yml</code>. The endpoint is
       this server's <code>--otlp-grpc-port</code>; if Rasa runs on another machine, start deadair
@@ -71,6 +71,9 @@ function steps(): Html {
       Make a call that uses a tool, and reload this page. A turn shows once its
       <code>--grace</code> has passed, without waiting for the call to end.</li>
   </ol>
+  <p><strong>Rasa's CALM engine</strong> has no hooks. Put the same block in
+    <code>endpoints.yml</code>, and start deadair with <code>--confirm-tool NAME</code> for each
+    action that needs a yes.</p>
   <p><strong>A LiveKit agent</strong> needs no hook. Export its traces to this server's
     <code>--otlp-http-port</code>, and start deadair with <code>--confirm-tool NAME</code> for each
     tool that needs a yes. <code>docs/livekit.md</code> has the lines to add.</p>

@@ -4,9 +4,13 @@ import { heartbeat } from "../../heartbeat.js";
 import { InputError } from "../../input-error.js";
 import { isObject, type JsonObject, parseJson } from "../../json.js";
 import { toId, toName } from "../../names.js";
+import { yesOfRun } from "../gen-ai.js";
 import { conversationOrigin } from "../origins.js";
 import { isLogLine } from "./logs.js";
 import {
+  ACTION_SUCCESS_KEY,
+  CONFIRMED_CANCEL,
+  FAILED_STATUSES,
   PENDING_CONFIRMATION_KEY,
   RESOLVE_TOOL,
   RESUMED_TOOL_SOURCE,
@@ -17,9 +21,6 @@ import { timestampToMs } from "./timestamp.js";
 
 // Tracker events come in two shapes. A flat one names its type in `event`, beside its fields.
 // Mantle's broker envelope keeps the fields under a key that is the type, with values as JSON text.
-
-/** A tool's own word for a failure that it returned rather than raised. */
-const FAILED_STATUSES: readonly unknown[] = ["failed", "error"];
 
 export interface Tracker extends JsonObject {
   readonly events: readonly unknown[];
@@ -40,12 +41,19 @@ export function conversationIdOf(json: JsonObject): string | null {
   return toId(json.sender_id ?? json.conversation_id);
 }
 
-/** Reads one event, or each event of a saved tracker. A broken one is counted and skipped. */
-export function readEvents(json: unknown, batch: Batch): void {
+/**
+ * Reads one event, or each event of a saved tracker. A broken one is counted and skipped. CALM's
+ * events of a tool's running are read only for `confirmTools`.
+ */
+export function readEvents(
+  json: unknown,
+  batch: Batch,
+  confirmTools: readonly string[] = [],
+): void {
   const trackerId = isTracker(json) ? conversationIdOf(json) : null;
   for (const event of isTracker(json) ? json.events : [json]) {
     try {
-      batch.count(readEvent(event, trackerId, batch.evidence));
+      batch.count(readEvent(event, trackerId, confirmTools, batch.evidence));
     } catch (error) {
       batch.reject(error);
     }
@@ -58,13 +66,21 @@ export function outcomeOfConfirmed(isError: unknown, status: unknown): ToolOutco
   return isError === false ? "succeeded" : "unknown";
 }
 
-function readEvent(json: unknown, trackerId: string | null, evidence: Evidence[]): boolean {
+function readEvent(
+  json: unknown,
+  trackerId: string | null,
+  confirmTools: readonly string[],
+  evidence: Evidence[],
+): boolean {
   if (!isEvent(json)) throw new InputError("not a tracker event");
   const flat = typeof json.event === "string";
   const type = Object.values(TRACKER_EVENT).find((name) =>
     flat ? json.event === name : isObject(json[name]),
   );
   if (type === undefined) return false;
+  const fields = flat ? json : (json[type] as JsonObject);
+  const isRun = type === TRACKER_EVENT.action || type === TRACKER_EVENT.mcpToolExecuted;
+  if (isRun && !confirmTools.includes(toolThatRan(fields))) return false;
   const conversationId = trackerId ?? conversationIdOf(json);
   if (conversationId === null) {
     throw new InputError(`a ${type} event has no sender_id or conversation_id`);
@@ -72,13 +88,11 @@ function readEvent(json: unknown, trackerId: string | null, evidence: Evidence[]
   const atMs = timestampToMs(json.timestamp);
   if (atMs === null) throw new InputError(`a ${type} event has no valid timestamp`);
   const origin = conversationOrigin(conversationId);
-  const fields = flat ? json : (json[type] as JsonObject);
-  const signal =
-    type === TRACKER_EVENT.user
-      ? heartbeat("events", origin, atMs)
-      : type === TRACKER_EVENT.memorySet
-        ? fromMemory(fields, origin, atMs)
-        : fromTool(fields, json.metadata, origin, atMs);
+  let signal: Signal | null;
+  if (type === TRACKER_EVENT.user) signal = heartbeat("events", origin, atMs);
+  else if (type === TRACKER_EVENT.memorySet) signal = fromMemory(fields, origin, atMs);
+  else if (isRun) signal = fromRun(fields, json.metadata, origin, atMs);
+  else signal = fromTool(fields, json.metadata, origin, atMs);
   if (signal) evidence.push(signal);
   return signal !== null;
 }
@@ -90,22 +104,58 @@ function fromMemory(fields: JsonObject, origin: Origin, atMs: number): Signal | 
   return question(TRACKER_EVENT.memorySet, isObject(pending) ? pending : {}, origin, atMs);
 }
 
+function toolThatRan({ name, tool_name }: JsonObject): string {
+  return toName(name ?? tool_name) ?? "";
+}
+
+function fromRun(
+  fields: JsonObject,
+  encodedMetadata: unknown,
+  origin: Origin,
+  atMs: number,
+): Signal {
+  const metadata = decode(encodedMetadata);
+  const succeeded = isObject(metadata) ? metadata[ACTION_SUCCESS_KEY] : null;
+  const isError = typeof succeeded === "boolean" ? !succeeded : fields.is_error;
+  const tool = toolThatRan(fields);
+  return yesOfRun(`run:${tool}`, origin, atMs, tool, outcomeOfConfirmed(isError, null));
+}
+
 function fromTool(
   fields: JsonObject,
   encodedMetadata: unknown,
   origin: Origin,
   atMs: number,
 ): Signal | null {
-  if (fields.tool_name === RESOLVE_TOOL) return null;
-  const metadata = decode(encodedMetadata || {});
-  if (!isObject(metadata)) throw new InputError("a tool_executed event has unreadable metadata");
   const result = decode(fields.result ?? fields.result_json);
   const status = isObject(result) ? result.status : null;
+  if (fields.tool_name === RESOLVE_TOOL) {
+    // A project's tool can give the same result, so only the question says which tool it was.
+    return isConfirmedCancel(result) ? reply(null, status, fields, origin, atMs) : null;
+  }
+  const metadata = decode(encodedMetadata || {});
+  if (!isObject(metadata)) throw new InputError("a tool_executed event has unreadable metadata");
   if (metadata.source !== RESUMED_TOOL_SOURCE) {
     if (status !== TOOL_STATUS.awaitingConfirmation) return null;
     return question(TRACKER_EVENT.toolExecuted, fields, origin, atMs);
   }
-  const tool = toName(fields.tool_name);
+  return reply(toName(fields.tool_name), status, fields, origin, atMs);
+}
+
+function isConfirmedCancel(result: unknown): boolean {
+  if (!isObject(result) || Object.keys(result).length !== 1) return false;
+  const { status, error } = result;
+  const foundNoSkill = typeof error === "string" && error.startsWith(CONFIRMED_CANCEL.errorStart);
+  return status === CONFIRMED_CANCEL.status || foundNoSkill;
+}
+
+function reply(
+  tool: string | null,
+  status: unknown,
+  fields: JsonObject,
+  origin: Origin,
+  atMs: number,
+): Signal {
   const confirmed = status !== TOOL_STATUS.declined;
   return {
     kind: "reply",

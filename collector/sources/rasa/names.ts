@@ -83,7 +83,41 @@ export const ORIGIN_KEYS: OriginKeys = {
   frameworkVersion: RESOURCE.frameworkVersion,
 };
 
+/** The CALM engine's own spans, which are in the scopes of its modules. */
+export const CALM_SPAN = {
+  /** Only Mantle writes `handle turn`. This is around the same part of a call. */
+  turn: "MessageProcessor.handle_message",
+  action: "MessageProcessor._run_action",
+  mcpTool: /(^|\.)mcp_tool_executor\._execute_mcp_tool_call$/,
+  /** These begin with the name of a class, which may be the project's own. */
+  model: /\.(_?invoke_llm|_generate_llm_response)$/,
+} as const;
+
+export const CALM_ATTRIBUTE = {
+  conversationId: "sender_id",
+  action: "action_name",
+  mcpTool: "tool_id",
+  model: "llm_model",
+} as const;
+
+export const RESPONSE_PREFIX = "utter_";
+
+/** CALM's own actions, which steer the dialogue or speak: `DEFAULT_ACTION_NAMES`. */
+export const BUILT_IN_ACTIONS: ReadonlySet<string> = new Set(
+  `agent_request_user_input back cancel_flow cancel_interrupted_flows clarify_flows clean_stack
+  continue_interrupted_flow correct_flow_slot deactivate_loop default_ask_affirmation
+  default_ask_rephrase default_capabilities default_fallback extract_slots handoff_metric hangup
+  listen repeat_bot_messages reset_routing restart revert_fallback_events run_slot_rejections
+  send_text send_text_update session_start trigger_chitchat trigger_search two_stage_fallback
+  unlikely_intent`
+    .split(/\s+/)
+    .map((name) => `action_${name}`),
+);
+
 export const HOOK_SCOPE = "deadair.hook";
+export const HOOK_FILE = "deadair_hook.py";
+/** The first hook gave no version. */
+export const HOOK_VERSION = 2;
 
 export const HOOK_SPAN = {
   request: "request confirmation",
@@ -95,13 +129,19 @@ export const HOOK_ATTRIBUTE = {
   tool: "gen_ai.tool.name",
   confirmed: "deadair.confirmed",
   toolOutcome: "deadair.tool_outcome",
+  version: "deadair.hook_version",
 } as const;
 
 export const TRACKER_EVENT = {
   user: "user",
   toolExecuted: "tool_executed",
   memorySet: "memory_set",
+  action: "action",
+  mcpToolExecuted: "mcp_tool_executed",
 } as const;
+
+/** In the metadata of an `action` event. */
+export const ACTION_SUCCESS_KEY = "execution_success";
 
 export const PENDING_CONFIRMATION_KEY = "system.pending_tool_confirmation";
 /** The `metadata.source` of a tool that a reply resumed. */
@@ -110,6 +150,15 @@ export const RESUMED_TOOL_SOURCE = "tool_confirmation";
 export const TOOL_STATUS = {
   awaitingConfirmation: "awaiting_confirmation",
   declined: "declined",
+} as const;
+
+/** A tool's own words for a failure that it returned rather than raised. */
+export const FAILED_STATUSES: readonly unknown[] = ["blocked", "error", "failed"];
+
+/** The resolver's result after a yes to the built-in `cancel`, which has no event of its own. */
+export const CONFIRMED_CANCEL = {
+  status: "cancelled",
+  errorStart: "User confirmed cancel",
 } as const;
 
 /** The engine's own tool, which repeats the result of the one that it resumed. */

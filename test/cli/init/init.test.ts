@@ -59,6 +59,10 @@ describe("deadair init", () => {
       ),
     });
     expect(stdout).toMatch(/integrations\.yml.*rasa train.*deadair serve.*Nobody is paged/s);
+    for (const text of [stdout, tracing]) {
+      expect(text).toMatch(/integrations\.yml for Mantle.*endpoints\.yml for CALM/s);
+    }
+    expect(stdout).toMatch(/hook needs Mantle 3\.21.*--confirm-tool/s);
   });
 
   it.each(["no", "a: b # c\nd"])("keeps the name %j a string for Python's YAML", async (name) => {

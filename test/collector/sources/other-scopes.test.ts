@@ -18,7 +18,7 @@ describe("work", () => {
     ]);
   });
 
-  it("is all that is read of another scope, and only where it names its conversation", () => {
+  it("is all that is read of another scope, and needs a conversation or a call", () => {
     const spans = [
       span("a", { ...TOOL, ...UNNAMED, "gen_ai.conversation.id": "RM_1" }),
       span("b", { ...TOOL, ...UNNAMED }),

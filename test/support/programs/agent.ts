@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { programPath } from "./find-program.js";
 
-/** Holds the stand-ins for a Rasa agent and for its `rasa.mantle.hooks` module. */
+/** Holds the stand-ins for a Rasa agent and for the parts of Mantle that run its hooks. */
 export const PYTHON_DIR = fileURLToPath(new URL("./python", import.meta.url));
 
 export interface PlayedCall {
@@ -14,8 +14,15 @@ export interface PlayedCall {
 }
 
 export interface Agent {
-  /** Plays a call up to the caller's reply to one question. Unless they left, it stays open. */
-  call(conversation: string, script: "healthy" | "silent" | "hang-up"): Promise<PlayedCall>;
+  /**
+   * Plays a call up to the caller's reply to one question. Unless they left, it stays open. `tool`
+   * says what the confirmed tool does, in the words of rasa/mantle/engine.py.
+   */
+  call(
+    conversation: string,
+    script: "healthy" | "silent" | "hang-up",
+    tool?: object,
+  ): Promise<PlayedCall>;
   /** Ends every call, and exports what is left. */
   close(): Promise<void>;
 }
@@ -44,8 +51,8 @@ export function startAgent({ project, endpoint, name, env }: AgentOptions): Agen
   const closed = once(child, "close");
   const answers = createInterface(child.stdout)[Symbol.asyncIterator]();
   return {
-    async call(conversation, script): Promise<PlayedCall> {
-      child.stdin.write(`${JSON.stringify({ conversation, script })}\n`);
+    async call(conversation, script, tool = {}): Promise<PlayedCall> {
+      child.stdin.write(`${JSON.stringify({ conversation, script, tool })}\n`);
       const { done, value } = await answers.next();
       if (!done) return JSON.parse(value);
       await closed;

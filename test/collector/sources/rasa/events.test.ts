@@ -1,14 +1,16 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { Batch } from "../../../../collector/batch.js";
+import { readTraces } from "../../../../collector/otlp/traces.js";
 import { readEvents } from "../../../../collector/sources/rasa/events.js";
+import { judge } from "../../../../processor/judge.js";
 import { describeNeeding, samplePath, samples } from "../../../support/needs.js";
-import { SECRET, T0 } from "../../support/otlp.js";
+import { json, nanos, SECRET, T0, traces, turn } from "../../support/otlp.js";
 import { answered, asked, envelope, flat } from "../../support/rasa.js";
 
 function batchOf(json: unknown) {
   const batch = new Batch();
-  readEvents(json, batch);
+  readEvents(json, batch, ["action_pay"]);
   return batch;
 }
 
@@ -38,6 +40,7 @@ it.each([
   ["succeeded", {}, true, "succeeded"],
   ["declined", {}, false, "not_run"],
   ["failed", {}, true, "failed"],
+  ["blocked", {}, true, "failed"],
   ["succeeded", { is_error: true }, true, "failed"],
   ["succeeded", { is_error: null }, true, "unknown"],
   ["", { result: `plain ${SECRET}` }, true, "succeeded"],
@@ -48,7 +51,59 @@ it.each([
   ]);
 });
 
+const resolver = (result: object, is_error = false) =>
+  asked(9, { tool_name: "resolve_tool_confirmation", result: JSON.stringify(result), is_error });
+
+const CANCELLED = resolver({ status: "cancelled" });
+
 it.each([
+  ["the built-in cancel", "cancel", [CANCELLED], "succeeded"],
+  [
+    "a cancel that found no skill",
+    "cancel",
+    [resolver({ error: "User confirmed cancel, but no active skill was left to cancel." }, true)],
+    "failed",
+  ],
+  ["a tool with the same result as cancel", "pay", [answered("cancelled"), CANCELLED], "succeeded"],
+])("sees one yes to %s", (_name, tool, replies, tool_outcome) => {
+  const turns = [
+    turn(),
+    turn(2, {
+      spanId: "2".repeat(16),
+      startTimeUnixNano: nanos(8000),
+      endTimeUnixNano: nanos(9500),
+    }),
+  ];
+  const events = [asked(0.5, { tool_name: tool }), ...replies];
+  const { confirmations, unbound_events } = judge([
+    ...readTraces(json(traces(turns)), "json").evidence,
+    ...events.flatMap((event) => read(event).evidence),
+  ]);
+  expect(confirmations).toMatchObject([
+    { tool, resolution: "confirmed", tool_outcome, conflicts: [] },
+  ]);
+  expect(unbound_events).toEqual([]);
+});
+
+it.each([
+  ["action", { name: "action_pay", metadata: { execution_success: true } }, "succeeded"],
+  [
+    "action",
+    { name: "action_pay", metadata: { execution_success: false, execution_error_message: SECRET } },
+    "failed",
+  ],
+  ["action", { name: "action_pay", metadata: undefined }, "unknown"],
+  ["mcp_tool_executed", { tool_name: "action_pay", result: SECRET, is_error: true }, "failed"],
+])("takes CALM's %s event of a confirmed tool for a yes (%#)", (type, fields, toolOutcome) => {
+  expect(read(flat(type, 9, fields)).evidence).toMatchObject([
+    { kind: "reply", source: "tool", confirmed: true, tool: "action_pay", toolOutcome },
+  ]);
+});
+
+it.each([
+  ["an action that needs no yes", flat("action", 1, { name: "action_listen", timestamp: null })],
+  ["a reply that the engine refused", resolver({ error: "No tool confirmation is pending" }, true)],
+  ["a tool's own word for cancelling", resolver({ status: "cancelled", order: 7 })],
   ["another tool's result", asked(1, { result: '{"status": "succeeded"}' })],
   ["a result that only mentions the status", asked(1, { result: "awaiting_confirmation" })],
   [

@@ -11,17 +11,20 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
-from rasa.mantle.hooks import ToolResultPayload, load_hooks, observe
+from rasa.mantle.engine import RESOLVER, Conversation, ToolCall
+from rasa.mantle.hooks import load_hooks, observers_done
 
 CALLER_DATA = "SECRET-4111111111111111"
 SPEECH_BYTES = 24_000
+MODEL_MS = 50
+LOOK_UP_MS = 80
 
 tracer = trace.get_tracer("rasa.voice")
 
@@ -29,11 +32,12 @@ tracer = trace.get_tracer("rasa.voice")
 class Order(TypedDict):
     conversation: str
     script: Literal["healthy", "silent", "hang-up"]
+    tool: dict[str, Any]
 
 
 class Call:
     def __init__(self, conversation: str) -> None:
-        self.conversation = conversation
+        self.engine = Conversation(conversation)
         self.ids = {"rasa.conversation.id": conversation, "voice.channel.call_id": conversation}
         self.root = tracer.start_span("voice call", attributes=self.ids)
         self.root.set_attribute("voice.channel.name", "twilio_media_streams")
@@ -47,24 +51,23 @@ class Call:
     @contextmanager
     def turn(self) -> Iterator[trace.Span]:
         self.turns += 1
-        with self.span("handle turn") as span:
+        with self.span("handle turn") as span, self.engine.turn():
             span.set_attribute("voice.turn.index", self.turns)
-            time.sleep(0.05)
             yield span
 
-    def listen(self) -> None:
-        time.sleep(0.2)
+    async def listen(self) -> None:
+        await asyncio.sleep(0.2)
         with self.span("transcribe audio") as span:
             span.set_attribute("voice.transcript.final", CALLER_DATA)
-            time.sleep(0.1)
+            await asyncio.sleep(0.1)
             span.add_event("voice.final_transcript")
 
-    def say(self, byte_count: int, ending: str = "voice.playback_finished") -> None:
+    async def say(self, byte_count: int, ending: str = "voice.playback_finished") -> None:
         # The two spans are siblings, so neither is made current.
         synthesis = tracer.start_span("synthesize speech", attributes=self.ids)
         synthesis.set_attributes({"voice.tts.provider": "cartesia", "voice.tts.text": CALLER_DATA})
         playing = tracer.start_span("play audio", attributes=self.ids)
-        time.sleep(0.05)
+        await asyncio.sleep(0.05)
         if byte_count:
             playing.add_event("voice.playback_start")
         playing.add_event(ending)
@@ -72,27 +75,36 @@ class Call:
             span.set_attribute("audio.bytes.total", byte_count)
             span.end()
 
-    def tool_result(self, tool: str, arguments: dict[str, object], status: str) -> None:
-        value = json.dumps({"status": status, "card": CALLER_DATA})
-        asyncio.run(observe(ToolResultPayload(self.conversation, tool, value, arguments)))
+    async def think(self, *calls: ToolCall) -> None:
+        await self.engine.ask_model(MODEL_MS, CALLER_DATA, list(calls))
+        await self.engine.run_tools(list(calls))
 
-    def play(self, script: str) -> float:
+    async def play(self, order: Order) -> float:
         """Returns the epoch milliseconds at which the caller said yes, or left."""
         with self.turn():
-            self.say(SPEECH_BYTES)
-        self.listen()
+            await self.think()
+            await self.say(SPEECH_BYTES)
+        await self.listen()
         with self.turn() as turn:
-            self.tool_result("file_dispute", {"card": CALLER_DATA}, "awaiting_confirmation")
-            if script == "hang-up":
-                self.say(0, "voice.playback_cancelled")
+            await self.think(
+                ("look_up", {"takes_ms": LOOK_UP_MS, "returns": CALLER_DATA}),
+                ("file_dispute", {"card": CALLER_DATA, **order["tool"]}),
+            )
+            if order["script"] == "hang-up":
+                await self.say(0, "voice.playback_cancelled")
                 turn.set_attribute("voice.interrupted", True)
                 return time.time() * 1000
-            self.say(SPEECH_BYTES if script == "healthy" else 0)
-        self.listen()
+            await self.say(SPEECH_BYTES if order["script"] == "healthy" else 0)
+        await self.listen()
         yes_at_ms = time.time() * 1000
-        with self.turn():
-            self.tool_result("resolve_tool_confirmation", {"confirmed": True}, "succeeded")
-            self.say(SPEECH_BYTES)
+        with self.turn() as turn:
+            try:
+                await self.think((RESOLVER, {"confirmed": True}))
+            finally:
+                if self.engine.hung_up.is_set():
+                    turn.set_attribute("voice.interrupted", True)
+            await self.think()
+            await self.say(SPEECH_BYTES)
         return yes_at_ms
 
     def hang_up(self) -> None:
@@ -100,7 +112,7 @@ class Call:
         self.root.end()
 
 
-def main(project: str, endpoint: str, agent: str) -> None:
+async def main(project: str, endpoint: str, agent: str) -> None:
     provider = TracerProvider(resource=Resource.create({"service.name": agent}))
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint, insecure=True)))
     trace.set_tracer_provider(provider)
@@ -111,8 +123,10 @@ def main(project: str, endpoint: str, agent: str) -> None:
             order: Order = json.loads(line)
             call = Call(order["conversation"])
             with trace.use_span(call.root):
-                replied_at_ms = call.play(order["script"])
-            if order["script"] == "hang-up":
+                replied_at_ms = await call.play(order)
+            # Waiting for the next line stops the loop.
+            await observers_done()
+            if order["script"] == "hang-up" or call.engine.hung_up.is_set():
                 call.hang_up()
             else:
                 open_calls.callback(call.hang_up)
@@ -122,4 +136,4 @@ def main(project: str, endpoint: str, agent: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    asyncio.run(main(*sys.argv[1:]))
