@@ -129,15 +129,13 @@ async def deadair_tool_result(payload: ToolResultPayload) -> None:
 async def deadair_turn_finished(payload: TurnFinishedPayload) -> None:
     """A hang-up leaves a tool without a result. It may have taken effect, and its yes stands."""
     with _observing(payload.sender_id) as conversation:
-        turn, conversation.turn = conversation.turn, _Turn()
+        turn = conversation.turn
         for position, call in enumerate(turn.calls if payload.status != "completed" else []):
-            # A tool that needs a yes could only have paused, and the engine would refuse this yes.
-            if call.tool_name in _tools_that_ask or (
-                call.tool_name == _RESOLVER and turn.has_asked
-            ):
-                continue
-            outcome = "not_run" if position > 0 else "unknown"
-            _report_call(conversation, call, outcome, turn.running_since_ns)
+            # Called by its own name, a tool that needs a yes could only have paused.
+            if call.tool_name not in _tools_that_ask:
+                outcome = "not_run" if position > 0 else "unknown"
+                _report_call(conversation, call, outcome, turn.running_since_ns)
+        conversation.turn = _Turn()
 
 
 @contextmanager
@@ -173,7 +171,8 @@ def _report_call(
     tool: str | None = call.tool_name
     if tool == _RESOLVER:
         confirmed = call.arguments.get("confirmed")
-        if not isinstance(confirmed, bool):
+        # The engine takes no reply in the turn that asked.
+        if not isinstance(confirmed, bool) or conversation.turn.has_asked:
             return
         tool, conversation.paused_tool = conversation.paused_tool, None
         outcome = outcome if confirmed else "not_run"
