@@ -4,7 +4,7 @@ import { METRICS } from "../metrics/catalogue.js";
 import { createMetrics, type Metrics, type MetricsOptions } from "../metrics/index.js";
 import type { Journal } from "../store/store.js";
 import type { Context } from "./context.js";
-import { startHousekeeping } from "./housekeeping.js";
+import { type Housekeeping, startHousekeeping } from "./housekeeping.js";
 import { PartitionJudge } from "./partition.js";
 import { type Rejudged, type RejudgeOptions, rejudge } from "./rejudge.js";
 
@@ -25,6 +25,7 @@ export class Pipeline {
   readonly #isClustered: boolean;
   readonly #judges = new Map<number, PartitionJudge>();
   #journal: Journal | undefined;
+  #chores: Housekeeping | null = null;
   /** The last position that has been read; null until the journal has been read to its end. */
   #readThrough: number | null = null;
 
@@ -66,6 +67,7 @@ export class Pipeline {
       const judge = new PartitionJudge(this.#context, cursor, reopen);
       const chores =
         cursor.partition === HOUSEKEEPING_PARTITION ? startHousekeeping(this.#context) : null;
+      if (chores) this.#chores = chores;
       this.#judges.set(cursor.partition, judge);
       return {
         take: async (entries, atHead) => {
@@ -132,7 +134,7 @@ export class Pipeline {
     for (const [channel, url] of channels) {
       if (!url) continue;
       metrics.set(METRICS.outboxDepth, { channel }, () =>
-        this.#judges.has(HOUSEKEEPING_PARTITION) ? store.outboxDepth(channel) : 0,
+        this.#judges.has(HOUSEKEEPING_PARTITION) ? (this.#chores?.outboxDepth(channel) ?? 0) : 0,
       );
     }
   }

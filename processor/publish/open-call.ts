@@ -5,6 +5,7 @@ import { insertInOrder } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
 import { NO_VERDICTS } from "../model/verdict.js";
 import { type Connection, isOf, isOpening } from "../playback/connections.js";
+import { type Standing, standingOf } from "../playback/standing.js";
 import { isBindable } from "../routing.js";
 import type { Bindable } from "../rules/unbound.js";
 import { Blocks } from "./blocks.js";
@@ -23,6 +24,13 @@ import {
 /** About 8,000 turns. Past it a call's evidence is dropped, so that one call cannot fill memory. */
 export const MAX_EVIDENCE_PER_CALL = 50_000;
 
+/** Browsers' reports have room of their own, so that they crowd out nothing that stands above them. */
+export const MAX_EVIDENCE: Readonly<Record<Standing, number>> = {
+  trusted: MAX_EVIDENCE_PER_CALL,
+  browser: 2000,
+  unticketed: 200,
+};
+
 /** A call that is being judged as its evidence arrives. */
 export class OpenCall {
   readonly call: Call;
@@ -38,7 +46,7 @@ export class OpenCall {
   #changes: Unsaved | null = null;
   #outline: CallOutline | null = null;
   #heldFromMs = Infinity;
-  #pieceCount = 0;
+  readonly #pieceCounts: Record<Standing, number> = { trusted: 0, browser: 0, unticketed: 0 };
   #dropped = 0;
   #revisionCount = 0;
 
@@ -87,7 +95,7 @@ export class OpenCall {
     const unsaved = this.#unsaved;
     const before = unsaved.evidence.length;
     for (const piece of evidence as Dated<Evidence>[]) {
-      if (this.#pieceCount >= MAX_EVIDENCE_PER_CALL) {
+      if (this.#pieceCounts.trusted >= MAX_EVIDENCE_PER_CALL) {
         this.#dropped += 1;
         continue;
       }
@@ -103,7 +111,8 @@ export class OpenCall {
 
   /** Takes a piece with no trace id that was matched to it. */
   *take(piece: Bindable): Reading<void> {
-    if (this.#pieceCount >= MAX_EVIDENCE_PER_CALL) {
+    const standing = standingOf(piece);
+    if (this.#pieceCounts[standing] >= MAX_EVIDENCE[standing]) {
       this.#dropped += 1;
       return;
     }
@@ -212,7 +221,7 @@ export class OpenCall {
       blocks.makeStale(-Infinity);
     } else if (call.lastMs !== lastMs) blocks.makeStale(Infinity);
     const isNew = piece.kind === "root" ? insertInOrder(this.#roots, piece) : blocks.add(piece);
-    if (isNew) this.#pieceCount += 1;
+    if (isNew) this.#pieceCounts.trusted += 1;
     if (call.root && call.root !== root) {
       // The root says when the caller hung up, and lends its provider to messages that lack one.
       const hasOtherProvider = call.root.ttsProvider !== (root?.ttsProvider ?? null);
@@ -229,7 +238,7 @@ export class OpenCall {
   #addMatched(piece: Bindable): boolean {
     if (!this.blocks.add(piece)) return false;
     if (piece.kind !== "caller-report" || isOpening(piece)) insertInOrder(this.matched, piece);
-    this.#pieceCount += 1;
+    this.#pieceCounts[standingOf(piece)] += 1;
     return true;
   }
 

@@ -4,6 +4,7 @@ import type { Dated, Evidence } from "../model/evidence.js";
 import { inOrder } from "../model/order.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/connections.js";
+import { standingOf } from "../playback/standing.js";
 import { callOfSignal, isBindable } from "../routing.js";
 import type { Bindable } from "../rules/unbound.js";
 import type { Clock, Grace } from "./grace.js";
@@ -56,6 +57,8 @@ export class OpenConversation {
   #uncredited: readonly SourceSeen[] = [];
   /** Something with no time is unmatched. Its call may be still to come, and so may a rival. */
   #awaitsCall = false;
+  /** When anything but a browser's report last came, so that a trickle of those holds nothing back. */
+  #heardAtMs: number | undefined;
 
   constructor(
     id: string,
@@ -115,8 +118,10 @@ export class OpenConversation {
     });
     const untraced: Untraced[] = [];
     const seen = [...this.#uncredited];
+    this.#heardAtMs ??= clock.nowMs;
     arrivals.forEach((arrival, at) => {
       const evidence = unpacked[at] as Evidence[];
+      if (evidence.some(isTrusted)) this.#heardAtMs = clock.nowMs;
       for (const source of sourcesIn(evidence, this.#rules)) seen.push(source);
       if (arrival.traceId !== null) return;
       for (const piece of evidence) if (isBindable(piece)) untraced.push({ piece, arrival });
@@ -268,7 +273,7 @@ export class OpenConversation {
     if (found.size > 0) this.#unmatched?.remove(found);
     for (const { piece, arrival } of untraced) {
       const owner = ownerOf(piece);
-      if (!owner) continue;
+      if (!owner || !isTrusted(piece)) continue;
       owner.lastArrivedAtMs = Math.max(owner.lastArrivedAtMs, arrival.arrivedAtMs);
       if (arrival.position > clock.graceEndedThrough)
         owner.grace.add(piece, arrival.position, false, []);
@@ -313,8 +318,9 @@ export class OpenConversation {
       const hasTrusted = [this.#unmatched.pieces, ...calls.map(({ matched }) => matched)].some(
         (pieces) => pieces.some(isTrustedReport),
       );
+      const isQuiet = (this.#heardAtMs ?? Infinity) <= clock.idleIfQuietSinceMs;
       const isReady = (atMs: number): boolean =>
-        isIdle || calls.some((open) => (atMs === 0 ? open.hasEnded : atMs < open.grace.horizonMs));
+        isQuiet || calls.some((open) => (atMs === 0 ? open.hasEnded : atMs < open.grace.horizonMs));
       news.push(this.#unmatched.publish(hasTrusted, isReady, this.#awaitsCall));
     }
     if (calls.some(({ isOpen }) => !isOpen)) {
@@ -324,6 +330,10 @@ export class OpenConversation {
     }
     return news;
   }
+}
+
+function isTrusted(piece: Evidence): boolean {
+  return standingOf(piece) === "trusted";
 }
 
 function isReportOf(piece: Bindable, { blocks }: OpenCall): boolean {

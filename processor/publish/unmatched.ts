@@ -1,9 +1,10 @@
 import { insertInOrder } from "../model/order.js";
 import { NO_VERDICTS } from "../model/verdict.js";
+import { type Standing, standingOf } from "../playback/standing.js";
 import { isBindable } from "../routing.js";
 import { type Bindable, eventsOfNoCall } from "../rules/unbound.js";
 import { type CallNews, Unsaved } from "./news.js";
-import { MAX_EVIDENCE_PER_CALL } from "./open-call.js";
+import { MAX_EVIDENCE } from "./open-call.js";
 import { Published } from "./published.js";
 import { ALL_TIME, type CallOutline, evidenceAfter, type Reading, readHistory } from "./stored.js";
 
@@ -17,6 +18,7 @@ export class Unmatched {
   isOpen = false;
   readonly #conversationId: string;
   readonly #published = new Published();
+  readonly #counts: Record<Standing, number> = { trusted: 0, browser: 0, unticketed: 0 };
   #unsaved = new Unsaved();
   #readFromMs = Infinity;
   #dropped = 0;
@@ -35,8 +37,7 @@ export class Unmatched {
     const key = { conversationId: this.#conversationId, traceId: null };
     const steps = yield* readHistory({ ...key, fromMs, toMs: Infinity, limit: MAX_REVISIONS_READ });
     for (const piece of evidenceAfter(steps)) {
-      if (isBindable(piece) && (piece.atMs ?? Infinity) >= fromMs)
-        insertInOrder(this.pieces, piece);
+      if (isBindable(piece) && (piece.atMs ?? Infinity) >= fromMs) this.#insert(piece);
     }
     this.#published.restore(steps, (atMs) => atMs === 0 || atMs >= fromMs);
   }
@@ -49,17 +50,27 @@ export class Unmatched {
 
   /** False for a duplicate, and when it is full. */
   add(piece: Bindable): boolean {
-    if (this.pieces.length >= MAX_EVIDENCE_PER_CALL) {
+    const standing = standingOf(piece);
+    if (this.#counts[standing] >= MAX_EVIDENCE[standing]) {
       this.#dropped += 1;
       return false;
     }
-    const isNew = insertInOrder(this.pieces, piece);
+    const isNew = this.#insert(piece);
     if (isNew) this.#unsaved.add(piece, piece.atMs ?? Infinity);
     return isNew;
   }
 
+  #insert(piece: Bindable): boolean {
+    const isNew = insertInOrder(this.pieces, piece);
+    if (isNew) this.#counts[standingOf(piece)] += 1;
+    return isNew;
+  }
+
   remove(found: ReadonlySet<Bindable>): void {
-    for (const piece of found) this.#unsaved.move(piece, piece.atMs ?? Infinity);
+    for (const piece of found) {
+      this.#unsaved.move(piece, piece.atMs ?? Infinity);
+      this.#counts[standingOf(piece)] -= 1;
+    }
     this.pieces = this.pieces.filter((piece) => !found.has(piece));
   }
 

@@ -88,6 +88,7 @@ describe("deadair serve's notifications", () => {
     await sendSilentQuestions([first], 40);
     await first.send(toOtlpJson(silentCall(1).spans));
     await expect.poll(() => first.metric("deadair_outbox_messages_total"), POLL).toBe(2);
+    await expect.poll(() => first.metric("deadair_outbox_depth"), POLL).toBe(0);
     await first.stop("SIGKILL");
 
     await serve(...args, "1s");

@@ -22,6 +22,9 @@ export class Kept {
   readonly reads: (HistoryQuery & { pieces: number })[] = [];
   conversation: OpenConversation;
   dropped = 0;
+  nowMs = 0;
+  /** A call that has been quiet since then is idle. */
+  quietSinceMs = -Infinity;
   #arrivals: Arrival[] = [];
 
   constructor(readonly options: JudgeOptions = {}) {
@@ -30,7 +33,12 @@ export class Kept {
 
   add(evidence: readonly Evidence[], position: number) {
     for (const [traceId, pieces] of groupBy(evidence, ownTraceId)) {
-      this.#arrivals.push({ traceId, position, arrivedAtMs: 0, unpack: () => [...pieces] });
+      this.#arrivals.push({
+        traceId,
+        position,
+        arrivedAtMs: this.nowMs,
+        unpack: () => [...pieces],
+      });
     }
     return this;
   }
@@ -39,8 +47,8 @@ export class Kept {
   judge(graceEndedThrough: number, isIdle = false) {
     const clock = {
       graceEndedThrough,
-      idleIfQuietSinceMs: isIdle ? Infinity : -Infinity,
-      nowMs: 0,
+      idleIfQuietSinceMs: isIdle ? Infinity : this.quietSinceMs,
+      nowMs: this.nowMs,
     };
     const task = this.conversation.judge(this.#arrivals.splice(0), clock);
     let step = task.next([]);
