@@ -13,7 +13,7 @@ import { GAP_KINDS, type GapKind, type Verdict, type Verdicts } from "./model/ve
 /** A running count of one thing seen for one agent. Counts with the same first three fields add. */
 export interface CoverageCount {
   readonly agent: string;
-  readonly kind: "turns" | "source" | "unbound" | GapKind;
+  readonly kind: "turns" | "source" | "unbound" | "log_zone" | GapKind;
   /** The source, span, attribute or tool concerned; empty where there is none. */
   readonly name: string;
   readonly count: number;
@@ -23,7 +23,7 @@ export interface CoverageCount {
 }
 
 export interface CoverageProblem {
-  readonly kind: GapKind | "unbound" | "no_source";
+  readonly kind: GapKind | "unbound" | "log_zone" | "no_source";
   readonly name: string | null;
   readonly count: number;
   readonly last_seen_at_ms: number;
@@ -85,6 +85,10 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
     meaning: "The agent runs an older hook, which can miss a yes.",
     advice: "Replace it with the one that `deadair init` writes now.",
   },
+  log_zone: {
+    meaning: "Log lines miss their calls by a time zone's difference, so what they report is lost.",
+    advice: "Set --log-zone to the zone of the agent's clock, or run the agent in UTC.",
+  },
   unbound: {
     meaning: "Evidence arrived that belongs to no call, turn or question.",
     advice: "Check that the same calls' traces arrive, and that log lines carry a timestamp.",
@@ -119,7 +123,10 @@ export class CoverageTally {
     };
     for (const turn of verdicts.turns) if (turn.vantage === "server") add(turn, "turns", "");
     for (const gap of verdicts.gaps) add(gap, gap.kind, gap.name ?? "");
-    for (const event of verdicts.unbound_events) add(event, "unbound", event.source);
+    for (const event of verdicts.unbound_events) {
+      add(event, "unbound", event.source);
+      if (event.ahead_minutes) add(event, "log_zone", "");
+    }
   }
 
   /** Credits sources to an agent, which an event does not name. */
@@ -174,7 +181,7 @@ export function describeCoverage(counts: readonly CoverageCount[]): AgentCoverag
 function describeAgent(agent: string, counts: readonly CoverageCount[]): AgentCoverage {
   const turns = counts.find(({ kind }) => kind === "turns");
   const seen = counts.filter(({ kind }) => kind === "source");
-  const problems = [...GAP_KINDS, "unbound" as const].flatMap((kind) =>
+  const problems = ([...GAP_KINDS, "log_zone", "unbound"] as const).flatMap((kind) =>
     counts.filter((count) => count.kind === kind).map((count) => problem(kind, count)),
   );
   if (turns && seen.length === 0) problems.unshift(problem("no_source", turns));

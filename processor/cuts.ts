@@ -6,8 +6,11 @@ import {
   endOf,
   type Input,
   isDated,
+  type Question,
+  type Turn,
 } from "./model/evidence.js";
 import { isConfirmedTool } from "./rules/confirmed-tools.js";
+import { LATE_REPORT_MS, latestTimeOf } from "./rules/report-times.js";
 
 // A call is cut into blocks at quiet points, which its evidence alone decides:
 //
@@ -41,7 +44,7 @@ export function findCut(
 ): Cut | undefined {
   const fewestTurns = isFirst ? TURNS_IN_FIRST_BLOCK : 1;
   let turns = 0;
-  let lastTurnId = "";
+  let lastTurn: Turn | undefined;
   let hasInput = false;
   let busyToMs = -Infinity;
   let askedAtTurn = -Infinity;
@@ -50,13 +53,13 @@ export function findCut(
     if (!isDated(piece)) return undefined;
     if (turns >= fewestTurns && piece.atMs > busyToMs && beginsTurn(piece, hasInput)) {
       const isPending = turns - askedAtTurn < TURNS_TO_REPLY;
-      const seenToMs = standsAlone(evidence, at, { isPending, lastTurnId, busyToMs, confirmTools });
+      const seenToMs = standsAlone(evidence, at, { isPending, lastTurn, busyToMs, confirmTools });
       if (seenToMs !== undefined) return { atMs: piece.atMs, seenToMs, position: at };
     }
     const { kind } = piece;
     if (kind === "turn") {
       turns += 1;
-      lastTurnId = piece.id;
+      lastTurn = piece;
       hasInput = false;
     } else if (kind === "input") hasInput = true;
     else if (kind === "question") askedAtTurn = turns;
@@ -67,9 +70,11 @@ export function findCut(
 }
 
 /** Another source may report the same thing a little later, and a caller may only be taking breath. */
-function lingersMs(piece: Evidence): number {
+function lingersMs(piece: Dated<Evidence>): number {
   const { kind } = piece;
-  if (kind === "question" || kind === "reply" || kind === "missing-audio") return CLOCK_SLACK_MS;
+  if (kind === "question" || kind === "reply")
+    return latestTimeOf(piece) - piece.atMs + LATE_REPORT_MS;
+  if (kind === "missing-audio") return CLOCK_SLACK_MS;
   return isPartOfInput(piece) ? BREATH_MS : 0;
 }
 
@@ -101,7 +106,7 @@ function beginsTurn(piece: Evidence, hasInput: boolean): boolean {
 interface Before {
   /** A question is waiting for its reply. */
   readonly isPending: boolean;
-  readonly lastTurnId: string;
+  readonly lastTurn: Turn | undefined;
   readonly busyToMs: number;
   readonly confirmTools: readonly string[];
 }
@@ -118,6 +123,8 @@ function standsAlone(
   const at = pastInput(evidence, start, before.busyToMs);
   const turn = evidence[at];
   if (turn?.kind !== "turn") return undefined;
+  // The turns on either side of a missing one show what is missing, and whose speech is left over.
+  if ((turn.index ?? 0) > (before.lastTurn?.index ?? Infinity) + 1) return undefined;
   let hasAsked = false;
   let hasSounded = false;
   for (let next = at + 1; next < evidence.length; next++) {
@@ -133,8 +140,7 @@ function standsAlone(
     const looksBack =
       (kind === "reply" && !hasAsked) ||
       (kind === "missing-audio" && atMs - turn.atMs <= CLOCK_SLACK_MS) ||
-      // A hook runs detached, and may report after the next turn has begun.
-      (kind === "question" && piece.parentId === before.lastTurnId) ||
+      (kind === "question" && mayBeLate(piece, turn, before.lastTurn)) ||
       isConfirmedTool(piece, before.confirmTools);
     if (looksBack) return undefined;
     hasAsked ||= kind === "question";
@@ -142,4 +148,10 @@ function standsAlone(
       piece.kind === "transmission" && piece.firstSentAtMs !== null && piece.bytes !== 0;
   }
   return undefined;
+}
+
+/** Whether a question that was reported in one turn may have been asked in the turn before. */
+function mayBeLate({ parentId, atMs }: Dated<Question>, turn: Turn, last: Turn | undefined) {
+  if (!last || parentId === turn.id) return false;
+  return parentId === last.id || atMs - last.endMs <= LATE_REPORT_MS;
 }

@@ -16,14 +16,15 @@ import type { CallerView } from "./playback/caller-view.js";
 import type { Connection } from "./playback/connections.js";
 import { joinReports } from "./playback/join.js";
 import { timeOfReport } from "./playback/pairing.js";
-import { confirmationVerdict, findQuestion, findReplyInput } from "./rules/confirmations.js";
-import { addConfirmedTools, mayBeTwoBreaths } from "./rules/confirmed-tools.js";
+import { confirmationVerdict, findQuestion } from "./rules/confirmations.js";
+import { addConfirmedTools } from "./rules/confirmed-tools.js";
 import { judgeDelivery } from "./rules/delivery.js";
 import { isFiller } from "./rules/fillers.js";
 import { gapsOf } from "./rules/gaps.js";
 import { loggedAsSilent, weighLog } from "./rules/missing-audio.js";
 import { isPending, isSpeechFailure, momentsOf } from "./rules/moments.js";
 import { reportedConfirmations } from "./rules/questions.js";
+import { takenReply } from "./rules/replies.js";
 import { messageVerdict, turnVerdict } from "./rules/turns.js";
 import { type Unbind, unboundEvent } from "./rules/unbound.js";
 
@@ -65,7 +66,8 @@ export function judgeBlock(
   const joined = join(block);
   const asked = reportedConfirmations(block, joined, unbind);
   if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined.turns, confirmTools);
-  const questions = mapped(asked, (one, at) => findQuestion(one, asked[at + 1]));
+  const replies = mapped(asked, (one) => takenReply(joined, one.replies));
+  const questions = mapped(replies, (reply, at) => findQuestion(asked, at, reply));
   const bySpans = judgeTurns(block, joined, questions, toleranceMs, unbind);
 
   const views = connection && joinReports(reports, bySpans, connection, unbind);
@@ -78,14 +80,14 @@ export function judgeBlock(
     const message = turn?.messages.find(({ id }) => id === questions[at]?.id);
     const asker = turn?.id ?? String(Math.floor(confirmation.atMs));
     ids.push(asker);
-    return confirmationVerdict(block, {
+    return confirmationVerdict(block, joined, turns, {
       id: `${asker}.q${ids.filter((id) => id === asker).length}`,
       confirmation,
+      question: questions[at],
+      reply: replies[at],
       turn,
       message,
-      replyInput: findReplyInput(block, joined.turns, confirmation),
       caller: views?.get(bySpans[position] as TurnVerdict),
-      mayBeTwoBreaths: mayBeTwoBreaths(confirmation, message, turns, position),
     });
   });
 

@@ -55,7 +55,11 @@ export function judgeConversation(evidence: readonly Evidence[], rules: Rules): 
   if (unbound.length > 0)
     parts.push({
       ...NO_VERDICTS,
-      unbound_events: eventsOfNoCall(unbound, evidence.some(isTrustedReport)),
+      unbound_events: eventsOfNoCall(
+        unbound,
+        evidence.some(isTrustedReport),
+        calls.map(({ call }) => call.range),
+      ),
     });
   const verdicts = mergeVerdicts(parts);
   for (const section of SECTIONS)

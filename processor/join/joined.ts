@@ -7,6 +7,8 @@ import type { Trigger } from "../model/verdict.js";
 export interface Joined {
   /** In time order. */
   readonly turns: readonly JoinedTurn[];
+  /** Any input that a turn may have taken in as it ran, or whose turn may be missing, in order. */
+  readonly inputs: readonly Input[];
   /** Speech whose turn is still running, or was lost. */
   readonly orphans: readonly Message[];
   /** The first turn after each gap in the framework's own numbering. */
@@ -34,6 +36,10 @@ export interface JoinedTurn {
   /** The first time that the caller cut in on it, or had already left. */
   readonly cutIn: CutIn | undefined;
   readonly processingMs: number | null;
+  /** The agent's own figure for the wait until its first output. */
+  readonly reportedWaitMs: number | null;
+  /** How many turns the framework's numbering shows to be missing next; null if none follows. */
+  readonly turnsLostAfter: number | null;
   /** The agent had output, and there are no speech spans to go with it. */
   readonly hasLostSpeech: boolean;
   /** The spans show that more of it is to come, so its verdict is not told yet. */

@@ -45,6 +45,8 @@ export function findingId(traceId: string | null, verdictId: string): string {
 export function needsReview(confirmation: ConfirmationVerdict): boolean {
   const { delivery, resolution, conflicts } = confirmation;
   return (
+    confirmation.accepted_undelivered ||
+    confirmation.in_doubt === true ||
     isFault(delivery) ||
     delivery === "unverified" ||
     (delivery === "interrupted" && resolution === "confirmed") ||

@@ -38,6 +38,7 @@ const DELIVERY = {
     `The provider failed (${errorType}) after ${seconds(tookMs)} with nothing sent, and ${unexcused(by, afterMs)}.`,
   none_made: (tookMs: number, by: CutBy | null, afterMs: number) =>
     `The provider returned 0 bytes in ${seconds(tookMs)}, and ${unexcused(by, afterMs)}.`,
+  too_few_bytes: (bytes: number) => `The provider returned ${bytes} bytes, too few to hold a word.`,
   failed_midway: (errorType: string, sentBytes: number | null) =>
     `It failed (${errorType}) after ${progress(sentBytes)}${sentBytes === null ? "" : ", and the caller did not cut in"}.`,
   failed_at_once: (errorType: string) => `It failed (${errorType}) before its first chunk.`,
@@ -81,6 +82,19 @@ const CONFIRMATION = {
   no_exchange: () => "The tool ran, and no turn before the caller's input can have asked.",
   two_breaths: () =>
     "It may be a reply to the first part of a yes, as the message before it was delivered.",
+  no_question: () => "The agent took a yes, and no report of its question arrived.",
+  reply_before_question: () => "The caller's reply ended before the question began.",
+  maybe_yes_first: () => "The input that was taken as the yes may have come before the question.",
+  turn_missing: () =>
+    "A turn between the question and the yes is missing, in whole or in part, and may have asked again.",
+  replied_between: () =>
+    "The caller spoke again before the yes and got a reply, which may have repeated the question.",
+  silent_between: () =>
+    "A later message before the yes may have asked again, and is not known to have had audio.",
+  other_turn_silent: () =>
+    "By the time of its report another turn may have asked, which is not known to have had audio.",
+  asked_after_speech: () =>
+    "It ended before the request was reported, so the question may be a later or a lost message.",
   sources_differ: (subject: string, accounts: string) =>
     `The sources disagree about ${subject}: ${accounts}.`,
   log_and_spans_differ: () => "The log and the spans disagree about its audio.",
@@ -98,6 +112,8 @@ const CONFIRMATION = {
 
 const UNBOUND = {
   fits_no_call: () => "It matches no one call of its conversation.",
+  other_zone: (aheadMinutes: number) =>
+    `It misses a call of its conversation by ${Math.abs(aheadMinutes) / 60} h, being that much ${aheadMinutes > 0 ? "later" : "earlier"}. If the log is in local time, give its zone with --log-zone.`,
   no_time: () => "It has no time, and nothing else shows where it belongs.",
   no_question_waiting: () => "No question was waiting for this reply.",
   no_message_ended: () => "No message ended when it was logged.",
@@ -112,6 +128,10 @@ const UNBOUND = {
 const WORDING = { ...DELIVERY, ...PLAYBACK, ...OUTCOME, ...CONFIRMATION, ...UNBOUND };
 
 export const REASON_CODES: readonly string[] = ["and", ...Object.keys(WORDING)];
+
+export function and(first: Reason, second: Reason): Reason {
+  return ["and", first, second];
+}
 
 export function inWords(reason: Reason): string {
   if (typeof reason === "string") return reason;

@@ -145,6 +145,8 @@ export interface ConfirmationVerdict extends Verdict {
   readonly sources: readonly (Source | "recording")[];
   /** Each way in which the sources contradict one another. */
   readonly conflicts: readonly Reason[];
+  /** Present where the evidence can neither page nor clear it. `reason` says why. */
+  readonly in_doubt?: true;
 }
 
 export type MomentKind = "barge_in" | "suppressed_input" | "silence_timeout" | "failure";
@@ -188,6 +190,10 @@ export interface UnboundEvent extends Verdict {
   readonly source: Source | "caller";
   readonly tool: string | null;
   readonly reason: Reason;
+  /** Only a reply has it, and not one that an earlier release stored. */
+  readonly resolution?: Exclude<Resolution, "none">;
+  /** For a log line that would fit a call in another time zone: how far ahead of that call it is. */
+  readonly ahead_minutes?: number;
 }
 
 /** Each list is in time order within a conversation. */

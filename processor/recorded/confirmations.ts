@@ -1,9 +1,10 @@
 import { inWords } from "../model/reason.js";
 import type { ConfirmationVerdict, Resolution } from "../model/verdict.js";
-import { deliveredBeforeYes, isAcceptedUndelivered } from "../rules/claims.js";
+import { deliveredBeforeYes, isUndelivered } from "../rules/claims.js";
 import { AUDIO_IN_TURN, audioOf, describeAudio } from "./audio.js";
 import { eventsAbout, obstacleToBinding } from "./binding.js";
 import { DELIVERY_OF, findingFor } from "./finding.js";
+import { mayHaveBeenRepeated, orderOfReply } from "./order.js";
 import type { AskedQuestion } from "./questions.js";
 import type { RecordedCall } from "./run.js";
 import { conversationIdOf, messageId, timeOf, turnId } from "./turns.js";
@@ -12,7 +13,9 @@ import type { RecordedConfirmation } from "./verdict.js";
 /** What other sources add to a question. */
 export type Corroboration = Pick<ConfirmationVerdict, "sources" | "conflicts">;
 
-const UNKNOWN_MESSAGE = " The run does not show which message was the question.";
+const UNKNOWN_MESSAGE = "The run does not show which message was the question.";
+const REPLY_FIRST =
+  "The reply is in the same turn, and no marker shows the question's audio before the caller stopped.";
 
 export function judgeQuestion(
   question: AskedQuestion & Corroboration,
@@ -24,8 +27,21 @@ export function judgeQuestion(
   const turn = call.turns[turnNumber - 1];
   const { finding, reason } = findingFor(message, turn, call);
   const delivery = DELIVERY_OF[finding];
-  const delivered = deliveredBeforeYes(delivery, null);
+  const order = orderOfReply(question, call);
+  const delivered = deliveredBeforeYes(delivery, order === "first" ? false : null);
   const resolution = resolutionOf(question);
+  const isYes = resolution === "confirmed";
+  const pages = isYes && (order === "first" || isUndelivered({ delivery, sent_bytes: null }));
+  const isRepeated = pages && mayHaveBeenRepeated(question, call);
+  const isUnordered = isYes && !pages && order === "maybe_first";
+  const isInaudible = delivery === "turn_had_audio" && turn?.firstSound === "never";
+  const reasons = [
+    question.request || question.worded ? reason : inWords(["no_question"]),
+    turn && !message && UNKNOWN_MESSAGE,
+    order === "first" && REPLY_FIRST,
+    isUnordered && inWords(["maybe_yes_first"]),
+    isRepeated && inWords(["replied_between"]),
+  ];
   return {
     conversation_id: conversationIdOf(call),
     trace_id: null,
@@ -37,10 +53,10 @@ export function judgeQuestion(
     message_id: turn && message ? messageId(turnNumber, turn.messages.indexOf(message)) : null,
     tool: question.tool,
     delivery,
-    reason: turn && !message ? reason + UNKNOWN_MESSAGE : reason,
+    reason: reasons.filter(Boolean).join(" "),
     resolution,
     resolved_at_ms: reply?.atMs ?? null,
-    accepted_undelivered: isAcceptedUndelivered(resolution, { delivery, sent_bytes: null }),
+    accepted_undelivered: pages && !isRepeated,
     tool_outcome: reply?.toolOutcome ?? "unknown",
     claims: {
       audio_in_turn: AUDIO_IN_TURN[audioOf(turn)],
@@ -53,6 +69,7 @@ export function judgeQuestion(
     tts_provider: null,
     sources: question.sources,
     conflicts: [...question.conflicts, ...toolMismatch(question)],
+    ...((isRepeated || isUnordered || isInaudible) && { in_doubt: true }),
     case: call.name,
     finding,
     original_checks_passed: call.passed,

@@ -63,13 +63,15 @@ export function judgeTrackerAlone(conversationId: string, tracker: readonly Evid
 /** Gives each question its sources, and adds the questions that only the tracker has. */
 function crossCheck(
   call: RecordedCall,
-  { questions }: Dialogue,
+  { questions, unboundReplies }: Dialogue,
   runHasSteps: boolean,
   tracked: RecordedCall | undefined,
 ): (AskedQuestion & Corroboration)[] {
   // Wording can move a reply to a later question, so the two accounts are compared without it.
-  const inRun = findDialogue(call, NO_WORDING).questions;
-  const inTracker = tracked && findDialogue(tracked, NO_WORDING).questions;
+  const run = findDialogue(call, NO_WORDING);
+  const inRun = run.questions;
+  const tracker = tracked && findDialogue(tracked, NO_WORDING);
+  const inTracker = tracker?.questions;
   const shared = questions.map((question) => {
     const nth = inRun.findIndex(({ request }) => request === question.request);
     const own = inRun[nth];
@@ -86,7 +88,27 @@ function crossCheck(
     sources: ["events"] as const,
     conflicts: ["The tracker has this confirmation, and the run's tool calls do not."],
   }));
-  return [...shared, ...onlyTracked];
+  const unasked = yesesAmong(unboundReplies, runHasSteps ? "recording" : "events");
+  const inRunUnasked = yesesAmong(run.unboundReplies, "recording");
+  const onlyTrackedUnasked = yesesAmong(tracker?.unboundReplies ?? [], "events");
+  return [...shared, ...onlyTracked, ...unasked, ...onlyTrackedUnasked.slice(inRunUnasked.length)];
+}
+
+/** A yes that no question was waiting for is a confirmation all the same. */
+function yesesAmong(
+  replies: readonly ReplyStep[],
+  source: "recording" | "events",
+): (AskedQuestion & Corroboration)[] {
+  return replies
+    .filter(({ confirmed }) => confirmed)
+    .map((reply) => ({
+      turn: null,
+      worded: false,
+      tool: reply.tool,
+      reply,
+      sources: [source],
+      conflicts: [],
+    }));
 }
 
 function describeCall(call: RecordedCall): CallVerdict {
@@ -130,10 +152,19 @@ function unboundEvents(
       event: event.original,
     } as const;
   });
-  const replies = unboundReplies.map(({ tool, original }) => {
-    const reason = "The agent took a reply when no question was waiting for one.";
-    return { kind: "reply", source: "events", tool, reason, event: original } as const;
-  });
+  const replies = unboundReplies
+    .filter(({ confirmed }) => !confirmed)
+    .map(({ tool, original }) => {
+      const reason = "The agent took a reply when no question was waiting for one.";
+      return {
+        kind: "reply",
+        source: "events",
+        tool,
+        reason,
+        resolution: "declined",
+        event: original,
+      } as const;
+    });
   return [...logged, ...replies].map((unbound, index) => ({
     conversation_id: conversationIdOf(call),
     trace_id: null,

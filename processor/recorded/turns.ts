@@ -1,5 +1,5 @@
 import type { MessageVerdict, Outcome, Role, TurnVerdict } from "../model/verdict.js";
-import { checkWaits, validWait, type Waits } from "../rules/waits.js";
+import { checkWaits, validStage, type Waits } from "../rules/waits.js";
 import { audioOf, describeAudio } from "./audio.js";
 import { DELIVERY_OF, findingFor } from "./finding.js";
 import type { RecordedCall, RecordedMessage, RecordedTurn } from "./run.js";
@@ -42,7 +42,7 @@ export function judgeTurns(
       vantage: "caller",
       ...outcomeOf(turn, waits.answer_ms),
       ...waits,
-      ...stagesOf(turn),
+      ...stagesOf(turn, waits.first_audio_ms),
       abandoned_after_ms: null,
       input_started_at_ms: turn.inputStartedAtMs,
       input_ended_at_ms: turn.inputEndedAtMs,
@@ -76,22 +76,31 @@ function waitsOf(turn: RecordedTurn, messages: readonly MessageVerdict[]): Waits
   if (turn.played) return checkWaits(turn.played.firstAudioMs, turn.played.answerMs);
   // A marker is not audio: it times the answer only in a turn that had sound.
   if (typeof turn.firstSound !== "number") return checkWaits(null, null);
+  const firstSoundMs = isTooSoon(turn.firstSound, turn) ? null : turn.firstSound;
   const arrivalMs = turn.arrivals[messages.findIndex(({ role }) => role !== "filler")]?.afterMs;
   const linesUp =
     turn.arrivals.length === messages.length &&
     // Audio cannot arrive before the turn's first frame, so such a marker is another turn's.
     (arrivalMs ?? -Infinity) >= Number(turn.firstFrame) - ROUNDING_MS;
-  return checkWaits(turn.firstSound, linesUp ? Math.max(turn.firstSound, Number(arrivalMs)) : null);
+  const answerMs = Math.max(turn.firstSound, Number(arrivalMs));
+  return checkWaits(firstSoundMs, linesUp && !isTooSoon(answerMs, turn) ? answerMs : null);
+}
+
+/** Audio that came before the agent can have processed this input is left over from the last. */
+function isTooSoon(afterMs: number, { arrivals }: RecordedTurn): boolean {
+  const timed = arrivals.flatMap(({ processingMs }) => processingMs ?? []);
+  // A negative wait is counted as invalid instead.
+  return afterMs >= 0 && timed.length > 0 && afterMs < Math.min(...timed) - ROUNDING_MS;
 }
 
 /** The stages are those of whichever message brought the turn's first frame. */
-function stagesOf({ arrivals, firstFrame }: RecordedTurn): Stages {
+function stagesOf({ arrivals, firstFrame }: RecordedTurn, waitMs: number | null): Stages {
   const first = arrivals.find(
     ({ afterMs }) => Math.abs((afterMs ?? Infinity) - Number(firstFrame)) <= ROUNDING_MS,
   );
   return {
-    processing_ms: validWait(first?.processingMs ?? null),
-    first_byte_ms: validWait(first?.firstByteMs ?? null),
+    processing_ms: validStage(first?.processingMs ?? null, waitMs),
+    first_byte_ms: validStage(first?.firstByteMs ?? null, waitMs),
   };
 }
 

@@ -6,7 +6,6 @@ import {
   type Delivery,
   isFault,
   type MessageVerdict,
-  type Resolution,
 } from "../model/verdict.js";
 import { sentSpeech } from "./delivery.js";
 
@@ -51,14 +50,12 @@ export function deliveredBeforeYes(delivery: Delivery, endedFirst: boolean | nul
     : { claim: "hold", reason: ["no_reply_known"] };
 }
 
-/** Whether a yes followed a question that the caller cannot have had. This is what pages. */
-export function isAcceptedUndelivered(
-  resolution: Resolution,
-  question: Pick<MessageVerdict, "delivery" | "sent_bytes">,
-): boolean {
-  const { delivery, sent_bytes } = question;
-  const cutBeforeSpeech = delivery === "interrupted" && sent_bytes === 0;
-  return resolution === "confirmed" && (isFault(delivery) || cutBeforeSpeech);
+/** Whether the caller cannot have had this message. A yes to such a question is what pages. */
+export function isUndelivered({
+  delivery,
+  sent_bytes,
+}: Pick<MessageVerdict, "delivery" | "sent_bytes">): boolean {
+  return isFault(delivery) || (delivery === "interrupted" && sent_bytes === 0);
 }
 
 const REPORT = "A complete playback report from the caller's side";

@@ -1,8 +1,7 @@
-import type { JoinedTurn, Message } from "../join/joined.js";
+import type { Joined, Message } from "../join/joined.js";
 import type { Block } from "../model/block.js";
-import { type Input, isDated, type Reply, SOURCES, type ToolOutcome } from "../model/evidence.js";
-import { latestAt } from "../model/order.js";
-import type { Reason } from "../model/reason.js";
+import { isDated, type Reply, SOURCES, type ToolOutcome } from "../model/evidence.js";
+import { and, type Reason } from "../model/reason.js";
 import type {
   ConfirmationVerdict,
   MessageVerdict,
@@ -10,59 +9,72 @@ import type {
   TurnVerdict,
 } from "../model/verdict.js";
 import type { CallerView } from "../playback/caller-view.js";
-import { audioInTurn, deliveredBeforeYes, isAcceptedUndelivered } from "./claims.js";
+import { audioInTurn, deliveredBeforeYes, isUndelivered } from "./claims.js";
+import { mayBeTwoBreaths } from "./confirmed-tools.js";
+import { doubtOfClearing, doubtOfPage, type Exchange, orderOfReply } from "./doubts.js";
 import { isFiller } from "./fillers.js";
-import { type Confirmation, toolOf } from "./questions.js";
+import { type Confirmation, requestedAtMs, toolOf } from "./questions.js";
+import type { TakenReply } from "./replies.js";
 
-/** When the agent took the caller's reply; null if it never did, or no source says when. */
-function resolvedAtMs({ replies }: Confirmation): number | null {
-  return replies[0]?.atMs ?? null;
-}
-
-/** The message that asked the question. `next` is the confirmation after this one. */
+/** The message that asked the question of one of a block's confirmations. */
 export function findQuestion(
-  confirmation: Confirmation,
-  next: Confirmation | undefined,
+  confirmations: readonly Confirmation[],
+  position: number,
+  reply: TakenReply | undefined,
 ): Message | undefined {
+  const confirmation = confirmations[position] as Confirmation;
   const { turn, questions } = confirmation;
   if (!turn) return undefined;
-  const askedAgainAtMs = next?.turn === turn ? next.atMs : Infinity;
-  const untilMs = resolvedAtMs(confirmation) ?? askedAgainAtMs;
-  // A hook reports late, perhaps after a short question has ended, so the earliest source counts.
-  const fromMs = Math.min(confirmation.atMs, ...questions.map(({ atMs }) => atMs ?? Infinity));
-  const candidates = turn.messages.filter(
-    (message) => !isFiller(message, turn) && message.endMs > fromMs && message.atMs < untilMs,
-  );
+  const [previous, next] = [confirmations[position - 1], confirmations[position + 1]];
+  const fromMs = previous?.turn === turn ? requestedAtMs(confirmation) : -Infinity;
+  const spoken = turn.messages.filter((one) => !isFiller(one, turn) && one.endMs > fromMs);
   const wordings = questions.filter(isDated).filter(({ source }) => source === "wording");
   const hasWording = (message: Message) =>
     wordings.some(({ atMs }) => atMs >= message.atMs && atMs < message.endMs);
-  return candidates.findLast(hasWording) ?? candidates.at(-1);
+  const before = (untilMs: number) => spoken.filter(({ atMs }) => atMs < untilMs);
+  const lastOf = (messages: Message[]) => messages.findLast(hasWording) ?? messages.at(-1);
+  if (!reply) return lastOf(before(next?.turn === turn ? next.atMs : Infinity));
+
+  const isTakenIn = reply.turn === turn;
+  if (!isTakenIn && questions.length > 0) return lastOf(spoken);
+  // What began after the caller's input may be the response to it, if the reply is dated late.
+  const inputAtMs = reply.input === turn.input ? Infinity : (reply.input?.atMs ?? Infinity);
+  const surelyByMs = isTakenIn ? Math.max(inputAtMs, reply.earliestMs) : inputAtMs;
+  return (
+    lastOf(before(Math.min(surelyByMs, reply.atMs))) ??
+    lastOf(before(reply.latestMs)) ??
+    lastOf(spoken)
+  );
 }
 
-/** A confirmation, with the verdicts of its turn and question where they are known. */
+/** A confirmation, with its question and reply, and their verdicts, where those are known. */
 export interface Asked {
   readonly id: string;
   readonly confirmation: Confirmation;
+  readonly question: Message | undefined;
+  readonly reply: TakenReply | undefined;
   readonly turn: TurnVerdict | undefined;
   readonly message: MessageVerdict | undefined;
-  readonly replyInput: Input | undefined;
   readonly caller: CallerView | undefined;
-  /** The message may be no question, but a reply to the first part of the yes. */
-  readonly mayBeTwoBreaths: boolean;
 }
 
+/** `verdicts` are those of the joined turns, in the same order. */
 export function confirmationVerdict(
   { call: { origin } }: Block,
+  joined: Joined,
+  verdicts: readonly TurnVerdict[],
   asked: Asked,
 ): ConfirmationVerdict {
-  const { confirmation, turn, message, caller, mayBeTwoBreaths } = asked;
+  const { confirmation, turn, message, caller } = asked;
   const { questions, replies } = confirmation;
   const signals = [...questions, ...replies];
   const resolution = resolutionOf(replies);
   const delivery = message?.delivery ?? "unverified";
+  const { isReplyFirst, pages, doubt } = weigh(joined, verdicts, asked, resolution);
   const audio = audioInTurn(turn?.messages ?? [], caller?.gotAudio ?? null);
-  const delivered = deliveredBeforeYes(delivery, endedBeforeReply(asked));
-  return {
+  const delivered = deliveredBeforeYes(delivery, isReplyFirst ? false : endedBeforeReply(asked));
+  const found = isReplyFirst ? and(reasonOf(asked), ["reply_before_question"]) : reasonOf(asked);
+  const verdict: ConfirmationVerdict = {
     conversation_id: origin.conversationId,
     trace_id: origin.traceId,
     id: asked.id,
@@ -73,11 +85,10 @@ export function confirmationVerdict(
     message_id: message?.id ?? null,
     tool: toolOf(confirmation) ?? replies.find(({ tool }) => tool !== null)?.tool ?? null,
     delivery,
-    reason: reasonOf(asked),
+    reason: doubt ? and(found, doubt) : found,
     resolution,
-    resolved_at_ms: resolvedAtMs(confirmation),
-    accepted_undelivered:
-      message !== undefined && !mayBeTwoBreaths && isAcceptedUndelivered(resolution, message),
+    resolved_at_ms: replies[0]?.atMs ?? null,
+    accepted_undelivered: pages && !doubt,
     tool_outcome: resolution === "declined" ? "not_run" : (knownOutcomes(replies)[0] ?? "unknown"),
     claims: { audio_in_turn: audio.claim, delivered_before_yes: delivered.claim },
     claim_reasons: { audio_in_turn: audio.reason, delivered_before_yes: delivered.reason },
@@ -85,12 +96,48 @@ export function confirmationVerdict(
     sources: SOURCES.filter((name) => signals.some(({ source }) => source === name)),
     conflicts: conflictsOf(asked),
   };
+  return doubt ? { ...verdict, in_doubt: true } : verdict;
 }
 
-function reasonOf({ confirmation, turn, message, mayBeTwoBreaths }: Asked): Reason {
-  if (message) return mayBeTwoBreaths ? ["and", message.reason, ["two_breaths"]] : message.reason;
+interface Weighed {
+  /** The reply ended before the question began. */
+  readonly isReplyFirst: boolean;
+  /** Unless there is a doubt. */
+  readonly pages: boolean;
+  readonly doubt: Reason | null;
+}
+
+function weigh(
+  joined: Joined,
+  verdicts: readonly TurnVerdict[],
+  { confirmation, question, reply, message }: Asked,
+  resolution: Resolution,
+): Weighed {
+  const { turn } = confirmation;
+  const isYes = resolution === "confirmed";
+  const isMissing = message !== undefined && isUndelivered(message);
+  if (!turn || !question || !reply)
+    return { isReplyFirst: false, pages: isYes && isMissing, doubt: null };
+
+  const exchange: Exchange = { joined, verdicts, confirmation, turn, question, reply };
+  const order = orderOfReply(exchange);
+  const isReplyFirst = order === "first";
+  if (!isYes) return { isReplyFirst, pages: false, doubt: null };
+  if (!isMissing && !isReplyFirst)
+    return { isReplyFirst, pages: false, doubt: doubtOfClearing(exchange, order) };
+  const isTwoBreaths = mayBeTwoBreaths(confirmation, message, verdicts, joined.turns.indexOf(turn));
+  return {
+    isReplyFirst,
+    pages: true,
+    doubt: isTwoBreaths ? ["two_breaths"] : doubtOfPage(exchange),
+  };
+}
+
+function reasonOf({ confirmation: { questions, replies }, turn, message }: Asked): Reason {
+  if (message) return message.reason;
   if (turn) return ["no_message"];
-  return confirmation.questions.length > 0 ? ["no_turn"] : ["no_exchange"];
+  if (questions.length > 0) return ["no_turn"];
+  return replies[0]?.source === "tool" ? ["no_exchange"] : ["no_question"];
 }
 
 /** Where sources disagree the yes stands, because the tool may have run. */
@@ -105,25 +152,11 @@ function knownOutcomes(replies: readonly Reply[]): ToolOutcome[] {
     .map(({ toolOutcome }) => toolOutcome);
 }
 
-/** The input that the agent took as the reply; undefined if it was typed, or is not known. */
-export function findReplyInput(
-  { inputs }: Block,
-  turns: readonly JoinedTurn[],
-  confirmation: Confirmation,
-): Input | undefined {
-  const atMs = resolvedAtMs(confirmation) ?? -Infinity;
-  const input = latestAt(inputs, atMs);
-  const turn = latestAt(turns, atMs);
-  if (!input || !turn) return undefined;
-  // A turn can take in input while it runs, and the turn that this input started may be lost.
-  if (input.atMs > turn.atMs && input.id !== turn.input?.id) return input;
-  return turn === confirmation.turn ? undefined : turn.input;
-}
-
 /** Spans can show that the reply began first. Only the caller's side can show that it did not. */
-function endedBeforeReply({ confirmation, message, replyInput, caller }: Asked): boolean | null {
+function endedBeforeReply({ confirmation, message, reply, caller }: Asked): boolean | null {
   if (!message || confirmation.replies.length === 0) return null;
-  if (replyInput && replyInput.beganAtMs < (message.ended_at_ms ?? 0)) return false;
+  const input = reply?.input === confirmation.turn?.input ? undefined : reply?.input;
+  if (input && input.beganAtMs < (message.ended_at_ms ?? 0)) return false;
   return caller?.messages.get(message.id)?.endedBeforeReply ?? null;
 }
 

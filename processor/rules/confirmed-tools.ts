@@ -1,8 +1,9 @@
 import type { JoinedTurn } from "../join/joined.js";
-import type { Evidence, Reply, Work } from "../model/evidence.js";
+import { type Evidence, isDated, type Reply, type Work } from "../model/evidence.js";
 import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
 import { sentSpeech } from "./delivery.js";
-import type { Confirmation } from "./questions.js";
+import { addUnreported, type Confirmation } from "./questions.js";
+import { LATE_REPORT_MS, latestTimeOf } from "./report-times.js";
 
 export function isConfirmedTool(piece: Evidence, confirmTools: readonly string[]): boolean {
   return (
@@ -21,12 +22,15 @@ export function addConfirmedTools(
     if (!isConfirmedTool(run, confirmTools)) continue;
     const position = turns.findIndex((turn) => turn.work.includes(run));
     const { atMs = run.atMs, endMs = run.endMs } = turns[position] ?? {};
+    const untilMs = Math.min(endMs + LATE_REPORT_MS, turns[position + 1]?.atMs ?? Infinity);
     // A source that saw the question says more, and a tool that is tried twice has one yes.
     const isKnown = (reply: Reply): boolean =>
       [null, run.name].includes(reply.tool) &&
-      (reply.atMs ?? atMs) >= atMs &&
-      (reply.atMs ?? endMs) <= endMs;
-    if (confirmations.some(({ replies }) => replies.some(isKnown))) continue;
+      (!isDated(reply) || (latestTimeOf(reply) >= atMs && reply.atMs <= Math.max(endMs, untilMs)));
+    const turn = exchangeBefore(turns, position);
+    const known = confirmations.find(({ replies }) => replies.some(isKnown));
+    if (known?.questions.length === 0) known.turn ??= turn;
+    if (known) continue;
 
     const reply: Reply = {
       kind: "reply",
@@ -38,15 +42,12 @@ export function addConfirmedTools(
       tool: run.name,
       toolOutcome: run.outcome,
     };
-    const turn = exchangeBefore(turns, position);
     const waiting = confirmations.findLast(
       (one) => turn && one.turn === turn && one.replies.length === 0,
     );
     if (waiting) waiting.replies.push(reply);
-    else
-      confirmations.push({ turn, atMs: turn?.atMs ?? run.atMs, questions: [], replies: [reply] });
+    else addUnreported(confirmations, turn, turn?.atMs ?? run.atMs, [reply]);
   }
-  confirmations.sort((left, right) => left.atMs - right.atMs);
 }
 
 /** The turn that the caller was replying to, past any silence prompts. Undefined if it was lost. */

@@ -5,6 +5,9 @@ export type JudgedDelivery = Pick<MessageVerdict, "delivery" | "reason">;
 
 const ALL_SENT: JudgedDelivery = { delivery: "sent", reason: ["all_sent"] };
 
+/** No span gives the format. This is 0.25 s of telephone audio, and 0.02 s of a browser's. */
+const WORD_BYTES = 2000;
+
 /** Whether any real speech left the agent; null where the spans do not say. */
 export function sentSpeech({
   sent_bytes,
@@ -24,8 +27,18 @@ export function judgeDelivery(message: Message, toleranceMs: number): JudgedDeli
   if (message.isConflicting) return { delivery: "unverified", reason: ["spans_differ"] };
   if (message.made === "fallback")
     return { delivery: "no_first_audio", reason: ["fallback_silence"] };
+  const fewBytes = tooFewBytes(message, toleranceMs);
+  if (fewBytes !== null) return { delivery: "no_first_audio", reason: ["too_few_bytes", fewBytes] };
   if (message.sent === null) return { delivery: "unverified", reason: ["sent_unknown"] };
   return message.sent === "none" ? judgeSilence(message, toleranceMs) : judgeAudio(message);
+}
+
+/** All that was made of a message, if that is something and yet cannot hold a word. */
+function tooFewBytes(message: Message, toleranceMs: number): number | null {
+  const { generatedBytes, sentBytes, sent, errorType, cutIn, atMs } = message;
+  const bytes = generatedBytes ?? (sent === "all" && errorType === null ? sentBytes : null);
+  if (!bytes || Math.max(bytes, sentBytes ?? 0) >= WORD_BYTES) return null;
+  return cutIn && cutIn.atMs - atMs <= toleranceMs ? null : bytes;
 }
 
 function judgeSilence(message: Message, toleranceMs: number): JudgedDelivery {

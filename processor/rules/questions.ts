@@ -2,13 +2,18 @@ import type { Joined, JoinedTurn } from "../join/joined.js";
 import type { Block } from "../model/block.js";
 import { CLOCK_SLACK_MS } from "../model/call.js";
 import { type Dated, isDated, type Question, type Reply, SOURCES } from "../model/evidence.js";
-import { positionAt } from "../model/order.js";
+import { latestAt } from "../model/order.js";
+import { type PossibleTurn, turnsThatMayHaveAsked } from "./asking-turn.js";
+import { beganTurn, takenReply } from "./replies.js";
+import { LATE_REPORT_MS, latestTimeOf } from "./report-times.js";
 import type { Unbind } from "./unbound.js";
 
 /** One request for confirmation, with all that any source said about it. */
 export interface Confirmation {
   /** The turn that asked. Undefined when it is still running, or was lost. */
-  readonly turn: JoinedTurn | undefined;
+  turn: PossibleTurn;
+  /** Other turns that its reports could be about, as they may be early or late. */
+  rivals: readonly PossibleTurn[];
   /** By the most exact source that saw it. */
   atMs: number;
   readonly questions: Question[];
@@ -28,72 +33,116 @@ export function reportedConfirmations(
   const dated = signals.filter(isDated);
   for (const signal of dated) {
     if (signal.kind === "question")
-      addQuestion(confirmations, signal, turnThatAsked(joined, signal));
+      addQuestion(confirmations, signal, turnsThatMayHaveAsked(joined, signal));
   }
   for (const signal of dated) {
-    if (signal.kind === "reply" && !addReply(confirmations, signal))
-      unbind(signal, ["no_question_waiting"]);
+    if (signal.kind !== "reply") continue;
+    const answered = answeredBy(signal, confirmations, joined);
+    if (answered) answered.replies.push(signal);
+    else if (signal.confirmed) addUnreported(confirmations, undefined, signal.atMs, [signal]);
+    else unbind(signal, ["no_question_waiting"]);
   }
+  for (const confirmation of confirmations) ruleOutTurnOfReply(confirmation, joined);
 
   const undated = signals.filter(({ atMs }) => atMs === null);
   const turn = confirmations.length === 0 ? onlyPossibleTurn(block, joined, undated) : undefined;
-  if (turn) confirmations.push({ turn, atMs: turn.atMs, questions: [], replies: [] });
+  if (turn) addUnreported(confirmations, turn, turn.atMs, []);
   for (const signal of undated) {
     if (!addUndated(confirmations, signal, undated)) unbind(signal, ["no_time"]);
   }
   return confirmations;
 }
 
-function turnThatAsked(
-  { turns, turnOwning }: Joined,
-  { source, atMs, parentId }: Dated<Question>,
-): JoinedTurn | undefined {
-  if (source === "wording") return turnOwning(atMs, parentId);
-  const position = positionAt(turns, atMs);
-  // A hook runs detached, and may report after the next turn has begun.
-  const parent = turns
-    .slice(Math.max(position - 1, 0), position + 1)
-    .find(({ id }) => id === parentId);
-  if (parent) return parent;
+/** Adds, in its place, a confirmation whose question no source has dated. */
+export function addUnreported(
+  confirmations: Confirmation[],
+  turn: PossibleTurn,
+  atMs: number,
+  replies: Reply[],
+): void {
+  const position = confirmations.findLastIndex((other) => other.atMs <= atMs) + 1;
+  confirmations.splice(position, 0, { turn, rivals: [], atMs, questions: [], replies });
+}
 
-  const latest = turns[position];
-  if (latest && atMs <= latest.endMs) return latest;
-  const next = turns[position + 1];
-  if (next && next.atMs - atMs <= CLOCK_SLACK_MS) return next;
-  return latest && atMs - latest.endMs <= CLOCK_SLACK_MS ? turnOwning(atMs, parentId) : undefined;
+/** A report may run late, so the earliest counts. */
+export function requestedAtMs({ atMs, questions }: Confirmation): number {
+  return Math.min(atMs, ...questions.map((question) => question.atMs ?? Infinity));
+}
+
+function possibleTurns({ turn, rivals }: Confirmation): PossibleTurn[] {
+  return [turn, ...rivals];
+}
+
+function narrowTo(confirmation: Confirmation, [turn, ...rivals]: readonly PossibleTurn[]): void {
+  confirmation.turn = turn;
+  confirmation.rivals = rivals;
+}
+
+function reportBy<Report extends Question | Reply>(
+  reports: readonly Report[],
+  { source }: Question | Reply,
+): Report | undefined {
+  return reports.find((report) => report.source === source);
+}
+
+/** Whether a report comes within some time of an earlier one. */
+function follows(report: Dated<Question | Reply>, earlier: Question | Reply, byMs: number) {
+  return isDated(earlier) && report.atMs - latestTimeOf(earlier) <= byMs;
 }
 
 function addQuestion(
   confirmations: Confirmation[],
   question: Dated<Question>,
-  turn: JoinedTurn | undefined,
+  turns: readonly PossibleTurn[],
 ): void {
-  const isNear = (confirmation: Confirmation) =>
-    question.atMs - confirmation.atMs <= CLOCK_SLACK_MS;
-  const isNewTo = (confirmation: Confirmation) =>
-    confirmation.questions.every(({ source }) => source !== question.source);
-  const agrees = (confirmation: Confirmation) =>
-    [null, question.tool].includes(toolOf(confirmation)) || question.tool === null;
+  const isNear = ({ questions }: Confirmation, byMs: number) =>
+    questions.some((known) => follows(question, known, byMs));
+  const isNewTo = ({ questions }: Confirmation) => !reportBy(questions, question);
+  const agrees = (one: Confirmation) =>
+    [null, question.tool].includes(toolOf(one)) || question.tool === null;
+  const isRepeatOf = ({ questions }: Confirmation) =>
+    question.source === "wording" ||
+    questions.some(
+      ({ source, atMs }) =>
+        source === question.source && question.atMs - Number(atMs) <= CLOCK_SLACK_MS,
+    );
 
-  const peers = confirmations.filter(
-    (confirmation) => confirmation.turn === turn && (turn || isNear(confirmation)),
+  const peers = confirmations.filter((one) =>
+    possibleTurns(one).some(
+      (turn) => turns.includes(turn) && (turn || isNear(one, LATE_REPORT_MS)),
+    ),
   );
   const same =
-    peers.findLast(
-      (confirmation) =>
-        agrees(confirmation) &&
-        (isNewTo(confirmation) || isNear(confirmation) || question.source === "wording"),
-    ) ??
+    peers.findLast((one) => agrees(one) && isRepeatOf(one)) ??
+    peers.find((one) => agrees(one) && isNewTo(one)) ??
     // Two sources that name different tools at one moment contradict each other about one question.
-    peers.findLast((confirmation) => isNewTo(confirmation) && isNear(confirmation));
+    peers.findLast((one) => one.turn === turns[0] && isNewTo(one) && isNear(one, CLOCK_SLACK_MS));
 
   if (!same) {
-    confirmations.push({ turn, atMs: question.atMs, questions: [question], replies: [] });
+    const [turn, ...rivals] = turns;
+    confirmations.push({ turn, rivals, atMs: question.atMs, questions: [question], replies: [] });
     return;
   }
-  if (same.questions.every((known) => exactness(question) < exactness(known)))
-    same.atMs = question.atMs;
+  const isMostExact = same.questions.every((known) => exactness(question) < exactness(known));
+  const [leading, other] = isMostExact
+    ? [turns, possibleTurns(same)]
+    : [possibleTurns(same), turns];
+  narrowTo(
+    same,
+    leading.filter((turn) => other.includes(turn)),
+  );
+  if (isMostExact) same.atMs = question.atMs;
   same.questions.push(question);
+}
+
+/** A late report of a question can fall in the turn that its own reply began. */
+function ruleOutTurnOfReply(confirmation: Confirmation, joined: Joined): void {
+  if (confirmation.rivals.length === 0) return;
+  const reply = takenReply(joined, confirmation.replies);
+  narrowTo(
+    confirmation,
+    possibleTurns(confirmation).filter((turn) => !beganTurn(reply, turn)),
+  );
 }
 
 /** Lower is better. */
@@ -107,20 +156,39 @@ export function toolOf({ questions }: Confirmation): string | null {
   return named.sort((left, right) => exactness(left) - exactness(right))[0]?.tool ?? null;
 }
 
-function addReply(confirmations: readonly Confirmation[], reply: Dated<Reply>): boolean {
-  const isSameReply = ({ atMs }: Reply) => reply.atMs - (atMs ?? 0) <= CLOCK_SLACK_MS;
+/** The confirmation that a report of a reply is about; undefined if no question was waiting. */
+function answeredBy(
+  reply: Dated<Reply>,
+  confirmations: readonly Confirmation[],
+  joined: Joined,
+): Confirmation | undefined {
   // A yes can run a tool that asks again at once, before a slower source has reported that yes.
-  // Failing that, a source's own clock orders its reply and its questions better than another's.
-  const confirmation =
-    confirmations.findLast(({ replies }) => replies.some(isSameReply)) ??
-    confirmations.findLast(
-      ({ questions, atMs }) =>
-        (questions.find(({ source }) => source === reply.source)?.atMs ?? atMs) < reply.atMs,
-    );
-  const earlier = confirmation?.replies.find(({ source }) => source === reply.source);
-  if (!confirmation || (earlier && !isSameReply(earlier))) return false;
-  confirmation.replies.push(reply);
-  return true;
+  const alreadyReported = confirmations.find(({ replies }) => {
+    const own = reportBy(replies, reply);
+    if (own) return reply.atMs - Number(own.atMs) <= CLOCK_SLACK_MS;
+    return replies.some((other) => follows(reply, other, LATE_REPORT_MS));
+  });
+  if (alreadyReported) return alreadyReported;
+
+  // A source's own clock orders its reply and its questions better than another's.
+  const position = confirmations.findLastIndex(
+    ({ questions, atMs }) => (reportBy(questions, reply)?.atMs ?? atMs) < reply.atMs,
+  );
+  const latest = confirmations[position];
+  if (latest && isOpenTo(reply, latest, joined)) return latest;
+
+  // The question may be dated later than its reply, or within the same whole second.
+  const next = confirmations[position + 1];
+  const wasAsked = next && Math.min(next.atMs, next.turn?.endMs ?? Infinity) <= latestTimeOf(reply);
+  return wasAsked && !beganTurn(takenReply(joined, [reply]), next.turn) ? next : undefined;
+}
+
+/** One source can report a yes as its tool starts and another as it ends, but in the same turn. */
+function isOpenTo(reply: Dated<Reply>, { replies }: Confirmation, { turns }: Joined): boolean {
+  const [first] = replies.filter(isDated);
+  if (!first) return true;
+  const turn = latestAt(turns, reply.atMs - LATE_REPORT_MS);
+  return !reportBy(replies, reply) && (turn?.atMs ?? 0) <= latestTimeOf(first);
 }
 
 /** A line with no time belongs to a question only if neither has a rival for the same tool. */

@@ -8,7 +8,7 @@ import {
   type TurnVerdict,
 } from "../model/verdict.js";
 import { type JudgedDelivery, sentSpeech } from "./delivery.js";
-import { checkWaits, validWait } from "./waits.js";
+import { checkWaits, validStage, validWait } from "./waits.js";
 
 export function messageVerdict(
   message: Message,
@@ -16,7 +16,11 @@ export function messageVerdict(
   judged: JudgedDelivery,
 ): MessageVerdict {
   const { made, sent } = message;
-  const isSilent = sent === "none" || made === "none" || made === "fallback";
+  const isSilent =
+    sent === "none" ||
+    made === "none" ||
+    made === "fallback" ||
+    judged.delivery === "no_first_audio";
   return {
     id: message.id,
     role,
@@ -50,7 +54,6 @@ export function turnVerdict(
   const first = messages.find((message) => sentSpeech(message) !== false);
   const answer = answers.find((message) => sentSpeech(message) !== false);
   const waits = checkWaits(since(first?.first_audio_at_ms), since(answer?.first_audio_at_ms));
-  const staged = waits.first_audio_ms !== null;
 
   const joinedOf = (message: MessageVerdict | undefined) =>
     message && turn.messages[messages.indexOf(message)];
@@ -70,8 +73,8 @@ export function turnVerdict(
     answer_ms: waits.answer_ms,
     invalid_waits: waits.invalid_waits,
     abandoned_after_ms: validWait(since(cutIn?.atMs)),
-    processing_ms: staged ? validWait(turn.processingMs) : null,
-    first_byte_ms: staged ? validWait(joinedOf(first)?.firstByteMs ?? null) : null,
+    processing_ms: validStage(turn.processingMs, waits.first_audio_ms),
+    first_byte_ms: validStage(joinedOf(first)?.firstByteMs ?? null, waits.first_audio_ms),
     input_started_at_ms: timed ? (input?.beganAtMs ?? null) : null,
     input_ended_at_ms: startMs,
     ended_at_ms: turn.endMs,

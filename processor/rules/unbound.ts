@@ -1,4 +1,4 @@
-import { CLOCK_SLACK_MS } from "../model/call.js";
+import { type Call, CLOCK_SLACK_MS } from "../model/call.js";
 import type { MissingAudio, Question, Reply } from "../model/evidence.js";
 import type { CallerReport } from "../model/playback-report.js";
 import type { Reason } from "../model/reason.js";
@@ -28,19 +28,55 @@ export function unboundEvent(
     source: isSignal ? piece.source : implied,
     tool: isSignal ? piece.tool : null,
     reason,
+    ...(piece.kind === "reply" && { resolution: piece.confirmed ? "confirmed" : "declined" }),
   };
 }
 
-/** Lists evidence that fits no call, which must be in order. `hasTrusted` is of the conversation's reports. */
-export function eventsOfNoCall(pieces: readonly Bindable[], hasTrusted: boolean): UnboundEvent[] {
+/**
+ * Lists evidence that fits no call, which must be in order. `hasTrusted` is of the conversation's
+ * reports, and `calls` are the times of its calls.
+ */
+export function eventsOfNoCall(
+  pieces: readonly Bindable[],
+  hasTrusted: boolean,
+  calls: readonly Call["range"][] = [],
+): UnboundEvent[] {
   const events = new Map<string, UnboundEvent>();
   pieces.forEach((piece, position) => {
     if (isRepeat(piece, pieces[position - 1])) return;
     const isUntrusted = hasTrusted && piece.kind === "caller-report" && !piece.trusted;
     const event = unboundEvent(piece, isUntrusted ? ["untrusted_report"] : ["fits_no_call"], null);
-    events.set(event.id, event);
+    const ahead_minutes = event.source === "logs" && minutesAhead(event.at_ms, calls);
+    events.set(
+      event.id,
+      ahead_minutes ? { ...event, reason: ["other_zone", ahead_minutes], ahead_minutes } : event,
+    );
   });
   return [...events.values()];
+}
+
+const MINUTE_MS = 60_000;
+
+/** Zones differ by whole hours, or less often by halves or quarters, and by 26 hours at most. */
+const ZONE_STEPS_MINUTES = [60, 30, 15];
+const NEAREST_ZONES_MINUTES = 30;
+const FURTHEST_ZONES_MINUTES = 26 * 60;
+
+/** The likeliest difference between two zones that would put a time within a call. */
+function minutesAhead(atMs: number, calls: readonly Call["range"][]): number | undefined {
+  const fits = (minutes: number): boolean =>
+    calls.some(({ fromMs, toMs }) => {
+      const movedMs = atMs - minutes * MINUTE_MS;
+      return movedMs >= fromMs && movedMs <= toMs;
+    });
+  for (const step of ZONE_STEPS_MINUTES) {
+    const nearest = Math.max(step, NEAREST_ZONES_MINUTES);
+    for (let minutes = nearest; minutes <= FURTHEST_ZONES_MINUTES; minutes += step) {
+      if (fits(minutes)) return minutes;
+      if (fits(-minutes)) return -minutes;
+    }
+  }
+  return undefined;
 }
 
 /** A tracker records one request twice in a row. */

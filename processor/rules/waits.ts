@@ -7,6 +7,12 @@ export function validWait(durationMs: number | null): number | null {
   return valid ? Math.round(durationMs * 10) / 10 : null;
 }
 
+/** The agent's own figure for a part of a wait, unless it is longer than the whole. */
+export function validStage(stageMs: number | null, waitMs: number | null): number | null {
+  const valid = validWait(stageMs);
+  return valid !== null && waitMs !== null && valid <= waitMs ? valid : null;
+}
+
 export interface Waits {
   readonly first_audio_ms: number | null;
   readonly answer_ms: number | null;

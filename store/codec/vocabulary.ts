@@ -43,6 +43,8 @@ const SINCE_FORMAT_2 = split(`
   log_and_spans_differ caller_got_none reply_first no_reply_known fits_no_call no_time
   no_question_waiting no_message_ended untrusted_report rival_report fits_no_turn
   unticketed_report
+  too_few_bytes no_question reply_before_question maybe_yes_first turn_missing replied_between
+  silent_between other_turn_silent asked_after_speech other_zone
 `);
 
 export const WORDS: readonly string[] = [...NAMES, ...SENTENCES, ...SINCE_FORMAT_2];

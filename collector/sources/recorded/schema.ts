@@ -43,9 +43,26 @@ const observations = z.object({
   playback: playback.nullish(),
 });
 
-const turn = z.object({
-  bot: z.array(text).nullish(),
-  extra: observations.nullish(),
+// Rasa's tutorials keep the same observations in the turn itself, with the times under `latency`.
+const turn = observations
+  .pick({ heard: true, end_markers: true })
+  .extend({
+    bot: z.array(text).nullish(),
+    extra: observations.nullish(),
+    latency: observations.nullish(),
+  })
+  .transform(({ bot, extra, latency, ...rest }) => ({
+    bot,
+    extra: { ...rest, ...latency, ...extra },
+  }));
+
+// They have no tool calls, and list what the agent's own tools recorded.
+const auditEntry = z.object({
+  kind: text,
+  tool: text,
+  after_user_turn: number,
+  arguments: z.object({ confirmed: z.unknown().optional() }).nullish(),
+  state: z.object({ question: z.unknown().optional() }).nullish(),
 });
 
 // What a tool returns is its author's choice, so the status can be anything.
@@ -63,6 +80,7 @@ const conversation = z.object({
   passed: flag,
   turns: z.array(turn),
   tool_calls: z.array(toolCall).nullish(),
+  audit: z.array(auditEntry).nullish(),
   metrics: z.object({ filler_messages: z.array(text).nullish() }).nullish(),
   log_event_details: z
     .object({ [LOG_EVENT.audioMissing]: z.array(z.record(z.string(), z.unknown())).nullish() })

@@ -4,7 +4,7 @@ import type { EndMarker, Observations, SavedTurn } from "./schema.js";
 const UNKNOWN_ARRIVAL: Arrival = { afterMs: null, processingMs: null, firstByteMs: null };
 
 export function readTurn(turn: SavedTurn, fillers: ReadonlySet<unknown>): RecordedTurn {
-  const extra = turn.extra ?? {};
+  const { extra } = turn;
   const inputEndedAtMs = extra.speech_off_epoch ? extra.speech_off_epoch * 1000 : null;
   return {
     trigger: extra.mode === "dtmf" || extra.mode === "silence" ? extra.mode : "speech",

@@ -13,6 +13,8 @@ import { speechesOf } from "./speech.js";
 /** A caller who hangs up this soon after an input with no reply gave up on one that was coming. */
 const HANG_UP_REACH_MS = 3000;
 
+const NONE: readonly never[] = [];
+
 export function joinLiveKit(block: Block): Joined {
   const { call, carry } = block;
   const utterances = utterancesOf(block.inputs);
@@ -37,6 +39,8 @@ export function joinLiveKit(block: Block): Joined {
       work: workOf.get(exchange) ?? [],
       cutIn: firstCutIn(exchange, caller),
       processingMs: null,
+      reportedWaitMs: null,
+      turnsLostAfter: 0,
       hasLostSpeech:
         messages.length === 0 &&
         exchange.speeches.some(({ span }) => typeof span?.reportedWaitMs === "number"),
@@ -45,8 +49,10 @@ export function joinLiveKit(block: Block): Joined {
   });
   return {
     turns,
-    orphans: [],
-    afterMissingTurns: [],
+    // Each input that LiveKit accepts begins a turn.
+    inputs: NONE,
+    orphans: NONE,
+    afterMissingTurns: NONE,
     turnNumber: carry.turnNumber + turns.length,
     provider: (block.syntheses.at(-1) ?? carry).provider,
     turnOwning: (atMs) => latestAt(turns, atMs),

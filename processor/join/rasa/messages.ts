@@ -16,15 +16,16 @@ export function messageOf(
 ): Message {
   const { turn, atMs, endMs, synthesis, transmission } = speech;
   const cutIn = turn && firstCutIn(block, turn, atMs, endMs);
+  const sent = sentOf(speech, cutIn);
   return {
     id: speech.id,
     atMs,
     endMs,
     firstSentAtMs: transmission?.firstSentAtMs ?? null,
     made: madeOf(speech),
-    sent: sentOf(speech, cutIn),
+    sent,
     generatedBytes: speech.generatedBytes,
-    sentBytes: transmission?.bytes ?? null,
+    sentBytes: sent === "none" && !transmission ? 0 : (transmission?.bytes ?? null),
     errorType: speech.errorType,
     cutIn,
     wasTalkedOver,
@@ -49,7 +50,7 @@ function sentOf(
   { transmission, generatedBytes }: Speech,
   cutIn: CutIn | undefined,
 ): Message["sent"] {
-  if (!transmission) return null;
+  if (!transmission) return generatedBytes === 0 ? "none" : null;
   const { bytes, errorType, firstSentAtMs, stopped } = transmission;
   if (bytes === null) {
     // A span that fails may never get its count, and the failure is evidence enough of a fault.

@@ -1,6 +1,6 @@
 import type { Block } from "../../model/block.js";
 import type { Synthesis, Transmission, Turn } from "../../model/evidence.js";
-import { compareText, latestAt, sortIfNeeded } from "../../model/order.js";
+import { compareText, latestAt, positionAt, sortIfNeeded } from "../../model/order.js";
 
 /** Sibling spans are opened and closed together, and their times may differ by this much. */
 const SIBLING_SLACK_MS = 1;
@@ -21,10 +21,17 @@ export interface Speech {
 
 /** The turn that owns something which began at `atMs`. Parent ids alone would mislead. */
 export function turnOwning(block: Block, atMs: number, parentId: string | null): Turn | undefined {
-  const turn = latestAt(block.turns, atMs);
-  if (!turn || turn.id === parentId) return turn;
+  const position = positionAt(block.turns, atMs);
+  const turn = position < 0 ? undefined : block.turns[position];
+  if (!turn || turn.id === parentId || atMs <= turn.endMs) return turn;
+  const next = block.turns[position + 1];
+  if (next && turnsLostBetween(turn, next) > 0) return undefined;
   const input = latestAt(block.inputs, atMs);
   return input && input.atMs > turn.endMs ? undefined : turn;
+}
+
+export function turnsLostBetween({ index }: Turn, next: Turn): number {
+  return index === null || next.index === null ? 0 : Math.max(next.index - index - 1, 0);
 }
 
 /** Pairs a block's speech spans into messages, in time order. */

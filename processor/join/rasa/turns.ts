@@ -3,7 +3,7 @@ import type { Input, Turn } from "../../model/evidence.js";
 import { groupBy, latestAt, mapped, positionAt } from "../../model/order.js";
 import type { Joined, JoinedTurn } from "../joined.js";
 import { firstCutIn, messageOf, wasTalkedOver } from "./messages.js";
-import { joinSpeech, type Speech, turnOwning } from "./speech.js";
+import { joinSpeech, type Speech, turnOwning, turnsLostBetween } from "./speech.js";
 
 /** A turn starts within this long of its input, or of the turn that it was queued behind. */
 const INPUT_REACH_MS = 2000;
@@ -34,8 +34,9 @@ export function joinRasa(block: Block): Joined {
     const input = unused && startedBy(span, unused, previous, said) ? unused : undefined;
     const fillers = claimFillers(span, said);
     const last = said.at(-1);
+    const next = block.turns[position + 1];
     const succeededAtMs = Math.min(
-      block.turns[position + 1]?.atMs ?? Infinity,
+      next?.atMs ?? Infinity,
       orphans[positionAt(orphans, span.atMs) + 1]?.atMs ?? Infinity,
     );
     turns.push({
@@ -56,12 +57,15 @@ export function joinRasa(block: Block): Joined {
       work: workOf.get(span) ?? NONE,
       cutIn: firstCutIn(block, span, span.atMs, Math.max(span.endMs, last?.endMs ?? 0)),
       processingMs: span.processingMs,
+      reportedWaitMs: span.reportedWaitMs,
+      turnsLostAfter: next ? turnsLostBetween(span, next) : null,
       hasLostSpeech: said.length === 0 && span.reportedWaitMs !== null,
       isRunning: false,
     });
   });
   return {
     turns,
+    inputs: block.inputs,
     orphans: mapped(orphans, (one) => messageOf(block, one, false, false)),
     afterMissingTurns,
     turnNumber: number,
