@@ -36,8 +36,6 @@ export interface JoinedTurn {
   /** The first time that the caller cut in on it, or had already left. */
   readonly cutIn: CutIn | undefined;
   readonly processingMs: number | null;
-  /** The agent's own figure for the wait until its first output. */
-  readonly reportedWaitMs: number | null;
   /** How many turns the framework's numbering shows to be missing next; null if none follows. */
   readonly turnsLostAfter: number | null;
   /** The agent had output, and there are no speech spans to go with it. */

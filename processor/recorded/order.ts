@@ -1,4 +1,3 @@
-import { audioOf } from "./audio.js";
 import type { AskedQuestion } from "./questions.js";
 import type { RecordedCall, RecordedMessage, RecordedTurn } from "./run.js";
 
@@ -43,7 +42,6 @@ export function mayHaveBeenRepeated(
   return between.some(
     (one) =>
       one.trigger !== "silence" &&
-      audioOf(one) !== "silent" &&
       one.firstSound !== "never" &&
       one.messages.some(({ filler }) => !filler),
   );

@@ -14,7 +14,7 @@ import { mayBeTwoBreaths } from "./confirmed-tools.js";
 import { doubtOfClearing, doubtOfPage, type Exchange, orderOfReply } from "./doubts.js";
 import { isFiller } from "./fillers.js";
 import { type Confirmation, requestedAtMs, toolOf } from "./questions.js";
-import type { TakenReply } from "./replies.js";
+import { inputAfter, type TakenReply } from "./replies.js";
 
 /** The message that asked the question of one of a block's confirmations. */
 export function findQuestion(
@@ -38,7 +38,7 @@ export function findQuestion(
   const isTakenIn = reply.turn === turn;
   if (!isTakenIn && questions.length > 0) return lastOf(spoken);
   // What began after the caller's input may be the response to it, if the reply is dated late.
-  const inputAtMs = reply.input === turn.input ? Infinity : (reply.input?.atMs ?? Infinity);
+  const inputAtMs = inputAfter(turn, reply)?.atMs ?? Infinity;
   const surelyByMs = isTakenIn ? Math.max(inputAtMs, reply.earliestMs) : inputAtMs;
   return (
     lastOf(before(Math.min(surelyByMs, reply.atMs))) ??
@@ -155,7 +155,7 @@ function knownOutcomes(replies: readonly Reply[]): ToolOutcome[] {
 /** Spans can show that the reply began first. Only the caller's side can show that it did not. */
 function endedBeforeReply({ confirmation, message, reply, caller }: Asked): boolean | null {
   if (!message || confirmation.replies.length === 0) return null;
-  const input = reply?.input === confirmation.turn?.input ? undefined : reply?.input;
+  const input = inputAfter(confirmation.turn, reply);
   if (input && input.beganAtMs < (message.ended_at_ms ?? 0)) return false;
   return caller?.messages.get(message.id)?.endedBeforeReply ?? null;
 }

@@ -5,7 +5,7 @@ import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
 import { isUndelivered } from "./claims.js";
 import { isFiller } from "./fillers.js";
 import { type Confirmation, requestedAtMs } from "./questions.js";
-import type { TakenReply } from "./replies.js";
+import { inputAfter, type TakenReply } from "./replies.js";
 
 // What keeps a yes from being either paged or cleared. Each doubt sends it to review, and says why.
 
@@ -18,8 +18,8 @@ const WIND_DOWN_MS = 100;
 /** Inputs further apart than this each began a turn. */
 const ONE_INPUT_MS = 2000;
 
-/** How far the agent's own figure for a turn's first output may be from its first message. */
-const FIRST_OUTPUT_SLACK_MS = 1000;
+/** A question that has not begun this long after its request may have lost its spans. */
+const ASKING_MS = 2000;
 
 /** A question that was found, and the reply to it. */
 export interface Exchange {
@@ -36,35 +36,41 @@ export type ReplyOrder = "first" | "maybe_first" | "after";
 
 /** Whether the reply ended before the question began. */
 export function orderOfReply(exchange: Exchange): ReplyOrder {
-  const { joined, confirmation, turn, question, reply } = exchange;
-  const beganAtMs = question.firstSentAtMs ?? question.atMs;
-  const input = reply.input === turn.input ? undefined : reply.input;
-  if ((input?.atMs ?? reply.latestMs) < beganAtMs) {
-    const isQueued = reply.turn !== undefined && reply.turn.atMs - turn.endMs <= QUEUED_MS;
-    const isSure = isQueued && confirmation.rivals.length === 0 && !lacksFirstSpeech(exchange);
-    return isSure ? "first" : "maybe_first";
-  }
-
-  const next = joined.turns[joined.turns.indexOf(turn) + 1];
-  const isQueuedUnseen =
-    next && reply.turn === next && !input && joined.inputs.length > 0 && next.atMs - turn.endMs <= QUEUED_MS;
-  // The question may be a later message than the one found, and the reply an earlier input.
-  const last = turn.messages.findLast((one) => one.atMs < reply.atMs && !isFiller(one, turn));
-  const early = latestAt(joined.inputs, Math.max(beganAtMs, last?.atMs ?? 0)) ?? input;
-  const taker = next && next.input === early ? next : turn;
-  const mayBeEarly =
-    early &&
-    early.atMs > turn.atMs &&
-    early.atMs < Math.max(beganAtMs, last?.atMs ?? 0) &&
-    (early === input || taker.endMs >= reply.earliestMs);
-  return isQueuedUnseen || mayBeEarly ? "maybe_first" : "after";
+  const { turn, question, reply } = exchange;
+  const repliedAtMs = inputAfter(turn, reply)?.atMs ?? reply.latestMs;
+  if (repliedAtMs < beganAtMs(question))
+    return isSurelyFirst(exchange, repliedAtMs) ? "first" : "maybe_first";
+  return isWaitingInputLost(exchange) || mayBeEarlierInput(exchange) ? "maybe_first" : "after";
 }
 
-/** A turn that took in the reply itself, and spoke before its first message in evidence. */
-function lacksFirstSpeech({ turn, question, reply }: Exchange): boolean {
-  const spokeAtMs = (turn.input ?? turn).atMs + (turn.reportedWaitMs ?? Infinity);
-  const isFirst = reply.turn === turn && question === turn.messages[0];
-  return isFirst && question.atMs - spokeAtMs > FIRST_OUTPUT_SLACK_MS;
+function beganAtMs({ firstSentAtMs, atMs }: Message): number {
+  return firstSentAtMs ?? atMs;
+}
+
+function isQueuedBehind(turn: JoinedTurn, next: JoinedTurn | undefined): boolean {
+  return next !== undefined && next.atMs - turn.endMs <= QUEUED_MS;
+}
+
+/** An input from before the question may also be a backchannel, and the real reply's may be lost. */
+function isSurelyFirst({ confirmation, turn, reply }: Exchange, repliedAtMs: number): boolean {
+  if (confirmation.rivals.some((rival) => rival !== reply.turn)) return false;
+  if (reply.turn !== turn) return isQueuedBehind(turn, reply.turn);
+  return repliedAtMs - requestedAtMs(confirmation) <= ASKING_MS;
+}
+
+/** The reply's turn was waiting for the question's to end, and nothing shows since when. */
+function isWaitingInputLost({ joined, turn, reply }: Exchange): boolean {
+  const isInputLost = joined.inputs.length > 0 && !reply.input;
+  return isInputLost && reply.turn !== turn && isQueuedBehind(turn, reply.turn);
+}
+
+/** The question may be a later message than the one found, or the reply an earlier input. */
+function mayBeEarlierInput({ joined, turn, question, reply }: Exchange): boolean {
+  const last = turn.messages.findLast((one) => one.atMs < reply.atMs && !isFiller(one, turn));
+  const early = latestAt(joined.inputs, beganAtMs(last ?? question));
+  if (!early || early.atMs <= turn.atMs) return false;
+  const taker = joined.turns.find(({ input }) => input === early) ?? turn;
+  return early === reply.input || taker.endMs >= reply.earliestMs;
 }
 
 /** Why a yes that would page may not have followed silence. */
@@ -87,15 +93,11 @@ export function doubtOfClearing(exchange: Exchange, order: ReplyOrder): Reason |
   if (confirmation.rivals.some(isRivalSilent)) return ["other_turn_silent"];
   const askedAtMs = requestedAtMs(confirmation);
   const isAskedAfter = askedAtMs >= question.endMs && askedAtMs < turn.endMs;
-  return isAskedAfter && wentOnAfter(turn, question) ? ["asked_after_speech"] : null;
+  return isAskedAfter && turn.endMs - question.endMs > WIND_DOWN_MS ? ["asked_after_speech"] : null;
 }
 
 function mayBeUndelivered(message: MessageVerdict): boolean {
   return isUndelivered(message) || message.delivery === "unverified";
-}
-
-function wentOnAfter(turn: JoinedTurn, message: Message): boolean {
-  return turn.endMs - message.endMs > WIND_DOWN_MS;
 }
 
 /** A turn's messages that are not fillers. */
@@ -143,5 +145,6 @@ function mayLackSpeech(turn: JoinedTurn): boolean {
   if (turn.trigger === "silence") return false;
   const last = turn.messages.at(-1);
   if (!last) return turn.hasLostSpeech;
-  return isFiller(last, turn) && !turn.cutIn && wentOnAfter(turn, last);
+  // Where a filler's spans are lost, its mark falls on the message after it.
+  return isFiller(last, turn) && !turn.cutIn;
 }

@@ -42,7 +42,7 @@ export function reportedConfirmations(
     else if (signal.confirmed) addUnreported(confirmations, undefined, signal.atMs, [signal]);
     else unbind(signal, ["no_question_waiting"]);
   }
-  for (const confirmation of confirmations) ruleOutTurnOfReply(confirmation, joined);
+  for (const confirmation of confirmations) passOverTurnOfReply(confirmation, joined);
 
   const undated = signals.filter(({ atMs }) => atMs === null);
   const turn = confirmations.length === 0 ? onlyPossibleTurn(block, joined, undated) : undefined;
@@ -136,13 +136,9 @@ function addQuestion(
 }
 
 /** A late report of a question can fall in the turn that its own reply began. */
-function ruleOutTurnOfReply(confirmation: Confirmation, joined: Joined): void {
-  if (confirmation.rivals.length === 0) return;
-  const reply = takenReply(joined, confirmation.replies);
-  narrowTo(
-    confirmation,
-    possibleTurns(confirmation).filter((turn) => !beganTurn(reply, turn)),
-  );
+function passOverTurnOfReply(confirmation: Confirmation, joined: Joined): void {
+  const { turn, rivals, replies } = confirmation;
+  if (beganTurn(takenReply(joined, replies), turn)) narrowTo(confirmation, [...rivals, turn]);
 }
 
 /** Lower is better. */

@@ -43,3 +43,11 @@ export function takenReply(
 export function beganTurn(reply: TakenReply | undefined, turn: JoinedTurn | undefined): boolean {
   return turn !== undefined && reply?.turn === turn && reply.input === turn.input;
 }
+
+/** The reply's input, unless all that was found is the one that began the asking turn. */
+export function inputAfter(
+  asking: JoinedTurn | undefined,
+  reply: TakenReply | undefined,
+): Input | undefined {
+  return reply?.input === asking?.input ? undefined : reply?.input;
+}

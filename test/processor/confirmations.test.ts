@@ -61,9 +61,14 @@ describe("the question", () => {
     ]);
   });
 
-  it("ended after the request", () => {
-    expect(only(long().say(6000, 7000).ask(7000))?.delivery).toBe("unverified");
-    expect(only(long().say(6000, 7000).ask(6999))?.delivery).toBe("sent");
+  it("may have ended before its request was reported, unless it asked an earlier one", () => {
+    expect(only(long().say(6000, 7000, { sent: 0 }).ask(7500))?.delivery).toBe("no_first_audio");
+    const second = (at: number) =>
+      rows(long().ask(5990).say(6000, 7000).ask(at, { tool: "block_card" }))[1];
+    expect([second(6999), second(7000)]).toEqual([
+      "2 block_card sent none",
+      "2 block_card unverified none",
+    ]);
   });
 
   it("began before the reply, when one turn takes in both", () => {
@@ -210,12 +215,19 @@ describe("the asking turn", () => {
 
   it.each([
     [7010, 2],
-    [8010, 2],
-    [8011, null],
-    [10_019, null],
+    [10_019, 2],
     [10_020, 3],
   ])("of an event at %s is %s", (at, turn) => {
     expect(turnOf(spans().ask(at, EVENTS))).toBe(turn);
+  });
+
+  it("is the last before the report, unless a lost or running turn may have come since", () => {
+    const ended = () => new CallScript().greeting().input(5000).turn(5020, 7000);
+    const at = (ms: number) => turnOf(ended().ask(ms, EVENTS));
+    expect([at(9000), at(9001)]).toEqual([2, null]);
+    expect(turnOf(ended().ask(7500, { parentId: "lost" }))).toBeNull();
+    expect(turnOf(ended().ask(7000, { parentId: "langfuse" }))).toBe(2);
+    expect(turnOf(ended().input(7000).ask(7500, EVENTS))).toBe(2);
   });
 
   it("is the running turn, however soon the next one starts", () => {
@@ -275,16 +287,8 @@ describe("several sources", () => {
     const lost = () => new CallScript().greeting().input(5000).lostTurn().ask(6000);
     expect(rows(long().ask(6000).ask(9000, EVENTS))).toHaveLength(1);
     expect(rows(long().ask(6000, WORDING).ask(9000, WORDING).ask(12_000))).toHaveLength(1);
-    expect([rows(lost().ask(7000, EVENTS)).length, rows(lost().ask(7001, EVENTS)).length]).toEqual([
+    expect([rows(lost().ask(8000, EVENTS)).length, rows(lost().ask(8001, EVENTS)).length]).toEqual([
       1, 2,
-    ]);
-  });
-
-  it("merge within a turn across a question that has none", () => {
-    const call = spans().ask(5990).ask(8500, EVENTS).ask(9000, WORDING);
-    expect(call.judge().confirmations.map(({ sources }) => sources)).toEqual([
-      ["hook", "wording"],
-      ["events"],
     ]);
   });
 
@@ -378,18 +382,24 @@ describe("several sources", () => {
 });
 
 describe("evidence that binds to nothing", () => {
-  it("is a reply with no question, or a second reply to one", () => {
-    expect(spans().reply(11_500, EVENTS).judge().unbound_events).toMatchObject([
+  it("is a no with no question, or a second no to one", () => {
+    const NO = { confirmed: false };
+    expect(
+      spans()
+        .reply(11_500, { ...EVENTS, ...NO })
+        .judge().unbound_events,
+    ).toMatchObject([
       {
         kind: "reply",
         source: "events",
         tool: "file_dispute",
         at_ms: EPOCH_MS + 11_500,
+        resolution: "declined",
         reason: "No question was waiting for this reply.",
       },
     ]);
-    expect(unbound(confirmedCall().reply(12_500))).toEqual([]);
-    expect(unbound(confirmedCall().reply(12_501))).toEqual(["reply"]);
+    expect(unbound(confirmedCall().reply(12_500, NO))).toEqual([]);
+    expect(unbound(confirmedCall().reply(12_501, NO))).toEqual(["reply"]);
   });
 
   it("is an event outside every call", () => {

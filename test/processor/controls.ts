@@ -82,20 +82,56 @@ export const CONTROLS: Control[] = [
   ),
   control(
     "The sending span is missing",
-    "An empty synthesis, alone and in its pair",
-    (holds) => question({ sent: 0, transmission: holds ? false : {} }),
-    ["unverified", "no_first_audio"],
+    "Speech made, alone and in its pair",
+    (holds) => question({ transmission: holds ? false : {} }),
+    ["unverified", "sent"],
+  ),
+  control(
+    "Nothing was made, so no sending span is needed",
+    "A synthesis alone; zero bytes or some",
+    (holds) => question({ generated: holds ? 0 : 8000, transmission: false }),
+    ["no_first_audio", "unverified"],
+  ),
+  control(
+    "Too little was made to hold a word",
+    "1,999 bytes made and sent, or 2,000",
+    (holds) => question({ sent: holds ? 1999 : 2000 }),
+    ["no_first_audio", "sent"],
+  ),
+  control(
+    "No more than that little was sent",
+    "44 bytes made; 44 or 8,000 sent",
+    (holds) => question({ generated: 44, sent: holds ? 44 : 8000 }),
+    ["no_first_audio", "sent"],
+  ),
+  control(
+    "The few bytes sent were all that there was",
+    "No synthesis span; finished or failed",
+    (holds) => question({ sent: 44, synthesis: false, transmission: holds ? {} : ERROR }),
+    ["no_first_audio", "partial"],
+  ),
+  control(
+    "Sending those few bytes was not cancelled",
+    "No synthesis span; without and with the mark",
+    (holds) => question({ sent: 44, synthesis: false, transmission: { stopped: !holds } }),
+    ["no_first_audio", "partial"],
+  ),
+  control(
+    "Cutting in excuses the few bytes",
+    "3 s into the message, or 1 ms later",
+    (holds) => delivery(lastTurn({ sent: 44 }, {}, 12_000).bargeIn(holds ? 9000 : 9001)),
+    ["interrupted", "no_first_audio"],
   ),
   control(
     "Nothing was sent",
-    "One byte made; none or one sent",
-    (holds) => question({ generated: 1, sent: holds ? 0 : 1 }),
+    "8,000 bytes made; none or all sent",
+    (holds) => question({ generated: 8000, sent: holds ? 0 : 8000 }),
     ["zero_playback", "sent"],
   ),
   control(
     "Speech was produced",
-    "Nothing sent; one byte or none made",
-    (holds) => question({ generated: holds ? 1 : 0, sent: 0 }),
+    "Nothing sent; 8,000 bytes or none made",
+    (holds) => question({ generated: holds ? 8000 : 0, sent: 0 }),
     ["zero_playback", "no_first_audio"],
   ),
   control(
@@ -355,6 +391,40 @@ export const CONTROLS: Control[] = [
     "Pages: it was interrupted before any speech",
     "A yes; no bytes or some sent",
     (holds) => asked(confirmedCall({ sent: holds ? 0 : 10 }).bargeIn(6500))?.accepted_undelivered,
+    [true, false],
+  ),
+  control(
+    "Pages: the yes ended before the question began",
+    "1 ms before its first audio, or at it",
+    (holds) =>
+      asked(
+        lastTurn({})
+          .input(holds ? 6199 : 6200)
+          .turn(7020, 9000)
+          .reply(7500),
+      )?.accepted_undelivered,
+    [true, false],
+  ),
+  control(
+    "Pages: no turn is missing before the yes",
+    "A silent question; the yes in turn 3, or turn 4",
+    (holds) =>
+      asked(
+        lastTurn(SILENT)
+          .input(11_000)
+          .turn(11_020, 13_000, { index: holds ? 3 : 4 })
+          .reply(11_500),
+      )?.accepted_undelivered,
+    [true, false],
+  ),
+  control(
+    "Pages: the caller got no reply before the yes",
+    "A silent question; a silence prompt between, or a reply",
+    (holds) => {
+      const call = lastTurn(SILENT).input(9000, { via: holds ? "silence" : "speech" });
+      call.turn(9020, 10_000).say(9500, 9990).input(15_000).turn(15_020, 17_000);
+      return asked(call.reply(15_500))?.accepted_undelivered;
+    },
     [true, false],
   ),
   control(

@@ -102,7 +102,7 @@ describe("moments", () => {
 describe("findings", () => {
   it("list a faulty message, and a question once, as its confirmation", () => {
     const call = confirmedCall({ sent: 0 })
-      .say(5100, 5500, { generated: 9, sent: 0 })
+      .say(5100, 5500, { generated: 9000, sent: 0 })
       .reply(11_600, { source: "logs", confirmed: false });
     const verdicts = call.judge();
     const where = {
@@ -133,7 +133,7 @@ describe("findings", () => {
         at_ms: EPOCH_MS + 5100,
         role: "answer",
         delivery: "zero_playback",
-        reason: expect.stringMatching(/9 bytes/),
+        reason: expect.stringMatching(/9000 bytes/),
         accepted_undelivered: false,
         tool: null,
         resolution: null,

@@ -53,6 +53,25 @@ describe("a call is cut", () => {
     expect([cutsOf(script)[0], cutsOf(script, ["pay"])[0]]).toEqual([80, 90]);
   });
 
+  it("not beside a missing turn", () => {
+    const script = withTurns(call(7).lostTurn(), 90_000, 3);
+    expect(cutsOf(script)).toEqual([100]);
+  });
+
+  it("not where a report could be late, or early, across it", () => {
+    const first = (add: (script: CallScript) => CallScript) => cutsOf(add(call().ask(60_500)))[0];
+    expect([77_999, 78_000].map((at) => first((one) => one.reply(at)))).toEqual([80, 90]);
+    const logged = (at: number) => first((one) => one.reply(at, { source: "logs" }));
+    expect([logged(77_000), logged(78_000)]).toEqual([80, 90]);
+
+    const hurried = (at: number, isOwn = false) => {
+      const script = call(7).input(72_500).turn(72_520, 76_000).say(75_000, 75_900);
+      script.ask(at, isOwn ? {} : { source: "events" });
+      return cutsOf(withTurns(script, 80_000, 1));
+    };
+    expect([hurried(74_000), hurried(74_001), hurried(74_000, true)]).toEqual([[], [72.5], [72.5]]);
+  });
+
   it("16 turns after a question that nothing answers", () => {
     expect(cutsOf(call(30).ask(70_500))[0]).toBe(240);
   });

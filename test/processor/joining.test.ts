@@ -36,6 +36,15 @@ describe("speech and its turn", () => {
     expect([said(call(6000)), gaps(call(6000))]).toEqual([[["answer sent"]], []]);
   });
 
+  it("is an orphan when it began after its turn, and the next turn is missing", () => {
+    const call = (at: number) =>
+      prompted().turn(5020, 6000).lostTurn().say(at, 8900).input(11_000).turn(11_020, 12_000);
+    expect([said(call(6001)), said(call(6000))]).toEqual([
+      [[], []],
+      [["answer sent"], []],
+    ]);
+  });
+
   it("stays with its parent turn in spite of new input", () => {
     expect(said(prompted().turn(5020, 6000).input(7000).say(8500, 8900))).toEqual([
       ["answer sent"],
@@ -73,28 +82,28 @@ describe("messages", () => {
   });
 
   it("takes an empty attempt and its retry as one, timed from the first", () => {
-    const call = open(8000, 500, ERROR)
+    const call = open(8000, 5000, ERROR)
       .say(6001, 6050, attempt(0, ERROR))
-      .say(7000, 8000, attempt(500));
+      .say(7000, 8000, attempt(5000));
     expect(second(call)?.messages).toMatchObject([
       { delivery: "sent", started_at_ms: EPOCH_MS + 6000, first_audio_at_ms: EPOCH_MS + 7200 },
     ]);
   });
 
   it.each([
-    [500, 500, "sent"],
-    [800, 500, "sent"],
-    [850, 500, "sent"],
-    [301, 0, "zero_playback"],
-    [300, 500, "sent"],
-    [null, 500, "sent"],
+    [5000, 5000, "sent"],
+    [8000, 5000, "sent"],
+    [8500, 5000, "sent"],
+    [5000, 0, "zero_playback"],
+    [3000, 5000, "sent"],
+    [null, 5000, "sent"],
     [null, 0, "unverified"],
-    [300, 0, "no_first_audio"],
+    [3000, 0, "no_first_audio"],
   ])(
     "keeps a cut-off stream apart from the message that reuses its span (%s, %s)",
     (counted, sent, delivery) => {
       const call = open(8000, counted)
-        .say(6001, 6500, attempt(300, ERROR))
+        .say(6001, 6500, attempt(3000, ERROR))
         .say(7000, 8000, attempt(sent));
       expect(second(call)?.messages).toMatchObject([
         { delivery: "partial", started_at_ms: EPOCH_MS + 6000, generated_bytes: null },
@@ -108,20 +117,20 @@ describe("messages", () => {
       second(
         open(8000, null, ERROR).say(6001, 6050, attempt(first)).say(7000, 8000, attempt(0)),
       )?.messages.at(-1)?.delivery;
-    expect([last(0), last(300)]).toEqual(["no_first_audio", "unverified"]);
+    expect([last(0), last(3000)]).toEqual(["no_first_audio", "unverified"]);
   });
 
   it("does not let a reconnect or the next turn's audio clear a finding", () => {
     const call = prompted()
       .turn(5020, 7000)
       .ask(5990)
-      .say(6000, 13_000, { generated: 500, transmission: false })
+      .say(6000, 13_000, { generated: 5000, transmission: false })
       .say(6001, 6900, attempt(0, ERROR))
       .failure(7500, { stage: "synthesis" })
       .input(11_000)
       .turn(11_020, 13_010)
       .reply(11_500)
-      .say(12_000, 13_000, attempt(500));
+      .say(12_000, 13_000, attempt(5000));
     expect(said(call)).toEqual([["confirmation no_first_audio"], ["answer sent"]]);
     expect(call.judge().confirmations[0]?.accepted_undelivered).toBe(true);
   });
@@ -131,8 +140,28 @@ describe("messages", () => {
       .turn(5020, 9000)
       .say(6000, 6500)
       .say(7000, 7500, attempt(0, ERROR))
-      .say(8000, 8500, { sent: 0, generated: 9 });
+      .say(8000, 8500, { sent: 0, generated: 9000 });
     expect(said(call)).toEqual([["answer sent", "answer no_first_audio", "answer zero_playback"]]);
+  });
+
+  it("give no stage that is longer than the whole wait", () => {
+    const stages = (ms: number) =>
+      second(
+        prompted()
+          .turn(5020, 9000, { processingMs: ms })
+          .say(6000, 7000, { synthesis: { firstByteMs: ms } }),
+      );
+    expect([stages(1200), stages(1201)]).toMatchObject([
+      { first_audio_ms: 1200, processing_ms: 1200, first_byte_ms: 1200 },
+      { first_audio_ms: 1200, processing_ms: null, first_byte_ms: null },
+    ]);
+  });
+
+  it("have no first audio when their bytes are too few for a word", () => {
+    expect(second(prompted().turn(5020, 9000).say(6000, 7000, { sent: 44 }))).toMatchObject({
+      first_audio_ms: null,
+      messages: [{ first_audio_at_ms: null, reason: expect.stringContaining("44 bytes, too few") }],
+    });
   });
 
   it("names the provider from the latest synthesis, then the root", () => {

@@ -26,8 +26,8 @@ describe("a verdict gives its reason", () => {
       "The provider returned 0 bytes in 9.5 s, and the caller waited 9.0 s before the barge-in.",
     ],
     [
-      slow(0, 64).root(17_000, { disconnect: 10_000 }),
-      "The provider returned 64 bytes, none was sent, and the caller waited 4.0 s before the hang-up.",
+      slow(0, 6400).root(17_000, { disconnect: 10_000 }),
+      "The provider returned 6400 bytes, none was sent, and the caller waited 4.0 s before the hang-up.",
     ],
     [
       confirmedCall({ sent: 0, synthesis: false, transmission: ERROR }),
@@ -54,7 +54,7 @@ describe("a verdict gives its reason", () => {
       confirmedCall().bargeIn(8000),
       "All of it was sent, and the caller barged in while its audio was still active.",
     ],
-    [slow(0, 64).root(17_000, { disconnect: 5500 }), "The caller hung up before it began."],
+    [slow(0, 6400).root(17_000, { disconnect: 5500 }), "The caller hung up before it began."],
     [
       confirmedCall({ sent: null, transmission: ERROR }),
       "It failed (TTSError) before its first chunk.",

@@ -53,7 +53,7 @@ export function confirmingCall(seed: number, plot: Plot) {
     }
     say(isSilent ? 0 : 8000);
     if (absorbsYes) {
-      call.input(wait(600, 3000));
+      call.input(wait(1800, 4000));
       takeYes();
       say();
     }
@@ -73,11 +73,10 @@ export function confirmingCall(seed: number, plot: Plot) {
   if (plot === "silent, then a prompt") addTurn({ via: "silence" });
   if (!absorbsYes) addTurn({ takesYes: true });
   for (let left = between(0, 4); left >= 1; left--) addTurn();
-  if (random.chance(0.8)) {
-    const disconnect = wait(500, 5000);
-    call.turn(wait(5, 10), wait(20, 100), { reportedWaitMs: null }).root(at + 50, { disconnect });
-  }
-  return { evidence: call.evidence, sources, batchMs: between(300, 5000), absorbsYes };
+  const disconnect = wait(5000, 15_000);
+  call.turn(wait(5, 10), wait(20, 100), { reportedWaitMs: null });
+  if (random.chance(0.8)) call.root(at + 50, { disconnect });
+  return { evidence: call.evidence, sources, batchMs: between(300, 5000) };
 }
 
 /** Where a piece comes from: the hook's spans leave with the agent's own. */

@@ -39,7 +39,6 @@ export function joinLiveKit(block: Block): Joined {
       work: workOf.get(exchange) ?? [],
       cutIn: firstCutIn(exchange, caller),
       processingMs: null,
-      reportedWaitMs: null,
       turnsLostAfter: 0,
       hasLostSpeech:
         messages.length === 0 &&

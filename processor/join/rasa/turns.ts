@@ -57,7 +57,6 @@ export function joinRasa(block: Block): Joined {
       work: workOf.get(span) ?? NONE,
       cutIn: firstCutIn(block, span, span.atMs, Math.max(span.endMs, last?.endMs ?? 0)),
       processingMs: span.processingMs,
-      reportedWaitMs: span.reportedWaitMs,
       turnsLostAfter: next ? turnsLostBetween(span, next) : null,
       hasLostSpeech: said.length === 0 && span.reportedWaitMs !== null,
       isRunning: false,

@@ -189,8 +189,25 @@ describe("a reply", () => {
     ]);
   });
 
-  it("is unbound when no question is waiting", () => {
-    const extra = resolved(2, ORDER);
+  it("is an unverified confirmation if it is a yes that no question was waiting for", () => {
+    expect(judgeCall({ tool_calls: [paused(1), resolved(2), resolved(2, ORDER)] })).toMatchObject({
+      confirmations: [
+        { tool: "block_card" },
+        {
+          tool: "order_card",
+          delivery: "unverified",
+          resolution: "confirmed",
+          sources: ["recording"],
+          conflicts: [],
+          reason: "The agent took a yes, and no report of its question arrived.",
+        },
+      ],
+      unbound_events: [],
+    });
+  });
+
+  it("is unbound if it is such a no", () => {
+    const extra = resolved(2, { ...ORDER, result_status: "declined" });
     expect(judgeCall({ tool_calls: [paused(1), resolved(2), extra] })).toMatchObject({
       confirmations: [{ tool: "block_card", conflicts: [] }],
       unbound_events: [
@@ -198,6 +215,7 @@ describe("a reply", () => {
           kind: "reply",
           source: "events",
           tool: "order_card",
+          resolution: "declined",
           event: extra,
           reason: expect.stringContaining("no question was waiting"),
         },

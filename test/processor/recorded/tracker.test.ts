@@ -173,8 +173,13 @@ describe("a tracker alone", () => {
   });
 
   it("keeps a reply that answers nothing", () => {
-    expect(judgeTrackerAlone("c9", [replied(12)]).unbound_events).toMatchObject([
-      { kind: "reply", event: { tool: "block_card", confirmed: true, at_ms: at(12) } },
+    expect(
+      judgeTrackerAlone("c9", [replied(12, { confirmed: false })]).unbound_events,
+    ).toMatchObject([
+      { kind: "reply", event: { tool: "block_card", confirmed: false, at_ms: at(12) } },
     ]);
+    const yes = { delivery: "unverified", resolution: "confirmed", sources: ["events"] };
+    expect(judgeTrackerAlone("c9", [replied(12)]).confirmations).toMatchObject([yes]);
+    expect(beside([replied(12)], { tool_calls: [] }).confirmations).toMatchObject([yes]);
   });
 });

@@ -1,0 +1,55 @@
+import { expect, it } from "vitest";
+import { DEFAULT_GRACE_MS } from "../../config/defaults.js";
+import { judge } from "../../processor/judge.js";
+import { IDLE_MS } from "../../server/open-conversations.js";
+import {
+  AUDIBLE_PLOTS,
+  batchesOf,
+  confirmingCall,
+  redated,
+  SILENT_PLOTS,
+  streamOf,
+} from "../support/confirming-call.js";
+import { GRACE_MS, startRig } from "./rig.js";
+
+const SEEDS = Array.from({ length: Number(process.env.RUNS ?? 8) }, (_, seed) => seed);
+const DELAYS_MS = [2000, 700, 1400];
+
+it.each([...AUDIBLE_PLOTS, ...SILENT_PLOTS])(
+  "pages for a call that is %s only if it should, whichever source is late",
+  async (plot) => {
+    expect(GRACE_MS).toBe(DEFAULT_GRACE_MS);
+    const isSilent = SILENT_PLOTS.some((silent) => silent === plot);
+    for (const seed of SEEDS) {
+      const { evidence: timely, sources, batchMs } = confirmingCall(seed, plot);
+      const delayMs = DELAYS_MS[seed % DELAYS_MS.length];
+      for (const late of ["spans", ...sources] as const) {
+        // A source that dates its reports late sends them late too.
+        const evidence = late === "spans" ? timely : redated(timely, late, (ms) => ms + delayMs);
+        const batches = batchesOf(evidence, batchMs)
+          .map(({ pieces, atMs }) => {
+            const isHeld = late === "spans" && streamOf(pieces[0]) === "spans";
+            return { pieces, atMs: atMs + (isHeld ? delayMs : 0) };
+          })
+          .sort((left, right) => left.atMs - right.atMs);
+
+        const rig = await startRig();
+        for (const { pieces, atMs } of batches) {
+          await rig.after(atMs - rig.clock.nowMs);
+          await rig.accept(pieces);
+        }
+        await rig.after(GRACE_MS);
+        await rig.after(IDLE_MS + GRACE_MS);
+
+        const what = `seed ${seed}, ${late} late`;
+        expect(await rig.verdicts(), what).toEqual(judge(evidence));
+        const findings = await rig.store.findingsOf("c1");
+        const hasYesToReview = findings.some(({ resolution }) => resolution === "confirmed");
+        if (isSilent || plot === "repeated aloud") expect(hasYesToReview, what).toBe(true);
+        // The counter never falls, so it also shows a page that was taken back.
+        if (!isSilent) expect(await rig.metric("deadair_accepted_undelivered_total"), what).toBe(0);
+        await rig.close();
+      }
+    }
+  },
+);
