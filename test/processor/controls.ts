@@ -103,6 +103,7 @@ export const CONTROLS: Control[] = [
     "44 bytes made; 44 or 8,000 sent",
     (holds) => question({ generated: 44, sent: holds ? 44 : 8000 }),
     ["no_first_audio", "sent"],
+    false,
   ),
   control(
     "The few bytes sent were all that there was",
