@@ -47,9 +47,7 @@ processors:
         and span.name != "MessageProcessor.handle_message"
         and not (
           (span.attributes["gen_ai.operation.name"] == "chat"
-            or span.attributes["gen_ai.operation.name"] == "execute_tool")
-          and (span.attributes["rasa.conversation.id"] != nil
-            or span.attributes["gen_ai.conversation.id"] != nil))
+            or span.attributes["gen_ai.operation.name"] == "execute_tool"))
       - scope.name != "rasa.voice" and scope.name != "deadair.caller" and spanevent.name != nil
     log_conditions:
       - not IsMatch(log.body, "^[^{]*\\{.*\"conversation_id\"")

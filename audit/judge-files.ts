@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { readFile } from "../collector/files/read-file.js";
+import { TraceJoin } from "../collector/sources/trace-join.js";
 import { questionMatcher } from "../collector/wording.js";
 import { type CoverageTally, sourcesIn } from "../processor/coverage.js";
 import { type JudgeOptions, judgeConversation, rulesOf } from "../processor/judge.js";
@@ -90,18 +91,20 @@ export async function* judgeFiles(
 async function readAll(
   paths: readonly string[],
   sorter: ConversationSorter,
-  { questions = [], logZone, onWarning, onIgnored, onProgress }: JudgeFilesOptions,
+  { questions = [], logZone, confirmTools, onWarning, onIgnored, onProgress }: JudgeFilesOptions,
 ): Promise<Documents> {
   // Keyed by content, because a run that is given twice is still one run.
   const recordedCalls = new Map<string, RecordedCall>();
   const trackers = new Set<string>();
   const sizes = await Promise.all(paths.map(sizeOf));
   const allBytes = sizes.reduce((sum, size) => sum + size, 0);
+  const traceJoin = TraceJoin.ofFiles(confirmTools);
+  const reading = { questions, logZone, confirmTools, traceJoin };
   let bytesDone = 0;
   for (const [position, file] of paths.entries()) {
     const onBytes = (bytes: number): void =>
       onProgress?.("Reading", Math.min((bytesDone + bytes) / (allBytes || Infinity), 1));
-    for await (const item of readFile(file, { questions, logZone, onProgress: onBytes })) {
+    for await (const item of readFile(file, { ...reading, onProgress: onBytes })) {
       switch (item.kind) {
         case "evidence":
           sorter.add(item.evidence);
@@ -120,6 +123,7 @@ async function readAll(
     }
     bytesDone += sizes[position] ?? 0;
   }
+  sorter.add(traceJoin.takeUnbound());
   return { recordedCalls: [...recordedCalls.values()], trackers };
 }
 

@@ -47,7 +47,7 @@ function countConfirmation(
 }
 
 function countUnbound(
-  { kind, source, resolution }: UnboundEvent & { resolution?: string },
+  { kind, source, resolution }: UnboundEvent,
   series: AgentSeries,
   counter: Counter,
 ): void {

@@ -65,7 +65,7 @@ export function judgeBlock(
 
   const joined = join(block);
   const asked = reportedConfirmations(block, joined, unbind);
-  if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined.turns, confirmTools);
+  if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined, confirmTools);
   const replies = mapped(asked, (one) => takenReply(joined, one.replies));
   const questions = mapped(replies, (reply, at) => findQuestion(asked, at, reply));
   const bySpans = judgeTurns(block, joined, questions, toleranceMs, unbind);

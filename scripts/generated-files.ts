@@ -14,6 +14,7 @@ import {
 /** The addresses inside compose.yaml's network. */
 const COMPOSE = {
   scrapeUrl: ["http://deadair:9464"],
+  collectorUrl: ["http://collector:8888"],
   prometheusUrl: "http://prometheus:9090",
   alertmanagerUrl: "http://alertmanager:9093",
 };

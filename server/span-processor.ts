@@ -1,8 +1,9 @@
 import { diag } from "@opentelemetry/api";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import type { ReadableSpan, SpanProcessor } from "@opentelemetry/sdk-trace-base";
-import { readTraces } from "../collector/otlp/traces.js";
+import { readTraces, type TraceOptions } from "../collector/otlp/traces.js";
 import type { Sink } from "../collector/sink.js";
+import { TraceJoin } from "../collector/sources/trace-join.js";
 import { BUILD } from "../config/build.js";
 import {
   DEFAULT_FINDING_RETENTION_MS,
@@ -35,7 +36,7 @@ interface Running {
 
 /** Runs the server's pipeline inside a Node process, on the spans that the process itself ends. */
 export class DeadairSpanProcessor implements SpanProcessor {
-  readonly #options: SpanProcessorOptions;
+  readonly #options: TraceOptions;
   readonly #running: Promise<Running>;
   #batch: ReadableSpan[] = [];
   #timer: NodeJS.Timeout | undefined;
@@ -46,7 +47,7 @@ export class DeadairSpanProcessor implements SpanProcessor {
     for (const name of ["graceMs", "toleranceMs"] as const) {
       if (!((options[name] ?? 0) >= 0)) throw new RangeError(`${name} must be 0 or more.`);
     }
-    this.#options = options;
+    this.#options = { ...options, traceJoin: TraceJoin.live(options.confirmTools) };
     this.#running = start(options);
     this.#running.catch(report);
   }

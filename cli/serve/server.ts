@@ -2,6 +2,7 @@ import { BlockList, isIP, isIPv6 } from "node:net";
 import type { Logger } from "pino";
 import { startOtlpGrpc } from "../../collector/receivers/grpc.js";
 import type { Sink } from "../../collector/sink.js";
+import { TraceJoin } from "../../collector/sources/trace-join.js";
 import { BUILD } from "../../config/build.js";
 import type { ServeSettings } from "../../config/settings.js";
 import { METRICS } from "../../metrics/catalogue.js";
@@ -78,6 +79,8 @@ export async function startServer(
       sink,
       questions: settings.question,
       logZone: settings.logZone,
+      confirmTools: settings.confirmTool,
+      traceJoin: TraceJoin.live(settings.confirmTool),
       token: settings.ingestToken,
       log,
     };
@@ -126,6 +129,7 @@ async function readEventBroker(
     kafka: kafkaSettings(settings.eventsKafka, settings),
     topic: settings.eventsTopic,
     group: settings.eventsGroup,
+    confirmTools: settings.confirmTool,
     sink,
     log,
     onConnected: (connected) => metrics.set(METRICS.brokerConnected, {}, Number(connected)),

@@ -7,14 +7,14 @@ import { DocumentSplitter, type Found } from "./documents.js";
  * Reads tracker events that were posted: one, an array, JSON lines or a saved tracker. A broken one
  * is counted and skipped; a body with nothing readable throws an `InputError`.
  */
-export function readEventsBody(body: Buffer): Batch {
+export function readEventsBody(body: Buffer, confirmTools?: readonly string[]): Batch {
   if (body.length === 0) throw new InputError("the body is empty");
   const batch = new Batch();
   const splitter = new DocumentSplitter();
   let problemLine: number | undefined;
   for (const part of [splitter.write(body), splitter.end()]) {
     for (const found of part) {
-      read(found, batch);
+      read(found, batch, confirmTools);
       if (batch.problem !== null) problemLine ??= found.line;
     }
   }
@@ -24,10 +24,10 @@ export function readEventsBody(body: Buffer): Batch {
   return batch;
 }
 
-function read(found: Found, batch: Batch): void {
+function read(found: Found, batch: Batch, confirmTools?: readonly string[]): void {
   if (found.kind === "json") {
     for (const json of Array.isArray(found.json) ? found.json : [found.json]) {
-      readEvents(json, batch);
+      readEvents(json, batch, confirmTools);
     }
   } else batch.reject(new InputError(found.kind === "broken" ? found.problem : "not valid JSON"));
 }

@@ -4,7 +4,8 @@ import type { Batch } from "../batch.js";
 import type { TraceOptions } from "../otlp/traces.js";
 import type { LogOptions } from "../sources/rasa/logs.js";
 
-export type FormatOptions = TraceOptions & LogOptions;
+export type FormatOptions = TraceOptions &
+  LogOptions & { readonly confirmTools?: readonly string[] };
 
 export type FileItem =
   | {

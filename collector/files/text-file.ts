@@ -129,13 +129,13 @@ export class TextFile implements Format {
       yield* recordItems(this.#readLogLine(json), line);
     } else if (isTracker(json)) {
       yield* this.#holds("calls");
-      const batch = eventsOf(json);
+      const batch = eventsOf(json, this.#options);
       const conversationId = conversationIdOf(json) as string;
       yield { kind: "tracker", conversationId, evidence: batch.evidence };
       yield* skippedIn(batch, line);
     } else if (isEvent(json)) {
       yield* this.#holds(this.#content === "logs" ? "logs" : "events");
-      yield* recordItems(eventsOf(json), line);
+      yield* recordItems(eventsOf(json, this.#options), line);
     } else if (isRecordedRun(json)) {
       yield* this.#holds("calls");
       yield { kind: "run", run: readRecordedRun(json) };
@@ -218,9 +218,9 @@ function isKcatRecord(json: JsonObject): boolean {
   return "payload" in json && "topic" in json && "offset" in json;
 }
 
-function eventsOf(json: unknown): Batch {
+function eventsOf(json: unknown, { confirmTools }: FormatOptions): Batch {
   const batch = new Batch();
-  readEvents(json, batch);
+  readEvents(json, batch, confirmTools);
   return batch;
 }
 

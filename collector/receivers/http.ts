@@ -48,7 +48,7 @@ export function createIngestHandler(options: IngestOptions): Handler {
       if (Number(request.headers["content-length"]) > MAX_REQUEST_BYTES) throw tooLarge();
       const sent = join(await upload.read(request));
       const body = isPacked ? upload.gunzip(sent) : sent;
-      if (kind === "events") return readEventsBody(body);
+      if (kind === "events") return readEventsBody(body, options.confirmTools);
       return kind === "spans"
         ? readTraces(body, encoding, options)
         : readLogs(body, encoding, options);

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Batch } from "../batch.js";
 import { partialSuccess } from "../otlp/responses.js";
 import type { InputKind, Sink } from "../sink.js";
+import type { TraceJoin } from "../sources/trace-join.js";
 import { hasBearerToken } from "../token.js";
 import { Refusal, toRefusal } from "./refusal.js";
 import { Upload } from "./upload.js";
@@ -15,6 +16,9 @@ export interface IngestOptions {
   readonly questions?: readonly string[];
   /** The time zone of log lines that name none. */
   readonly logZone?: string;
+  /** Tools whose running, in tracker events, is a yes. */
+  readonly confirmTools?: readonly string[];
+  readonly traceJoin?: TraceJoin;
   /** Where set, a sender must give it as `Authorization: Bearer`. */
   readonly token?: string | null;
   readonly log?: Pick<Logger, "error" | "warn">;

@@ -20,7 +20,7 @@ export function trackerEntries(evidence: readonly Evidence[]): TrackerEntry[] {
 function repeats(entry: TrackerEntry, previous: TrackerEntry | undefined): boolean {
   return (
     entry.kind === previous?.kind &&
-    entry.tool === previous.tool &&
+    [null, previous.tool].includes(entry.tool) &&
     entry.atMs - previous.atMs <= SAME_REQUEST_WITHIN_MS
   );
 }

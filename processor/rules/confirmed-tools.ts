@@ -1,5 +1,6 @@
-import type { JoinedTurn } from "../join/joined.js";
+import type { Joined, JoinedTurn } from "../join/joined.js";
 import { type Evidence, isDated, type Reply, type Work } from "../model/evidence.js";
+import { positionAt } from "../model/order.js";
 import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
 import { sentSpeech } from "./delivery.js";
 import { addUnreported, type Confirmation } from "./questions.js";
@@ -15,9 +16,10 @@ export function isConfirmedTool(piece: Evidence, confirmTools: readonly string[]
 export function addConfirmedTools(
   confirmations: Confirmation[],
   work: readonly Work[],
-  turns: readonly JoinedTurn[],
+  joined: Joined,
   confirmTools: readonly string[],
 ): void {
+  const { turns } = joined;
   for (const run of work) {
     if (!isConfirmedTool(run, confirmTools)) continue;
     const position = turns.findIndex((turn) => turn.work.includes(run));
@@ -27,7 +29,7 @@ export function addConfirmedTools(
     const isKnown = (reply: Reply): boolean =>
       [null, run.name].includes(reply.tool) &&
       (!isDated(reply) || (latestTimeOf(reply) >= atMs && reply.atMs <= Math.max(endMs, untilMs)));
-    const turn = exchangeBefore(turns, position);
+    const turn = exchangeBefore(joined, position);
     const known = confirmations.find(({ replies }) => replies.some(isKnown));
     if (known?.questions.length === 0) known.turn ??= turn;
     if (known) continue;
@@ -48,14 +50,24 @@ export function addConfirmedTools(
     if (waiting) waiting.replies.push(reply);
     else addUnreported(confirmations, turn, turn?.atMs ?? run.atMs, [reply]);
   }
+  // A tracker event can tell of a run that has no span.
+  for (const one of confirmations) {
+    const atMs = one.replies.find(({ source }) => source === "tool")?.atMs;
+    if (!atMs || one.questions.length > 0) continue;
+    const position = positionAt(turns, atMs);
+    if (atMs <= (turns[position]?.endMs ?? 0)) one.turn ??= exchangeBefore(joined, position);
+  }
 }
 
 /** The turn that the caller was replying to, past any silence prompts. Undefined if it was lost. */
-function exchangeBefore(turns: readonly JoinedTurn[], position: number): JoinedTurn | undefined {
+function exchangeBefore({ turns, orphans }: Joined, position: number): JoinedTurn | undefined {
   if (turns[position]?.trigger === "silence") return undefined;
   for (let at = position - 1; at >= 0; at--) {
     const turn = turns[at] as JoinedTurn;
     if (turn.number + 1 !== turns[at + 1]?.number) return undefined;
+    // Where turns have no numbers, only its speech shows that one was lost.
+    const nextAtMs = turns[at + 1]?.atMs ?? 0;
+    if (orphans.some(({ atMs }) => atMs > turn.endMs && atMs < nextAtMs)) return undefined;
     if (turn.trigger !== "silence") return turn;
   }
   return undefined;

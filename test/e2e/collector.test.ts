@@ -8,7 +8,12 @@ import { readLogs } from "../../collector/otlp/logs.js";
 import { readParsedTraces, readTraces } from "../../collector/otlp/traces.js";
 import { GEN_AI } from "../../collector/sources/gen-ai.js";
 import { ATTRIBUTE as LIVEKIT_ATTRIBUTE } from "../../collector/sources/livekit/names.js";
-import { ATTRIBUTE, HOOK_ATTRIBUTE, LOG_EVENT } from "../../collector/sources/rasa/names.js";
+import {
+  ATTRIBUTE,
+  CALM_ATTRIBUTE,
+  HOOK_ATTRIBUTE,
+  LOG_EVENT,
+} from "../../collector/sources/rasa/names.js";
 import { meterCall } from "../../simulator/client.js";
 import { Random } from "../../simulator/random.js";
 import {
@@ -111,7 +116,9 @@ describe("otel-collector.yaml", () => {
     const kept = parse(SHIPPED)
       .processors["transform/deadair"].trace_statements.flatMap(({ statements }) => statements)
       .join();
-    const read = [ATTRIBUTE, HOOK_ATTRIBUTE, LIVEKIT_ATTRIBUTE, GEN_AI].flatMap(Object.values);
+    const read = [ATTRIBUTE, CALM_ATTRIBUTE, HOOK_ATTRIBUTE, LIVEKIT_ATTRIBUTE, GEN_AI].flatMap(
+      Object.values,
+    );
     const listed = read.filter((name) => !name.startsWith("deadair."));
     expect(listed.filter((name) => !kept.includes(`"${name}"`))).toEqual([]);
   });

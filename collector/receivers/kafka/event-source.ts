@@ -22,6 +22,7 @@ export interface EventSourceOptions {
   readonly kafka: KafkaSettings;
   readonly topic: string;
   readonly group: string;
+  readonly confirmTools?: readonly string[];
   readonly sink: Sink;
   readonly log: Pick<Logger, "info" | "warn">;
   /** Told false at the start, and then of each change. */
@@ -227,7 +228,7 @@ class Session {
     const batch = new Batch();
     for (const { value, partition, offset } of records) {
       const known = batch.problem;
-      readRecord(value, batch);
+      readRecord(value, batch, this.#options.confirmTools);
       if (batch.problem === known) continue;
       const place = { topic, partition, offset: String(offset), cause: batch.problem };
       log.warn(place, "skipped a broken tracker event");
@@ -249,10 +250,14 @@ function holds(error: unknown, property: string, value: unknown): boolean {
   return searchable && Boolean((error as GenericError).findBy(property, value));
 }
 
-function readRecord(value: Buffer | undefined, batch: Batch): void {
+function readRecord(
+  value: Buffer | undefined,
+  batch: Batch,
+  confirmTools?: readonly string[],
+): void {
   try {
     // A record with no value deletes its key in a compacted topic.
-    if (value?.length) readEvents(parseJson(value.toString()), batch);
+    if (value?.length) readEvents(parseJson(value.toString()), batch, confirmTools);
     else batch.count(false);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -22,4 +22,4 @@ scrape_configs:
     scheme: http
     static_configs:
       - targets:
-          - 127.0.0.1:8888
+          - collector:8888

@@ -1,8 +1,22 @@
-import { describe, expect, it } from "vitest";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { readTraces } from "../../../../collector/otlp/traces.js";
 import { TraceJoin } from "../../../../collector/sources/trace-join.js";
 import { judge } from "../../../../processor/judge.js";
-import { event, json, nanos, readBoth, SECRET, span, traces } from "../../support/otlp.js";
+import { deadair, scratchDir } from "../../../support/cli.js";
+import { startServer } from "../../../support/server.js";
+import {
+  event,
+  json,
+  nanos,
+  readBoth,
+  SECRET,
+  span,
+  TRACE_ID,
+  traces,
+} from "../../support/otlp.js";
+import { flat, jsonLines } from "../../support/rasa.js";
 
 // The spans of a call to a CALM agent, as in tracing/instrumentation/instrumentation.py and
 // core/processor.py of rasa-pro 3.21.0. It has no `handle turn`.
@@ -114,6 +128,83 @@ it("reads each of CALM's model calls, and keeps no words", () => {
     { operation: "tool" },
   ]);
   expect(JSON.stringify(batch)).not.toContain("SECRET");
+});
+
+const RAN = flat("action", 21.8, { name: "pay", metadata: { execution_success: true } });
+const withoutSpan: typeof action = (_name, fromMs, toMs) => action("action_listen", fromMs, toMs);
+
+async function audit(...files: object[][]) {
+  const paths = files.map((lines) => {
+    const path = join(scratchDir(), "input.jsonl");
+    writeFileSync(path, jsonLines(...lines));
+    return path;
+  });
+  const { stdout } = await deadair([
+    "audit",
+    ...paths,
+    "--confirm-tool",
+    "pay",
+    "--format",
+    "json",
+  ]);
+  return JSON.parse(stdout);
+}
+
+it.each([
+  ["with", mcpTool],
+  ["without", withoutSpan],
+])("takes the yes and its outcome from an event, %s the tool's span", async (_name, run) => {
+  const call = callWith(run).toReversed();
+  expect(await audit([RAN], call.slice(0, 7), call.slice(7))).toMatchObject({
+    confirmations: [
+      { confirmation_turn: 2, accepted_undelivered: true, tool_outcome: "succeeded" },
+    ],
+    unbound_events: [],
+  });
+});
+
+it("lists a confirmed tool's run that has no call in any file", async () => {
+  expect(
+    (
+      await audit(
+        [mcpTool("pay", 1, 2)],
+        callWith(withoutSpan).map((one) =>
+          JSON.parse(JSON.stringify(one).replaceAll(TRACE_ID, "1".repeat(32))),
+        ),
+      )
+    ).unbound_events,
+  ).toMatchObject([{ tool: "pay" }]);
+});
+
+it("pages in a server that gets each span alone", async () => {
+  const server = await startServer(["--confirm-tool", "pay", "--grace", "1s"]);
+  onTestFinished(async () => void (await server.stop()));
+  const headers = { "content-type": "application/json" };
+  const post = (path: string, body: object) =>
+    fetch(`${server.otlpHttpUrl}${path}`, { method: "POST", headers, body: json(body) });
+  for (const request of callWith(mcpTool)) await post("/v1/traces", request);
+  await post("/v1/rasa/events", RAN);
+  await expect
+    .poll(() => server.json("/api/calls/c1"), { timeout: 30_000 })
+    .toMatchObject({
+      confirmations: [{ accepted_undelivered: true, tool_outcome: "succeeded" }],
+      unbound_events: [],
+    });
+});
+
+it("does not clear a yes whose asking turn was lost", () => {
+  const lost = (request: object) =>
+    /handle_message/.test(JSON.stringify(request)) &&
+    JSON.stringify(request).includes(nanos(10_000));
+  expect(judged(callWith(action).filter((one) => !lost(one))).confirmations).toMatchObject([
+    { delivery: "unverified", resolution: "confirmed" },
+  ]);
+});
+
+it("takes a message that began as a tool was reported to end for the answer", () => {
+  const said = [...speech(10_100, 24_000), ...speech(11_000, 24_000), ...speech(12_000, 24_000)];
+  const { turns } = judged([input(9990), action("look_up", 10_050, 11_002), ...said, turn(10_000)]);
+  expect(turns[0]?.messages.map(({ role }) => role)).toEqual(["filler", "answer", "answer"]);
 });
 
 it("makes no call of a text chat", () => {
