@@ -107,6 +107,7 @@ export function judgeBlock(
       turnNumber: joined.turnNumber,
       provider: joined.provider,
       speechFailed: block.carry.speechFailed || moments.some(isSpeechFailure),
+      hasWork: block.carry.hasWork || block.work.length > 0,
       awaitsReply: isPending(block.carry, confirmations, Infinity),
     },
     running: joined.turns.filter(({ isRunning }) => isRunning && isLast).map(({ id }) => id),
@@ -127,7 +128,9 @@ function judgeTurns(
   unbind: Unbind,
 ): TurnVerdict[] {
   const logged = loggedAsSilent(block, joined, unbind);
+  let { hasWork } = block.carry;
   return mapped(joined.turns, (turn) => {
+    hasWork ||= turn.work.length > 0;
     const messages = mapped(turn.messages, (message) => {
       const judged = judgeDelivery(message, toleranceMs);
       const answerRole = questions.includes(message) ? "confirmation" : "answer";
@@ -138,7 +141,7 @@ function judgeTurns(
         logged.includes(message) ? weighLog(judged, message) : judged,
       );
     });
-    return turnVerdict(block.call.origin, turn, messages);
+    return turnVerdict(block.call.origin, turn, messages, hasWork);
   });
 }
 

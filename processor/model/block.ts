@@ -24,6 +24,8 @@ export interface Carry {
   /** The speech provider that was last named. */
   readonly provider: string | null;
   readonly speechFailed: boolean;
+  /** The call has had work, so a turn with none spent no time on it. */
+  readonly hasWork: boolean;
   /** The last question has had no reply. */
   readonly awaitsReply: boolean;
 }
@@ -32,6 +34,7 @@ export const FIRST_CARRY: Carry = {
   turnNumber: 0,
   provider: null,
   speechFailed: false,
+  hasWork: false,
   awaitsReply: false,
 };
 

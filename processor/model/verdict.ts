@@ -114,14 +114,32 @@ export interface TurnVerdict extends Verdict {
   readonly cache: Cache | null;
   readonly messages: readonly MessageVerdict[];
   readonly playback: Playback | null;
-  /** Empty for a turn that ran none, and for an agent that reports no work. */
-  readonly tools: readonly ToolCall[];
+  /** Each is empty for a turn that ran none, and for an agent that reports no work. */
+  readonly tools: readonly WorkCall[];
+  readonly models: readonly WorkCall[];
+  /** Null unless there is an `answer_ms`, and in a turn that an earlier release judged. */
+  readonly answer_stages_ms: Stages | null;
 }
 
-export interface ToolCall {
+/** One run of a tool, or one call of a model. */
+export interface WorkCall {
   readonly name: string | null;
   readonly ms: number;
   readonly outcome: ToolOutcome;
+  readonly started_at_ms: number;
+  /** Its part of the server's wait for the answer; null if there was no answer to time. */
+  readonly waited_ms: number | null;
+}
+
+export const STAGES = ["tools", "model", "speech", "other"] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** They add up to the answer's wait. Null is a stage that is not reported, and so is within `other`. */
+export interface Stages {
+  readonly tools: number | null;
+  readonly model: number | null;
+  readonly speech: number | null;
+  readonly other: number;
 }
 
 export interface ConfirmationVerdict extends Verdict {

@@ -1,5 +1,6 @@
 import type { Playback } from "../model/playback-report.js";
 import type { TurnVerdict } from "../model/verdict.js";
+import { withOther } from "../rules/stages.js";
 import { checkWaits } from "../rules/waits.js";
 import type { ReportedDelivery, ReportedMessage } from "./delivery.js";
 import { sum } from "./layout.js";
@@ -22,14 +23,17 @@ export function callerView(
   reported: readonly ReportedMessage[],
 ): CallerView {
   const playback = playbackOf(pair);
+  const waits = waitsOf(pair, turn, reported);
+  const answerMs = waits.answer_ms ?? null;
   return {
     verdict: {
       ...turn,
-      ...waitsOf(pair, turn, reported),
+      ...waits,
+      answer_stages_ms: answerMs === null ? null : withOther(answerMs, turn.answer_stages_ms),
       ...outcomeOf(turn, reported, playback.complete),
       id: `${turn.id}.caller`,
       vantage: "caller",
-      // The stages add up to the server's wait, which this is not.
+      // These are stages of the server's first audio, which this is not.
       processing_ms: null,
       first_byte_ms: null,
       abandoned_after_ms: null,

@@ -1,4 +1,5 @@
 import type { MessageVerdict, Outcome, Role, TurnVerdict } from "../model/verdict.js";
+import { withOther } from "../rules/stages.js";
 import { checkWaits, validStage, type Waits } from "../rules/waits.js";
 import { audioOf, describeAudio } from "./audio.js";
 import { DELIVERY_OF, findingFor } from "./finding.js";
@@ -54,6 +55,8 @@ export function judgeTurns(
       messages,
       playback: turn.played?.playback ?? null,
       tools: [],
+      models: [],
+      answer_stages_ms: waits.answer_ms === null ? null : withOther(waits.answer_ms, null),
     };
   });
 }

@@ -1,13 +1,8 @@
 import type { CutIn, JoinedTurn, Message } from "../join/joined.js";
 import type { Origin } from "../model/evidence.js";
-import {
-  isFault,
-  type MessageVerdict,
-  type Role,
-  type ToolCall,
-  type TurnVerdict,
-} from "../model/verdict.js";
+import { isFault, type MessageVerdict, type Role, type TurnVerdict } from "../model/verdict.js";
 import { type JudgedDelivery, sentSpeech } from "./delivery.js";
+import { splitWait } from "./stages.js";
 import { checkWaits, validStage, validWait } from "./waits.js";
 
 export function messageVerdict(
@@ -42,6 +37,7 @@ export function turnVerdict(
   origin: Origin,
   turn: JoinedTurn,
   messages: readonly MessageVerdict[],
+  reportsWork: boolean,
 ): TurnVerdict {
   const { input, trigger } = turn;
   const timed = trigger === "speech" || trigger === "dtmf";
@@ -58,6 +54,11 @@ export function turnVerdict(
   const joinedOf = (message: MessageVerdict | undefined) =>
     message && turn.messages[messages.indexOf(message)];
   const described = joinedOf(answer ?? answers[0] ?? messages[0]);
+  const wait =
+    startMs === null || waits.answer_ms === null
+      ? null
+      : { fromMs: startMs, ms: waits.answer_ms, speechFromMs: answer?.started_at_ms ?? Infinity };
+  const { tools, models, answer_stages_ms } = splitWait(turn.work, wait, reportsWork);
   const { outcome, reason, cutIn } = timed ? outcomeOf(turn, answers) : UNTIMED;
   return {
     conversation_id: origin.conversationId,
@@ -84,17 +85,10 @@ export function turnVerdict(
     cache: described?.cache ?? null,
     messages,
     playback: null,
-    tools: toolsOf(turn),
+    tools,
+    models,
+    answer_stages_ms,
   };
-}
-
-function toolsOf({ work }: JoinedTurn): ToolCall[] {
-  const tools: ToolCall[] = [];
-  for (const { operation, name, atMs, endMs, outcome } of work) {
-    if (operation === "tool")
-      tools.push({ name, ms: Math.round((endMs - atMs) * 10) / 10, outcome });
-  }
-  return tools;
 }
 
 interface Ending extends Pick<TurnVerdict, "outcome" | "reason"> {

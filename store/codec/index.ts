@@ -93,11 +93,16 @@ function readVerdictChange(reader: BlobReader): VerdictChange {
 
 /** Gives the verdicts of an earlier format the fields that have been added since. */
 function upgraded(verdicts: Verdicts, format: number): Verdicts {
-  if (format > 1) return verdicts;
+  if (format > 1 && verdicts.turns.every(({ models }) => models)) return verdicts;
   return {
     ...verdicts,
-    calls: verdicts.calls.map((call) => ({ ...call, framework: "rasa" })),
-    turns: verdicts.turns.map((turn) => ({ ...turn, tools: [] })),
+    calls: verdicts.calls.map((call) => ({ ...call, framework: call.framework ?? "rasa" })),
+    turns: verdicts.turns.map((turn) => ({
+      ...turn,
+      tools: turn.tools ?? [],
+      models: [],
+      answer_stages_ms: null,
+    })),
   };
 }
 

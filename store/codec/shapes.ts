@@ -102,6 +102,17 @@ export const SHAPE_READERS: readonly ReadShape[] = [
   (r) => ({ kind: r.next(), id: r.next(), origin: r.next(), atMs: r.next(), endMs: r.next(),
     index: r.next(), processingMs: r.next(), reportedWaitMs: r.next(), cancelled: r.next(),
     fillersAtMs: r.next(), ending: r.next(), playedMs: r.next(), hasInput: r.next() }),
+  (r) => ({ conversation_id: r.next(), trace_id: r.next(), id: r.next(), at_ms: r.next(),
+    turn: r.next(), trigger: r.next(), vantage: r.next(), outcome: r.next(), reason: r.next(),
+    first_audio_ms: r.next(), answer_ms: r.next(), invalid_waits: r.next(),
+    abandoned_after_ms: r.next(), processing_ms: r.next(), first_byte_ms: r.next(),
+    input_started_at_ms: r.next(), input_ended_at_ms: r.next(), ended_at_ms: r.next(),
+    tts_provider: r.next(), tts_model: r.next(), language: r.next(), cache: r.next(),
+    messages: r.next(), playback: r.next(), tools: r.next(), models: r.next(),
+    answer_stages_ms: r.next() }),
+  (r) => ({ name: r.next(), ms: r.next(), outcome: r.next(), started_at_ms: r.next(),
+    waited_ms: r.next() }),
+  (r) => ({ tools: r.next(), model: r.next(), speech: r.next(), other: r.next() }),
 ];
 
 // V8 guesses how to hold each field from its first values. Each wrong guess, such as a time that

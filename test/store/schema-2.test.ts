@@ -43,7 +43,7 @@ const day = (count: number) => OLD_STORE.writtenAtMs + count * DAY_MS;
 const upgraded = (verdicts: Verdicts): Verdicts => ({
   ...verdicts,
   calls: verdicts.calls.map((call) => ({ ...call, framework: "rasa" })),
-  turns: verdicts.turns.map((turn) => ({ ...turn, tools: [] })),
+  turns: verdicts.turns.map((turn) => ({ ...turn, tools: [], models: [], answer_stages_ms: null })),
 });
 
 const callsOf = (store: Store, ...names: string[]) =>
