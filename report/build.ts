@@ -21,10 +21,14 @@ export interface LatencyOptions extends Selection {
   readonly vantage?: Vantage;
   /** Where the web view is, for links to calls. "" gives links within the same site. */
   readonly baseUrl?: string;
+  /** Of the calls before this time, retention has left only those with findings. */
+  readonly retainedFromMs?: number;
   readonly signal?: AbortSignal;
 }
 
 export interface ReportOptions extends LatencyOptions {
+  /** Compares `serviceVersion` with this one, in the same period. */
+  readonly baselineVersion?: string;
   /** Takes the place of the previous period: an earlier report's figures, or other calls. */
   readonly baseline?: { readonly file: string } & ({ period: Period } | { batches: Batches });
 }
@@ -46,10 +50,14 @@ export async function reportOfStore(
   range: Range,
   options: ReportOptions = {},
 ): Promise<Report> {
-  const previous = previousRange(checkRange(range));
+  const previous = baselineRange(checkRange(range), options);
   // The first period's turns can be freed before the second's are read.
   const current = await describe(await scan(store, range, options), options);
-  return finish(current, options, async () => previous && scan(store, previous, options));
+  return finish(
+    current,
+    options,
+    async () => previous && scan(store, previous, baselineOptions(options)),
+  );
 }
 
 /** Reports on batches that can be read only once. A range with a start has a previous period. */
@@ -58,11 +66,19 @@ export async function reportOfBatches(
   range: Range = ALL_TIME,
   options: ReportOptions = {},
 ): Promise<Report> {
-  const earlierRange = previousRange(checkRange(range));
+  const earlierRange = baselineRange(checkRange(range), options);
   const tally = new PeriodTally(range, options);
-  const earlier = earlierRange && new PeriodTally(earlierRange, options);
+  const earlier = earlierRange && new PeriodTally(earlierRange, baselineOptions(options));
   await fill(earlier ? [tally, earlier] : [tally], batches, options);
   return finish(await describe(tally, options), options, async () => earlier);
+}
+
+function baselineRange(range: Range, { baselineVersion }: ReportOptions): Range | null {
+  return baselineVersion === undefined ? previousRange(range) : range;
+}
+
+function baselineOptions(options: ReportOptions): ReportOptions {
+  return { ...options, serviceVersion: options.baselineVersion };
 }
 
 function pauser({ signal }: LatencyOptions): Pause {
@@ -103,6 +119,8 @@ function latencyOf(tally: PeriodTally, overall: Overall, options: LatencyOptions
     synthetic_calls: tally.syntheticCalls,
     ...figures,
     invalid_waits: invalidWaits,
+    warnings: [],
+    empty_reason: figures.turns === 0 ? "No turns were timed in this period." : null,
     series: seriesOf(group, tally.span),
     distribution: distributionOf(group),
     slowest_turns: slowest.map((turn) => ({
@@ -115,7 +133,7 @@ function latencyOf(tally: PeriodTally, overall: Overall, options: LatencyOptions
   };
 }
 
-type Uncompared = Omit<Report, "deadair_report" | "comparison" | "splits"> & Period;
+type Uncompared = Omit<Report, "deadair_report" | "summary" | "comparison" | "splits"> & Period;
 
 async function describe(tally: PeriodTally, options: LatencyOptions): Promise<Uncompared> {
   const pause = pauser(options);
@@ -141,7 +159,13 @@ async function finish(
 ): Promise<Report> {
   const baseline = await baselineOf(current.vantage, options, previous);
   const { comparison, splits } = compare(current, baseline);
-  return { deadair_report: 1, comparison, ...current, splits };
+  return {
+    deadair_report: 1,
+    summary: { text: comparison.reason, url: null },
+    comparison,
+    ...current,
+    splits,
+  };
 }
 
 async function baselineOf(

@@ -15,6 +15,7 @@ import { VantageTally } from "./vantage-tally.js";
 /** Which calls count, and what they are held to. */
 export interface Selection {
   readonly agent?: string;
+  readonly serviceVersion?: string;
   readonly includeSynthetic?: boolean;
   readonly objectives?: Objectives;
 }
@@ -46,9 +47,10 @@ export class PeriodTally {
   add(whole: WholeCall): void {
     const { call } = whole;
     if (call.at_ms < this.#range.fromMs || call.at_ms >= this.#range.toMs) return;
-    const { agent, includeSynthetic } = this.#selection;
+    const { agent, serviceVersion, includeSynthetic } = this.#selection;
     this.agents.add(call.agent);
     if (agent !== undefined && agent !== call.agent) return;
+    if (serviceVersion !== undefined && serviceVersion !== call.service_version) return;
     // A recorded run, which has no trace, is only here because someone named its file.
     const traced = call.trace_id !== null;
     if (call.synthetic) {

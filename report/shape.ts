@@ -225,6 +225,10 @@ export interface Latency extends Omit<Period, "splits"> {
   readonly agents: readonly string[];
   readonly synthetic_calls: { readonly included: number; readonly left_out: number };
   readonly invalid_waits: number;
+  /** What makes these figures less than they seem, in sentences. */
+  readonly warnings: readonly string[];
+  /** Why there are no turns; null if there are some. */
+  readonly empty_reason: string | null;
   readonly series: Series;
   readonly distribution: readonly Bin[];
   readonly slowest_turns: readonly SlowTurn[];
@@ -233,6 +237,8 @@ export interface Latency extends Omit<Period, "splits"> {
 export interface Report extends Latency {
   /** Marks the file as a report, and gives the version of this shape. */
   readonly deadair_report: 1;
+  /** What changed and why, fit to paste into a chat, and the link to an example call. */
+  readonly summary: { readonly text: string; readonly url: string | null };
   readonly comparison: Comparison;
   readonly objectives: Readonly<Record<Wait, ObjectiveResult>>;
   readonly stages_ms: Stages | null;

@@ -13,6 +13,8 @@ export interface WebContext {
   readonly build: string;
   /** What the report holds turns to. By default, the report's own. */
   readonly objectives?: Objectives;
+  /** How long a call with no finding is kept. By default, for ever. */
+  readonly retentionMs?: number;
   /** A trace's address in the user's back end. `{trace_id}` marks the id's place; else it ends it. */
   readonly traceUrl?: string;
   /** Where people reach this server, for links in downloads. By default, where they asked. */

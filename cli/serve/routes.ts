@@ -74,6 +74,7 @@ export function createRoutes(options: RouteOptions): {
       store,
       build: BUILD,
       objectives: objectivesWith(settings.objective),
+      retentionMs: settings.retention,
       traceUrl: settings.traceUrl,
       publicUrl: settings.publicUrl,
       log,
