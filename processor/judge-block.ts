@@ -66,8 +66,7 @@ export function judgeBlock(
   const joined = join(block);
   const asked = reportedConfirmations(block, joined, unbind);
   if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined.turns, confirmTools);
-  const replies = mapped(asked, (one) => takenReply(joined, one.replies));
-  const questions = mapped(replies, (reply, at) => findQuestion(asked, at, reply));
+  const questions = mapped(asked, (_, at) => findQuestion(joined, asked, at));
   const bySpans = judgeTurns(block, joined, questions, toleranceMs, unbind);
 
   const views = connection && joinReports(reports, bySpans, connection, unbind);
@@ -84,7 +83,7 @@ export function judgeBlock(
       id: `${asker}.q${ids.filter((id) => id === asker).length}`,
       confirmation,
       question: questions[at],
-      reply: replies[at],
+      reply: takenReply(joined, confirmation.replies),
       turn,
       message,
       caller: views?.get(bySpans[position] as TurnVerdict),

@@ -14,13 +14,13 @@ import { mayBeTwoBreaths } from "./confirmed-tools.js";
 import { doubtOfClearing, doubtOfPage, type Exchange, orderOfReply } from "./doubts.js";
 import { isFiller } from "./fillers.js";
 import { type Confirmation, requestedAtMs, toolOf } from "./questions.js";
-import { inputAfter, type TakenReply } from "./replies.js";
+import { inputAfter, type TakenReply, takenReply } from "./replies.js";
 
 /** The message that asked the question of one of a block's confirmations. */
 export function findQuestion(
+  joined: Joined,
   confirmations: readonly Confirmation[],
   position: number,
-  reply: TakenReply | undefined,
 ): Message | undefined {
   const confirmation = confirmations[position] as Confirmation;
   const { turn, questions } = confirmation;
@@ -33,6 +33,7 @@ export function findQuestion(
     wordings.some(({ atMs }) => atMs >= message.atMs && atMs < message.endMs);
   const before = (untilMs: number) => spoken.filter(({ atMs }) => atMs < untilMs);
   const lastOf = (messages: Message[]) => messages.findLast(hasWording) ?? messages.at(-1);
+  const reply = takenReply(joined, confirmation.replies);
   if (!reply) return lastOf(before(next?.turn === turn ? next.atMs : Infinity));
 
   const isTakenIn = reply.turn === turn;

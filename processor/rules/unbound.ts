@@ -64,17 +64,15 @@ const FURTHEST_ZONES_MINUTES = 26 * 60;
 
 /** The likeliest difference between two zones that would put a time within a call. */
 function minutesAhead(atMs: number, calls: readonly Call["range"][]): number | undefined {
-  const fits = (minutes: number): boolean =>
-    calls.some(({ fromMs, toMs }) => {
-      const movedMs = atMs - minutes * MINUTE_MS;
-      return movedMs >= fromMs && movedMs <= toMs;
-    });
   for (const step of ZONE_STEPS_MINUTES) {
-    const nearest = Math.max(step, NEAREST_ZONES_MINUTES);
-    for (let minutes = nearest; minutes <= FURTHEST_ZONES_MINUTES; minutes += step) {
-      if (fits(minutes)) return minutes;
-      if (fits(-minutes)) return -minutes;
-    }
+    const fitting = calls.flatMap(({ fromMs, toMs }) => {
+      const minutes = Math.round((atMs - (fromMs + toMs) / 2) / (step * MINUTE_MS)) * step;
+      const movedMs = atMs - minutes * MINUTE_MS;
+      const size = Math.abs(minutes);
+      const isZone = size >= NEAREST_ZONES_MINUTES && size <= FURTHEST_ZONES_MINUTES;
+      return isZone && movedMs >= fromMs && movedMs <= toMs ? minutes : [];
+    });
+    if (fitting.length > 0) return Math.min(...fitting);
   }
   return undefined;
 }

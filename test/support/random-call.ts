@@ -58,7 +58,9 @@ export function hurriedCall(seed: number, turns: number, call = new CallScript()
   const chance = (share: number) => random.chance(share);
   const between = (low: number, high: number) => random.between(low, high);
   const sources = (["hook", "events", "logs"] as const).filter(() => chance(0.7));
-  const skewMs = { hook: 0, events: between(-400, 400), logs: between(-900, 0) };
+  const skewMs = { hook: 0, events: between(-400, 2000), logs: between(-900, 0) };
+  const dated = (source: keyof typeof skewMs, atMs: number) =>
+    source === "logs" && seed % 2 ? Math.floor(atMs / 1000) * 1000 : atMs + skewMs[source];
   call.greeting();
   let at = 2000;
   for (let turn = 0; turn < turns; turn++) {
@@ -69,12 +71,12 @@ export function hurriedCall(seed: number, turns: number, call = new CallScript()
     else call.turn(at + 20, end);
     if (chance(0.35)) {
       const confirmed = chance(0.7);
-      for (const source of sources) call.reply(at + 150 + skewMs[source], { source, confirmed });
+      for (const source of sources) call.reply(dated(source, at + 150), { source, confirmed });
     }
     if (chance(0.35)) {
       for (const source of sources) {
         const lateMs = source === "hook" && chance(0.3) ? between(0, 3000) : 0;
-        call.ask(at + 300 + skewMs[source] + lateMs, { source, tool: `tool_${turn}` });
+        call.ask(dated(source, at + 300) + lateMs, { source, tool: `tool_${turn}` });
       }
     }
     if (chance(0.15)) {

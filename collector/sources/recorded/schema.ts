@@ -43,26 +43,31 @@ const observations = z.object({
   playback: playback.nullish(),
 });
 
-// Rasa's tutorials keep the same observations in the turn itself, with the times under `latency`.
-const turn = observations
-  .pick({ heard: true, end_markers: true })
-  .extend({
+// Rasa's tutorials keep some of the same observations in the turn itself, and list confirmations in
+// `audit`. Other runs use these names for other things, and nothing in them can clear a question.
+const ifItFits = <Shape extends z.ZodType>(shape: Shape) => shape.optional().catch(undefined);
+
+const turn = z
+  .object({
     bot: z.array(text).nullish(),
     extra: observations.nullish(),
-    latency: observations.nullish(),
+    heard: ifItFits(observations.shape.heard),
+    end_markers: ifItFits(observations.shape.end_markers),
+    latency: ifItFits(
+      observations.pick({ eos_to_first_audio_ms: true, eos_to_first_audible_ms: true }),
+    ),
   })
-  .transform(({ bot, extra, latency, ...rest }) => ({
-    bot,
-    extra: { ...rest, ...latency, ...extra },
-  }));
+  .transform(({ bot, extra, latency, ...rest }) => {
+    const observed: Observations = extra ?? { ...rest, ...latency };
+    return { bot, extra: observed };
+  });
 
-// They have no tool calls, and list what the agent's own tools recorded.
 const auditEntry = z.object({
-  kind: text,
-  tool: text,
-  after_user_turn: number,
-  arguments: z.object({ confirmed: z.unknown().optional() }).nullish(),
-  state: z.object({ question: z.unknown().optional() }).nullish(),
+  kind: ifItFits(text),
+  tool: ifItFits(text),
+  after_user_turn: ifItFits(number),
+  arguments: ifItFits(z.object({ confirmed: flag })),
+  state: ifItFits(z.object({ question: z.string() })),
 });
 
 // What a tool returns is its author's choice, so the status can be anything.
@@ -80,7 +85,7 @@ const conversation = z.object({
   passed: flag,
   turns: z.array(turn),
   tool_calls: z.array(toolCall).nullish(),
-  audit: z.array(auditEntry).nullish(),
+  audit: ifItFits(z.array(auditEntry)),
   metrics: z.object({ filler_messages: z.array(text).nullish() }).nullish(),
   log_event_details: z
     .object({ [LOG_EVENT.audioMissing]: z.array(z.record(z.string(), z.unknown())).nullish() })

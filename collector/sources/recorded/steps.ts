@@ -18,7 +18,7 @@ const BLOCKED = "blocked";
 export function readSteps(saved: SavedConversation, channel: unknown): Step[] | null {
   if (!saved.tool_calls) return readAudit(saved);
   const inputs = placeInputs(saved, channel);
-  return saved.tool_calls.flatMap((call): Step | [] => {
+  const steps = saved.tool_calls.flatMap((call): Step | [] => {
     const { turn, opensTurn } = inputs[call.after_user_turn ?? -1] ?? OUTSIDE_THE_TURNS;
     const tool = toName(call.tool);
     if (call.source === RESUMED_TOOL_SOURCE) {
@@ -33,6 +33,7 @@ export function readSteps(saved: SavedConversation, channel: unknown): Step[] | 
       ? { kind: "request", turn, tool }
       : [];
   });
+  return steps.length > 0 ? steps : (readAudit(saved) ?? steps);
 }
 
 /** An audit entry holds a reply, and the text of its question, which says which turn asked it. */
@@ -54,7 +55,7 @@ function readAudit({ audit, turns }: SavedConversation): Step[] | null {
     };
     return asked > 0 ? [{ kind: "request", turn: asked, tool }, reply] : [reply];
   });
-  return steps ?? null;
+  return steps?.length ? steps : null;
 }
 
 /**

@@ -176,6 +176,14 @@ describe("a run in the tutorials' shape", () => {
     });
   });
 
+  it("is not assumed where the same names hold other things", () => {
+    const turns = [{ bot: [ANSWER], latency: 1.2, heard: "…" }];
+    expect(judgeCall({ turns, tool_calls: [], audit: "passed" })).toMatchObject({
+      turns: [{ first_audio_ms: null }],
+      confirmations: [],
+    });
+  });
+
   it("keeps a yes whose question it does not show", () => {
     expect(run({}).confirmations).toMatchObject([
       { confirmation_turn: null, resolution: "confirmed", tool_outcome: "unknown" },
