@@ -21,6 +21,7 @@ import { addConfirmedTools } from "./rules/confirmed-tools.js";
 import { judgeDelivery } from "./rules/delivery.js";
 import { isFiller } from "./rules/fillers.js";
 import { gapsOf } from "./rules/gaps.js";
+import { addOutcomesOfRuns, awaitsGuard } from "./rules/guard.js";
 import { loggedAsSilent, weighLog } from "./rules/missing-audio.js";
 import { isPending, isSpeechFailure, momentsOf } from "./rules/moments.js";
 import { reportedConfirmations } from "./rules/questions.js";
@@ -42,6 +43,8 @@ export interface JudgedBlock {
   readonly carry: Carry;
   /** The ids of the turns that have more to come. Only a call's last block has any. */
   readonly running: readonly string[];
+  /** The ids of the confirmations whose yes the guard may yet prove to have refused. */
+  readonly awaitingGuard: readonly string[];
 }
 
 /** One step of the fold. `reports` are those of the call's connection that fall in the block. */
@@ -65,6 +68,7 @@ export function judgeBlock(
 
   const joined = join(block);
   const asked = reportedConfirmations(block, joined, unbind);
+  addOutcomesOfRuns(asked, block.work);
   if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined, confirmTools);
   const questions = mapped(asked, (_, at) => findQuestion(joined, asked, at));
   const bySpans = judgeTurns(block, joined, questions, toleranceMs, unbind);
@@ -90,6 +94,10 @@ export function judgeBlock(
     });
   });
 
+  const awaitingGuard = asked.flatMap((one, at) =>
+    awaitsGuard(one) ? (confirmations[at]?.id ?? []) : [],
+  );
+
   const moments = momentsOf(block, turns, confirmations);
   const gaps = gapsOf(block, joined, confirmations, isLast);
   for (const { verdict } of views?.values() ?? []) turns.push(verdict);
@@ -110,6 +118,7 @@ export function judgeBlock(
       awaitsReply: isPending(block.carry, confirmations, Infinity),
     },
     running: joined.turns.filter(({ isRunning }) => isRunning && isLast).map(({ id }) => id),
+    awaitingGuard,
   };
 }
 

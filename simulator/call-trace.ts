@@ -1,6 +1,6 @@
+import { HOOK_SCOPE } from "../collector/sources/hook/names.js";
 import {
   ATTRIBUTE,
-  HOOK_SCOPE,
   SPAN,
   SPAN_EVENT,
   SUPPRESSED_INPUT_TYPE,

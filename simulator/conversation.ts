@@ -1,10 +1,5 @@
-import {
-  ATTRIBUTE,
-  HOOK_ATTRIBUTE,
-  HOOK_SPAN,
-  SPAN,
-  SPAN_EVENT,
-} from "../collector/sources/rasa/names.js";
+import { HOOK_ATTRIBUTE, HOOK_SPAN } from "../collector/sources/hook/names.js";
+import { ATTRIBUTE, SPAN, SPAN_EVENT } from "../collector/sources/rasa/names.js";
 import { UNREAD_ATTRIBUTE } from "../collector/sources/rasa/unread-names.js";
 import type { Cache } from "../processor/model/evidence.js";
 import { type ConfirmationVerdict, isFault, type Trigger } from "../processor/model/verdict.js";

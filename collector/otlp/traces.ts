@@ -1,12 +1,13 @@
 import { Batch } from "../batch.js";
 import { parseJson } from "../json.js";
+import { HOOK_SCOPE } from "../sources/hook/names.js";
+import { hookSpans } from "../sources/hook/spans.js";
 import { LIVEKIT_SCOPE } from "../sources/livekit/names.js";
 import { liveKitSpans } from "../sources/livekit/spans.js";
 import { Origins } from "../sources/origins.js";
 import { otherSpans } from "../sources/other-scopes.js";
 import { CALLER_SCOPE, callerSpans } from "../sources/playback/spans.js";
-import { hookSpans } from "../sources/rasa/hook-spans.js";
-import { HOOK_SCOPE, ORIGIN_KEYS, VOICE_SCOPE } from "../sources/rasa/names.js";
+import { ORIGIN_KEYS, VOICE_SCOPE } from "../sources/rasa/names.js";
 import { VoiceSpans } from "../sources/rasa/voice-spans.js";
 import { type Loose, TraceJoin } from "../sources/trace-join.js";
 import { unknownFrameworkNotice } from "../sources/unknown-frameworks.js";
@@ -62,7 +63,7 @@ function handlerFor(
       case VOICE_SCOPE:
         return new VoiceSpans(new Origins(resource, ORIGIN_KEYS), evidence, isQuestion);
       case HOOK_SCOPE:
-        return hookSpans(new Origins(resource, ORIGIN_KEYS), evidence, loose);
+        return hookSpans(resource, evidence, loose);
       case CALLER_SCOPE:
         return callerSpans(new Origins(resource, ORIGIN_KEYS), evidence, only === undefined);
       case LIVEKIT_SCOPE:

@@ -1,5 +1,6 @@
+import { HOOK_SCOPE, HOOK_SPAN } from "./hook/names.js";
 import { LIVEKIT_SCOPE, SPAN as LIVEKIT_SPAN, OTHER_SPANS } from "./livekit/names.js";
-import { HOOK_SCOPE, HOOK_SPAN, VOICE_SCOPE, SPAN as VOICE_SPAN } from "./rasa/names.js";
+import { VOICE_SCOPE, SPAN as VOICE_SPAN } from "./rasa/names.js";
 
 const SCOPE_BY_SPAN_NAME = new Map<unknown, string>([
   ...Object.values(VOICE_SPAN).map((name) => [name, VOICE_SCOPE] as const),

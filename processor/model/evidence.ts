@@ -125,6 +125,8 @@ export interface Work extends Piece<"work"> {
   readonly outcome: ToolOutcome;
   /** Its parent is known to be its turn's span. */
   readonly isStep?: true;
+  /** The tool ran only for the guard to refuse it. */
+  readonly isRefused?: true;
 }
 
 /** A final transcript, a completed keypad entry or a silence timeout. `atMs` is when it ended. */
@@ -176,7 +178,15 @@ export interface Question extends Piece<"question", number | null> {
   readonly source: Source;
   readonly parentId: string | null;
   readonly tool: string | null;
+  /** It was reported as it happened, where other reports can run late. */
+  readonly isExact?: true;
+  /** The guard will say whether a yes to it may run the tool. */
+  readonly isGuarded?: true;
 }
+
+/** `would_refuse` is from a guard that only watches, and `failed_open` from one that cannot tell. */
+export const GUARD_DECISIONS = ["allowed", "refused", "would_refuse", "failed_open"] as const;
+export type GuardDecision = (typeof GUARD_DECISIONS)[number];
 
 /** The agent took the caller's input as a yes or a no. */
 export interface Reply extends Piece<"reply", number | null> {
@@ -184,6 +194,7 @@ export interface Reply extends Piece<"reply", number | null> {
   readonly confirmed: boolean;
   readonly tool: string | null;
   readonly toolOutcome: ToolOutcome;
+  readonly guard?: GuardDecision;
 }
 
 /** The agent logged that a whole message had no audio, at about the time that message ended. */

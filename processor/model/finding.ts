@@ -1,4 +1,4 @@
-import type { ToolOutcome } from "./evidence.js";
+import type { GuardDecision, ToolOutcome } from "./evidence.js";
 import type { Reason } from "./reason.js";
 import {
   type CallVerdict,
@@ -33,6 +33,8 @@ export interface Finding {
   readonly tool: string | null;
   readonly resolution: Resolution | null;
   readonly tool_outcome: ToolOutcome | null;
+  /** As on its confirmation. */
+  readonly guard?: GuardDecision;
 }
 
 export const UNKNOWN_AGENT = "unknown";
@@ -43,10 +45,12 @@ export function findingId(traceId: string | null, verdictId: string): string {
 
 /** Whether a person has to look at this confirmation before the call can be called clear. */
 export function needsReview(confirmation: ConfirmationVerdict): boolean {
-  const { delivery, resolution, conflicts } = confirmation;
+  const { delivery, resolution, conflicts, guard } = confirmation;
   return (
     confirmation.accepted_undelivered ||
     confirmation.in_doubt === true ||
+    guard === "refused" ||
+    guard === "would_refuse" ||
     isFault(delivery) ||
     delivery === "unverified" ||
     (delivery === "interrupted" && resolution === "confirmed") ||
@@ -77,7 +81,7 @@ export function findingsOf(
 // These two spell out the fields that they share, because V8 is slow to spread one in.
 
 function confirmationFinding(verdict: ConfirmationVerdict, call: CallVerdict | undefined): Finding {
-  return {
+  const finding: Finding = {
     id: findingId(verdict.trace_id, verdict.id),
     conversation_id: verdict.conversation_id,
     trace_id: verdict.trace_id,
@@ -95,6 +99,7 @@ function confirmationFinding(verdict: ConfirmationVerdict, call: CallVerdict | u
     resolution: verdict.resolution,
     tool_outcome: verdict.tool_outcome,
   };
+  return verdict.guard ? { ...finding, guard: verdict.guard } : finding;
 }
 
 function messageFinding(

@@ -95,6 +95,7 @@ const CONFIRMATION = {
     "By the time of its report another turn may have asked, which is not known to have had audio.",
   asked_after_speech: () =>
     "It ended before the request was reported, so the question may be a later or a lost message.",
+  guard_refused: () => "The guard refused the yes, so the tool did not run.",
   sources_differ: (subject: string, accounts: string) =>
     `The sources disagree about ${subject}: ${accounts}.`,
   log_and_spans_differ: () => "The log and the spans disagree about its audio.",

@@ -1,4 +1,4 @@
-import type { Cache, Framework, Source, ToolOutcome } from "./evidence.js";
+import type { Cache, Framework, GuardDecision, Source, ToolOutcome } from "./evidence.js";
 import { compareText } from "./order.js";
 import type { Playback } from "./playback-report.js";
 import type { Reason } from "./reason.js";
@@ -165,6 +165,8 @@ export interface ConfirmationVerdict extends Verdict {
   readonly conflicts: readonly Reason[];
   /** Present where the evidence can neither page nor clear it. `reason` says why. */
   readonly in_doubt?: true;
+  /** Present where the guard was on for the tool, and a yes reached it. */
+  readonly guard?: GuardDecision;
 }
 
 export type MomentKind = "barge_in" | "suppressed_input" | "silence_timeout" | "failure";

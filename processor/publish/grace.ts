@@ -19,6 +19,9 @@ export interface Clock {
 
 const CALLER_SUFFIX = ".caller";
 
+/** How far the call goes on past a yes before the guard's report of it is taken to be lost. */
+const GUARD_REPORT_MS = 30_000;
+
 /** What is kept of a piece within its grace. The piece itself may leave memory. */
 interface Waiting {
   readonly role: "turn" | "root" | "reply" | "speech";
@@ -89,6 +92,11 @@ export class Grace {
         // A yes may answer a second question, whose report is still to come.
         const isItsReply = ({ role, atMs }: Waiting) => role === "reply" && atMs === resolved_at_ms;
         if (resolved_at_ms !== null && waiting.some(isItsReply)) return false;
+        const mayBeRefused =
+          !hasEnded &&
+          this.horizonMs < (resolved_at_ms ?? 0) + GUARD_REPORT_MS &&
+          blocks.some(({ awaitingGuard }) => awaitingGuard.includes(verdict.id));
+        if (mayBeRefused) return false;
         if (turn_id !== null) return !held.includes(turn_id);
       }
       return isPublished || hasEnded || (verdict.at_ms > 0 && verdict.at_ms < this.horizonMs);

@@ -11,7 +11,7 @@ export type PossibleTurn = JoinedTurn | undefined;
 export function turnsThatMayHaveAsked(joined: Joined, question: Dated<Question>): PossibleTurn[] {
   const { turns } = joined;
   const { source, atMs, parentId } = question;
-  if (source === "wording") return [joined.turnOwning(atMs, parentId)];
+  if (source === "wording" || question.isExact) return [joined.turnOwning(atMs, parentId)];
   const parent = turns.findLast((turn) => turn.id === parentId && turn.atMs <= atMs);
   if (parent) return [parent];
 

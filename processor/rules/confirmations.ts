@@ -13,6 +13,7 @@ import { audioInTurn, deliveredBeforeYes, isUndelivered } from "./claims.js";
 import { mayBeTwoBreaths } from "./confirmed-tools.js";
 import { doubtOfClearing, doubtOfPage, type Exchange, orderOfReply } from "./doubts.js";
 import { isFiller } from "./fillers.js";
+import { guardDecision } from "./guard.js";
 import { type Confirmation, requestedAtMs, toolOf } from "./questions.js";
 import { inputAfter, type TakenReply, takenReply } from "./replies.js";
 
@@ -71,7 +72,13 @@ export function confirmationVerdict(
   const signals = [...questions, ...replies];
   const resolution = resolutionOf(replies);
   const delivery = message?.delivery ?? "unverified";
-  const { isReplyFirst, pages, doubt } = weigh(joined, verdicts, asked, resolution);
+  const guard = guardDecision(replies);
+  const isRefused = guard === "refused";
+  const weighed = weigh(joined, verdicts, asked, resolution);
+  const { isReplyFirst } = weighed;
+  const doubt = isRefused ? null : weighed.doubt;
+  const remark: Reason | null = isRefused ? ["guard_refused"] : doubt;
+  const hasNotRun = isRefused || resolution === "declined";
   const audio = audioInTurn(turn?.messages ?? [], caller?.gotAudio ?? null);
   const delivered = deliveredBeforeYes(delivery, isReplyFirst ? false : endedBeforeReply(asked));
   const found = isReplyFirst ? and(reasonOf(asked), ["reply_before_question"]) : reasonOf(asked);
@@ -86,18 +93,19 @@ export function confirmationVerdict(
     message_id: message?.id ?? null,
     tool: toolOf(confirmation) ?? replies.find(({ tool }) => tool !== null)?.tool ?? null,
     delivery,
-    reason: doubt ? and(found, doubt) : found,
+    reason: remark ? and(found, remark) : found,
     resolution,
     resolved_at_ms: replies[0]?.atMs ?? null,
-    accepted_undelivered: pages && !doubt,
-    tool_outcome: resolution === "declined" ? "not_run" : (knownOutcomes(replies)[0] ?? "unknown"),
+    accepted_undelivered: weighed.pages && !doubt && !isRefused,
+    tool_outcome: hasNotRun ? "not_run" : (knownOutcomes(replies)[0] ?? "unknown"),
     claims: { audio_in_turn: audio.claim, delivered_before_yes: delivered.claim },
     claim_reasons: { audio_in_turn: audio.reason, delivered_before_yes: delivered.reason },
     tts_provider: message?.tts_provider ?? null,
     sources: SOURCES.filter((name) => signals.some(({ source }) => source === name)),
-    conflicts: conflictsOf(asked),
+    conflicts: conflictsOf(asked, isRefused),
   };
-  return doubt ? { ...verdict, in_doubt: true } : verdict;
+  const doubted: ConfirmationVerdict = doubt ? { ...verdict, in_doubt: true } : verdict;
+  return guard ? { ...doubted, guard } : doubted;
 }
 
 interface Weighed {
@@ -161,11 +169,16 @@ function endedBeforeReply({ confirmation, message, reply, caller }: Asked): bool
   return caller?.messages.get(message.id)?.endedBeforeReply ?? null;
 }
 
-function conflictsOf({ confirmation: { questions, replies }, message }: Asked): Reason[] {
+function conflictsOf(
+  { confirmation: { questions, replies }, message }: Asked,
+  isRefused: boolean,
+): Reason[] {
+  // To any source but the guard, a tool that returned a refusal has run.
+  const outcomes = isRefused ? [] : replies;
   const conflicts = [
     disagreement("the tool", [...questions, ...replies], ({ tool }) => tool),
     disagreement("the reply", replies, ({ confirmed }) => (confirmed ? "yes" : "no")),
-    disagreement("what the tool did", replies, (reply) => knownOutcomes([reply])[0] ?? null),
+    disagreement("what the tool did", outcomes, (reply) => knownOutcomes([reply])[0] ?? null),
   ].filter((conflict) => conflict !== null);
   if (message?.reason[0] === "log_differs") conflicts.push(["log_and_spans_differ"]);
   return conflicts;

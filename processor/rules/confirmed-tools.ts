@@ -3,6 +3,7 @@ import { type Evidence, isDated, type Reply, type Work } from "../model/evidence
 import { positionAt } from "../model/order.js";
 import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
 import { sentSpeech } from "./delivery.js";
+import { isReportedIn } from "./guard.js";
 import { addUnreported, type Confirmation } from "./questions.js";
 import { LATE_REPORT_MS, latestTimeOf } from "./report-times.js";
 
@@ -28,22 +29,14 @@ export function addConfirmedTools(
     // A source that saw the question says more, and a tool that is tried twice has one yes.
     const isKnown = (reply: Reply): boolean =>
       [null, run.name].includes(reply.tool) &&
+      mayStandFor(reply, run) &&
       (!isDated(reply) || (latestTimeOf(reply) >= atMs && reply.atMs <= Math.max(endMs, untilMs)));
     const turn = exchangeBefore(joined, position);
     const known = confirmations.find(({ replies }) => replies.some(isKnown));
     if (known?.questions.length === 0) known.turn ??= turn;
     if (known) continue;
 
-    const reply: Reply = {
-      kind: "reply",
-      id: run.id,
-      origin: run.origin,
-      atMs: run.atMs,
-      source: "tool",
-      confirmed: true,
-      tool: run.name,
-      toolOutcome: run.outcome,
-    };
+    const reply = yesOf(run);
     const waiting = confirmations.findLast(
       (one) => turn && one.turn === turn && one.replies.length === 0,
     );
@@ -57,6 +50,25 @@ export function addConfirmedTools(
     const position = positionAt(turns, atMs);
     if (atMs <= (turns[position]?.endMs ?? 0)) one.turn ??= exchangeBefore(joined, position);
   }
+}
+
+/** A refusal covers its own run of the tool, and no other. */
+function mayStandFor(reply: Reply, run: Work): boolean {
+  return reply.guard !== "refused" || run.isRefused === true || isReportedIn(run, reply);
+}
+
+function yesOf({ id, origin, atMs, name, outcome, isRefused }: Work): Reply {
+  const reply: Reply = {
+    kind: "reply",
+    id,
+    origin,
+    atMs,
+    source: "tool",
+    confirmed: true,
+    tool: name,
+    toolOutcome: outcome,
+  };
+  return isRefused ? { ...reply, guard: "refused" } : reply;
 }
 
 /** The turn that the caller was replying to, past any silence prompts. Undefined if it was lost. */

@@ -3,14 +3,8 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
-import {
-  ATTRIBUTE,
-  HOOK_ATTRIBUTE,
-  HOOK_FILE,
-  HOOK_SCOPE,
-  HOOK_SPAN,
-  HOOK_VERSION,
-} from "../../collector/sources/rasa/names.js";
+import { HOOK_ATTRIBUTE, HOOK_SCOPE, HOOK_SPAN } from "../../collector/sources/hook/names.js";
+import { ATTRIBUTE, HOOK_FILE, HOOK_VERSION } from "../../collector/sources/rasa/names.js";
 import { scratchDir } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
 import { PYTHON_DIR } from "../support/programs/agent.js";

@@ -7,13 +7,9 @@ import { monitoringFiles } from "../../cli/init/monitoring.js";
 import { readLogs } from "../../collector/otlp/logs.js";
 import { readParsedTraces, readTraces } from "../../collector/otlp/traces.js";
 import { GEN_AI } from "../../collector/sources/gen-ai.js";
+import { HOOK_ATTRIBUTE } from "../../collector/sources/hook/names.js";
 import { ATTRIBUTE as LIVEKIT_ATTRIBUTE } from "../../collector/sources/livekit/names.js";
-import {
-  ATTRIBUTE,
-  CALM_ATTRIBUTE,
-  HOOK_ATTRIBUTE,
-  LOG_EVENT,
-} from "../../collector/sources/rasa/names.js";
+import { ATTRIBUTE, CALM_ATTRIBUTE, LOG_EVENT } from "../../collector/sources/rasa/names.js";
 import { meterCall } from "../../simulator/client.js";
 import { Random } from "../../simulator/random.js";
 import {

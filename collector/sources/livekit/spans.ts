@@ -3,6 +3,8 @@ import { toName, UNNAMED } from "../../names.js";
 import type { Attributes, Span, SpanHandler } from "../../otlp/span.js";
 import { Vocabulary } from "../../otlp/vocabulary.js";
 import { GEN_AI, operationOf, toWork } from "../gen-ai.js";
+import { HOOK_ATTRIBUTE } from "../hook/names.js";
+import { withRefusal } from "../hook/spans.js";
 import { Origins } from "../origins.js";
 import { ATTRIBUTE, INPUT_ACCEPTED, INPUT_TEXT, OTHER_SPANS, SPAN } from "./names.js";
 import {
@@ -19,6 +21,7 @@ import {
 const VOCABULARY = new Vocabulary([
   ...[SPAN, ATTRIBUTE, GEN_AI].flatMap((names) => Object.values(names)),
   INPUT_TEXT,
+  HOOK_ATTRIBUTE.guard,
 ]);
 
 /** Turns the spans of LiveKit Agents into evidence. */
@@ -58,7 +61,7 @@ function piecesOf(span: Span, origin: Origin): Evidence[] {
       return [toStepWork(span, origin)];
     case SPAN.tool:
       return [
-        toStepWork(span, origin),
+        withRefusal(toStepWork(span, origin), span),
         ...missing(span, origin, GEN_AI.tool, ATTRIBUTE.toolFailed),
       ];
   }

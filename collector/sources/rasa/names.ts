@@ -1,5 +1,5 @@
-// Every name that deadair expects of Rasa, as read from the source of rasa-pro 3.21.0, and those of
-// the hook in deadair_hook.py. A Rasa release that renames something needs an edit here alone.
+// Every name that deadair expects of Rasa, as read from the source of rasa-pro 3.21.0. A Rasa release
+// that renames something needs an edit here alone.
 
 import { type OriginKeys, SERVICE } from "../origins.js";
 
@@ -114,23 +114,9 @@ export const BUILT_IN_ACTIONS: ReadonlySet<string> = new Set(
     .map((name) => `action_${name}`),
 );
 
-export const HOOK_SCOPE = "deadair.hook";
 export const HOOK_FILE = "deadair_hook.py";
 /** The first hook gave no version. */
 export const HOOK_VERSION = 2;
-
-export const HOOK_SPAN = {
-  request: "request confirmation",
-  resolve: "resolve confirmation",
-  alive: "hook alive",
-} as const;
-
-export const HOOK_ATTRIBUTE = {
-  tool: "gen_ai.tool.name",
-  confirmed: "deadair.confirmed",
-  toolOutcome: "deadair.tool_outcome",
-  version: "deadair.hook_version",
-} as const;
 
 export const TRACKER_EVENT = {
   user: "user",
