@@ -67,7 +67,7 @@ class Truth:
         waits_ms = {
             name: round((line.first_played_at_s - from_s) * 1000)
             for name, line in self.lines.items()
-            if from_s < (line.first_played_at_s or 0) < until_s
+            if line.first_played_at_s and from_s < line.first_played_at_s < until_s
         }
         answers_ms = [wait_ms for name, wait_ms in waits_ms.items() if name != "filler"]
         return {
