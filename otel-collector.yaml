@@ -74,6 +74,7 @@ processors:
           - keep_matching_keys(span.cache, "^deadair\\.") where scope.name == "deadair.hook"
           - >-
             keep_keys(span.attributes, [
+              "deadair.guard", "deadair.audio_bytes",
               "rasa.conversation.id", "voice.channel.call_id", "voice.channel.name", "voice.locale",
               "voice.asr.provider", "voice.tts.provider", "voice.tts.model", "voice.tts.language",
               "voice.tts.cache_hit", "voice.tts.audio_source", "voice.turn.index", "voice.interrupted",

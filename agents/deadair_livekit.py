@@ -65,6 +65,7 @@ _CUT_SLACK_S = 0.1
 _OUTPUT_SLACK_S = 0.5
 
 _CONVERSATION_ID = "gen_ai.conversation.id"
+_TOOL = "gen_ai.tool.name"
 
 _logger = logging.getLogger(__name__)
 _alive_at_s = -math.inf
@@ -215,8 +216,7 @@ class Monitor:
         self._questions[tool] = _Question()
         with self._observing():
             is_guarded = self._guard.covers(tool) and not self._guard.watch_only
-            attributes = {"gen_ai.tool.name": tool, "deadair.guarded": is_guarded}
-            self._emit("request confirmation", attributes)
+            self._emit("request confirmation", {_TOOL: tool, "deadair.guarded": is_guarded})
 
     async def confirm(self, tool: str) -> str | None:
         """Reports a yes. Gives None to go ahead, or else the text to return to the model."""
@@ -412,7 +412,7 @@ class Monitor:
             self._emit("hook alive", {"deadair.hook_version": _VERSION})
 
     def _report_yes(self, tool: str, decision: str | None) -> None:
-        attributes: dict[str, str | bool] = {"gen_ai.tool.name": tool, "deadair.confirmed": True}
+        attributes: dict[str, str | bool] = {_TOOL: tool, "deadair.confirmed": True}
         if decision:
             attributes["deadair.guard"] = decision
         if decision == "refused":

@@ -58,6 +58,8 @@ export interface Message {
   readonly firstSentAtMs: number | null;
   /** How much speech was made. `fallback` is silence that stands in for it. */
   readonly made: "some" | "none" | "fallback" | null;
+  /** None was made, because the agent had turned its own audio off. */
+  readonly isOutputOff?: boolean;
   /** How much of what was made left the agent. */
   readonly sent: "all" | "part" | "none" | null;
   /** The same two, where they were counted. */

@@ -113,6 +113,8 @@ export interface Transmission extends Piece<"transmission"> {
   readonly stopped: boolean;
   /** Set whenever the span failed; "unknown" if it did not say how. */
   readonly errorType: string | null;
+  /** The agent had turned its own audio off. */
+  readonly isOutputOff?: true;
 }
 
 /** A model call or a tool call. */

@@ -32,6 +32,7 @@ const DELIVERY = {
     return `The caller ${by === "barge-in" ? "barged in" : "hung up"} ${when}.`;
   },
   fallback_silence: () => "Synthesis failed, and fallback silence was sent in place of speech.",
+  output_off: () => "The agent's audio output was off, so no speech was made.",
   made_not_sent: (bytes: number | null, by: CutBy | null, afterMs: number) =>
     `The provider returned ${bytes === null ? "speech" : `${bytes} bytes`}, none was sent, and ${unexcused(by, afterMs)}.`,
   failed_silent: (errorType: string, tookMs: number, by: CutBy | null, afterMs: number) =>

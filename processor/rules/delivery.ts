@@ -27,6 +27,7 @@ export function judgeDelivery(message: Message, toleranceMs: number): JudgedDeli
   if (message.isConflicting) return { delivery: "unverified", reason: ["spans_differ"] };
   if (message.made === "fallback")
     return { delivery: "no_first_audio", reason: ["fallback_silence"] };
+  if (message.isOutputOff) return { delivery: "no_first_audio", reason: ["output_off"] };
   const fewBytes = tooFewBytes(message, toleranceMs);
   if (fewBytes !== null) return { delivery: "no_first_audio", reason: ["too_few_bytes", fewBytes] };
   if (message.sent === null) return { delivery: "unverified", reason: ["sent_unknown"] };

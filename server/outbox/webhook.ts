@@ -29,6 +29,8 @@ const WHAT_THE_TOOL_DID = {
   unknown: "The tool may have run.",
 };
 
+const REFUSED = "The guard refused the yes, so the tool did not run.";
+
 const LONGEST_NAME = 200;
 
 export function webhookNotices(
@@ -84,10 +86,13 @@ function chatText(event: NoticeEvent, finding: Finding, url: string | null): str
   const question = questionInWords(finding);
   const fault = faultInWords(finding);
   const outcome = WHAT_THE_TOOL_DID[finding.tool_outcome ?? "unknown"];
+  const isRefused = finding.guard === "refused";
   const headline = {
-    finding: `${question} was not delivered: ${fault}.`,
+    finding: `${question} was not delivered: ${fault}.${isRefused ? ` ${REFUSED}` : ""}`,
     accepted: `A caller said yes to ${question}, which was not delivered: ${fault}. ${outcome}`,
-    revised: `Revised: no yes followed ${question}. It was still not delivered: ${fault}.`,
+    revised: isRefused
+      ? `Revised: ${question} was not delivered: ${fault}. ${REFUSED}`
+      : `Revised: no yes followed ${question}. It was still not delivered: ${fault}.`,
     retracted: `Retracted: on later evidence, ${question} is no longer a finding.`,
   }[event];
   return [

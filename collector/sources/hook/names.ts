@@ -6,6 +6,8 @@ export const HOOK_SPAN = {
   request: "request confirmation",
   resolve: "resolve confirmation",
   alive: "hook alive",
+  /** What an audio output did with one synthesis, which is its parent. */
+  send: "send audio",
 } as const;
 
 export const HOOK_ATTRIBUTE = {
@@ -19,4 +21,9 @@ export const HOOK_ATTRIBUTE = {
   guarded: "deadair.guarded",
   /** On a yes, and on the span of a tool that ran only to refuse: what the guard decided. */
   guard: "deadair.guard",
+  /** Those sent; or on a framework's own span of a synthesis, those made. */
+  bytes: "deadair.audio_bytes",
+  complete: "deadair.complete",
+  /** With no output there is no synthesis, so the parent is the turn. */
+  outputOff: "deadair.output_off",
 } as const;

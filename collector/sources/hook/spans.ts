@@ -8,6 +8,7 @@ import {
   type Question,
   type Reply,
   type ToolOutcome,
+  type Transmission,
   type Work,
 } from "../../../processor/model/evidence.js";
 import { toId, toName, UNNAMED } from "../../names.js";
@@ -74,6 +75,8 @@ function toPiece(span: Span, origin: Origin): Evidence {
       return toReply(span, origin);
     case HOOK_SPAN.alive:
       return { kind: "heartbeat", id, origin, atMs, source: "hook" };
+    case HOOK_SPAN.send:
+      return toTransmission(span, origin);
     default: {
       const operation = operationOf(span);
       if (!operation) return drift("unknown_span", toName(span.name) ?? UNNAMED, id, span, origin);
@@ -110,6 +113,31 @@ function toReply(span: Span, origin: Origin): Reply | Drift {
   };
   const guard = GUARD_DECISIONS.find((one) => one === attributes.get(HOOK_ATTRIBUTE.guard));
   return guard ? { ...reply, guard } : reply;
+}
+
+function toTransmission(span: Span, origin: Origin): Transmission | Drift {
+  const bytes = bytesOf(span);
+  if (bytes === null)
+    return drift("missing_attribute", HOOK_ATTRIBUTE.bytes, span.spanId, span, origin);
+  const sent: Transmission = {
+    kind: "transmission",
+    id: span.spanId,
+    origin,
+    atMs: span.startMs,
+    endMs: span.endMs,
+    parentId: span.parentId,
+    bytes,
+    firstSentAtMs: null,
+    stopped: span.attributes.flag(HOOK_ATTRIBUTE.complete) === false,
+    errorType: null,
+  };
+  return span.attributes.flag(HOOK_ATTRIBUTE.outputOff) ? { ...sent, isOutputOff: true } : sent;
+}
+
+export function bytesOf({ attributes }: Span): number | null {
+  const bytes = attributes.number(HOOK_ATTRIBUTE.bytes);
+  // `Math.abs` turns -0 into 0.
+  return bytes !== null && bytes >= 0 ? Math.abs(bytes) : null;
 }
 
 function reportedOutcome({ attributes }: Span): ToolOutcome | undefined {

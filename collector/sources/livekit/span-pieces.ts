@@ -10,6 +10,7 @@ import type {
 } from "../../../processor/model/evidence.js";
 import type { Span } from "../../otlp/span.js";
 import { errorTypeOf, GEN_AI, toWork } from "../gen-ai.js";
+import { bytesOf } from "../hook/spans.js";
 import {
   ATTRIBUTE,
   CLOSED_BY_HANG_UP,
@@ -19,7 +20,7 @@ import {
   SPAN,
 } from "./names.js";
 
-// The piece of evidence that each of LiveKit's main spans stands for. None of them counts bytes.
+// The piece of evidence that each of LiveKit's main spans stands for. Only our file counts bytes.
 
 /** The session's span, or that of its closing, which starts at the hang-up. */
 export function toRoot(span: Span, origin: Origin): Root {
@@ -90,7 +91,7 @@ export function toSynthesis(span: Span, origin: Origin): Synthesis {
     atMs: span.startMs,
     endMs: span.endMs,
     parentId: span.parentId,
-    bytes: null,
+    bytes: bytesOf(span),
     firstByteMs: durationMs(span, ATTRIBUTE.firstByteS),
     fallback: false,
     errorType: errorTypeOf(span),

@@ -22,6 +22,7 @@ const VOCABULARY = new Vocabulary([
   ...[SPAN, ATTRIBUTE, GEN_AI].flatMap((names) => Object.values(names)),
   INPUT_TEXT,
   HOOK_ATTRIBUTE.guard,
+  HOOK_ATTRIBUTE.bytes,
 ]);
 
 /** Turns the spans of LiveKit Agents into evidence. */

@@ -13,16 +13,17 @@ export function messagesOf(block: Block, steps: readonly Step[], caller: Caller)
 }
 
 export function hasMessage(step: Step): boolean {
-  const { syntheses, transmissions } = step;
-  if (transmissions.length > 0) return true;
+  const { syntheses, transmissions, counts } = step;
+  if (transmissions.length > 0 || counts.length > 0) return true;
   if (isLastStep(step)) return syntheses.length > 0;
   // White space before a tool call is synthesised too. Real text with no audio is made an error.
   return syntheses.some(({ firstByteMs, errorType }) => firstByteMs !== null || errorType !== null);
 }
 
 function messageOf(block: Block, step: Step, steps: readonly Step[], caller: Caller): Message {
-  const { speech, syntheses, transmissions } = step;
-  const spans = [...syntheses, ...transmissions];
+  const { speech, syntheses, transmissions, counts } = step;
+  const own = [...syntheses, ...transmissions];
+  const spans = own.length > 0 ? own : counts;
   const synthesis: Synthesis | undefined = syntheses[0];
   const failed = syntheses.find(({ errorType }) => errorType !== null);
   const sent = sentOf(step, failed !== undefined);
@@ -38,15 +39,16 @@ function messageOf(block: Block, step: Step, steps: readonly Step[], caller: Cal
     endMs,
     firstSentAtMs: synthesis ? (transmissions[0]?.firstSentAtMs ?? null) : null,
     made: madeOf(step),
+    isOutputOff: isOutputOff(step),
     sent,
-    generatedBytes: null,
-    sentBytes: sent === "none" ? 0 : null,
+    generatedBytes: totalBytes(syntheses),
+    sentBytes: sent === "none" ? 0 : totalBytes(counts),
     errorType: failed?.errorType ?? null,
     cutIn,
     wasTalkedOver: false,
     isMarkedFiller: fillsWait(step, steps),
     isConflicting: block.conflicting.some(
-      (span) => span === speech.span || spans.some((own) => own === span),
+      (span) => span === speech.span || spans.some((one) => one === span),
     ),
     firstByteMs: synthesis?.firstByteMs ?? null,
     provider: synthesis?.provider ?? null,
@@ -56,9 +58,20 @@ function messageOf(block: Block, step: Step, steps: readonly Step[], caller: Cal
   };
 }
 
-function madeOf({ syntheses, transmissions }: Step): Message["made"] {
+/** Null unless each one was counted. */
+function totalBytes(spans: readonly { readonly bytes: number | null }[]): number | null {
+  if (spans.length === 0 || spans.some(({ bytes }) => bytes === null)) return null;
+  return spans.reduce((total, { bytes }) => total + Number(bytes), 0);
+}
+
+function isOutputOff({ counts }: Step): boolean {
+  return counts.some((count) => count.isOutputOff);
+}
+
+function madeOf(step: Step): Message["made"] {
+  const { syntheses, transmissions } = step;
   if (syntheses.some(({ firstByteMs }) => firstByteMs !== null)) return "some";
-  return transmissions.length > 0 ? null : "none";
+  return transmissions.length > 0 && !isOutputOff(step) ? null : "none";
 }
 
 /** A speech that was cut while its tool ran had finished speaking, and has no position. */
@@ -69,18 +82,23 @@ function wasCut(step: Step): boolean {
 }
 
 function sentOf(step: Step, hasFailed: boolean): Message["sent"] {
-  const { speech, syntheses, transmissions } = step;
+  const { speech, syntheses, transmissions, counts } = step;
   const { span } = speech;
+  if (isOutputOff(step)) return "none";
   // With its audio output off, the agent still counts as speaking while it sends text.
   if (!span || syntheses.length === 0) return null;
   const playedMs = isLastStep(step) ? (span.playedMs ?? null) : null;
-  if (playedMs === 0) return "none";
+  const last = counts.find(({ parentId }) => parentId === syntheses.at(-1)?.id);
+  if (playedMs === 0 || (last && totalBytes(counts) === 0)) return "none";
   if (transmissions.length === 0) {
     const isOnlyMessage = speech.steps.filter(hasMessage).length === 1;
-    const isSpanLost = playedMs !== null || (isOnlyMessage && span.reportedWaitMs !== null);
+    const isSpanLost =
+      playedMs !== null ||
+      Boolean(totalBytes(counts)) ||
+      (isOnlyMessage && span.reportedWaitMs !== null);
     return isSpanLost ? null : "none";
   }
-  if (hasFailed || wasCut(step)) return "part";
+  if (hasFailed || wasCut(step) || last?.stopped) return "part";
   const isEndKnown = span.ending !== "unknown" && (span.ending !== "failed" || speech.hasModel);
   return isEndKnown || !isLastStep(step) ? "all" : null;
 }

@@ -1,6 +1,6 @@
 import type { Block } from "../../model/block.js";
 import type { Synthesis, Transmission, Turn, Work } from "../../model/evidence.js";
-import { compareText, groupBy, positionAt } from "../../model/order.js";
+import { compareText, groupBy, latestAt, positionAt } from "../../model/order.js";
 
 /**
  * One `turn` span with its children: a reply of the model's, or a line that the app had spoken. A
@@ -26,6 +26,8 @@ export interface Step {
   readonly syntheses: Synthesis[];
   /** More than one where the audio was paused and went on. */
   readonly transmissions: Transmission[];
+  /** Our file's counts of what the output sent: one for each synthesis that reached it. */
+  readonly counts: Transmission[];
 }
 
 type Child = Work | Synthesis | Transmission;
@@ -35,12 +37,16 @@ export function speechesOf({ turns, work, syntheses, transmissions }: Block): Sp
   const children: Child[] = [
     ...work.filter(({ isStep }) => isStep),
     ...syntheses,
-    ...transmissions,
+    ...transmissions.filter(({ bytes }) => bytes === null),
   ];
   const childrenOf = groupBy(children, ({ id, parentId }) => parentId ?? id);
   const speeches = turns.map((span) => speechOf(span.id, span, childrenOf.get(span.id) ?? []));
   for (const { id } of turns) childrenOf.delete(id);
   for (const [id, own] of childrenOf) speeches.push(speechOf(id, undefined, own));
+  addCounts(
+    speeches,
+    transmissions.filter(({ bytes }) => bytes !== null),
+  );
   return speeches.sort((left, right) => left.atMs - right.atMs || compareText(left.id, right.id));
 }
 
@@ -59,7 +65,7 @@ function speechOf(id: string, span: Turn | undefined, children: readonly Child[]
   };
   for (const model of speech.hasModel ? models : [undefined]) {
     const atMs = model?.atMs ?? speech.atMs;
-    steps.push({ speech, atMs, model, tools: [], syntheses: [], transmissions: [] });
+    steps.push({ speech, atMs, model, tools: [], syntheses: [], transmissions: [], counts: [] });
   }
   for (const child of children) {
     const step = steps[Math.max(positionAt(steps, child.atMs), 0)] as Step;
@@ -68,6 +74,19 @@ function speechOf(id: string, span: Turn | undefined, children: readonly Child[]
     else if (child.operation === "tool") step.tools.push(child);
   }
   return speech;
+}
+
+/** A count's parent is its synthesis, or its speech where there was none. */
+function addCounts(speeches: readonly Speech[], counts: readonly Transmission[]): void {
+  if (counts.length === 0) return;
+  const byParent = groupBy(counts, ({ parentId }) => parentId);
+  for (const { id, steps } of speeches) {
+    for (const step of steps) {
+      for (const synthesis of step.syntheses)
+        step.counts.push(...(byParent.get(synthesis.id) ?? []));
+    }
+    for (const count of byParent.get(id) ?? []) latestAt(steps, count.atMs)?.counts.push(count);
+  }
 }
 
 export function isLastStep(step: Step): boolean {

@@ -28,6 +28,8 @@ const CANDIDATES = {
   collector: () => [join(CACHE_DIR, "otelcol/otelcol"), ...onPath("otelcol-contrib")],
   java: () => onPath("java"),
   kafka: () => [join(CACHE_DIR, "kafka/libs")],
+  livekit: () => [join(CACHE_DIR, "livekit/bin/python")],
+  pipecat: () => [join(CACHE_DIR, "pipecat/bin/python")],
   postgres: postgresFolders,
   prometheus: () => onPath("prometheus"),
   promtool: () => onPath("promtool"),
