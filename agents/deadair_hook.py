@@ -6,19 +6,36 @@ and whether the tool failed: never its arguments or its result, and nothing that
 
 It needs Rasa's Mantle engine, 3.21 or later. Keep this file in the project's hooks/ folder, and run
 `rasa train` to package it.
+
+It also has a guard, which keeps a tool from running on a yes to a question that was not delivered.
+That is a check inside the tool, since a hook that could stop a tool would turn streaming off:
+
+    from hooks.deadair_hook import Guard
+
+    guard = Guard(tools=["file_dispute"])
+
+    @tool(description="File a dispute.")
+    async def file_dispute(card: str) -> ToolResult:
+        if refusal := await guard.confirm("file_dispute"):
+            return ToolResult(llm_response=refusal)
+        ...
 """
 
+import inspect
 import json
 import logging
 import math
 import re
+import sys
 import time
-from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections import OrderedDict, deque
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from types import ModuleType
 
 from opentelemetry import trace
+from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor, TracerProvider
 from rasa.mantle.hooks import (
     ModelResponsePayload,
     ToolCallPayload,
@@ -32,9 +49,24 @@ from rasa.mantle.hooks import (
     on_turn_started,
 )
 
+ASK_AGAIN = (
+    "Not done: the caller did not get the whole confirmation question, so their reply does not "
+    "count. Tell them so, and call this tool again to have the question asked again."
+)
+GIVE_UP = (
+    "Not done: the confirmation question is not reaching the caller. Do not ask it any more, and "
+    "do not call this tool again. Tell the caller that it was not done."
+)
+
 _VERSION = 2
 _ALIVE_EVERY_SECONDS = 300
 _MAX_CONVERSATIONS = 10_000
+_MAX_REFUSALS = 2
+# deadair's own figure for the least that can hold a word, so that the two judge a question alike.
+_WORD_BYTES = 2000
+# Sibling spans are opened and closed together, and their times may differ by this much.
+_SIBLING_SLACK_NS = 1_000_000
+_WATCHED_SPANS = ("handle turn", "synthesize speech", "play audio", "handle barge-in")
 
 _RESOLVER = "resolve_tool_confirmation"
 # These only end a turn or a call, and the engine runs them out of order or not at all.
@@ -67,6 +99,29 @@ class _Conversation:
     paused_tool: str | None = None
 
 
+@dataclass
+class _Call:
+    """What the guard knows of one trace."""
+
+    spans: deque[ReadableSpan] = field(default_factory=lambda: deque(maxlen=100))
+    # The tool that is waiting for a yes, and when it paused.
+    question: tuple[str, int] | None = None
+    refusals: dict[str, int] = field(default_factory=dict)
+    # It is kept for the report of the tool's result.
+    decision: str | None = None
+
+
+@dataclass
+class _Guarding:
+    guards: list["Guard"] = field(default_factory=list)
+    calls: OrderedDict[int, _Call] = field(default_factory=OrderedDict)
+    provider: TracerProvider | None = None
+
+
+# Rasa loads this file outside `sys.modules`, so a tool that imports it gets a second copy.
+_shared = sys.modules.setdefault("_deadair_shared", ModuleType("_deadair_shared"))
+_guarding: _Guarding = vars(_shared).setdefault("guarding", _Guarding())
+
 _tracer = trace.get_tracer("deadair.hook")
 _logger = logging.getLogger(__name__)
 _conversations: OrderedDict[str, _Conversation] = OrderedDict()
@@ -74,10 +129,63 @@ _tools_that_ask: set[str] = set()
 _alive_at_seconds = -math.inf
 
 
+@dataclass(frozen=True)
+class Guard:
+    """Keeps a tool from running on a yes to a question that was not delivered."""
+
+    tools: Collection[str]
+    # Report what would have been refused, and refuse nothing.
+    watch_only: bool = False
+    # Take a yes from a caller who cut in after part of the question.
+    yes_halfway_stands: bool = False
+    # Called, or awaited, with the tool's name at the second refusal in a row.
+    on_give_up: Callable[[str], object] | None = None
+
+    def __post_init__(self) -> None:
+        _guarding.guards.append(self)
+        _watch_speech()
+
+    def covers(self, tool: str) -> bool:
+        return tool == self.tools if isinstance(self.tools, str) else tool in self.tools
+
+    async def confirm(self, tool: str) -> str | None:
+        """Call it first in the tool. Gives None to go ahead, or the text to return to the model."""
+        if not self.covers(tool):
+            return None
+        call = _call_of(trace.get_current_span().get_span_context().trace_id)
+        call.decision = self._decide(call, tool)
+        if call.decision != "refused":
+            call.question = None
+            call.refusals.pop(tool, None)
+            return None
+        refusals = call.refusals[tool] = call.refusals.get(tool, 0) + 1
+        if refusals == _MAX_REFUSALS and self.on_give_up:
+            try:
+                if inspect.isawaitable(result := self.on_give_up(tool)):
+                    await result
+            except Exception:
+                _logger.exception("The guard's on_give_up handler failed")
+        return ASK_AGAIN if refusals < _MAX_REFUSALS else GIVE_UP
+
+    def _decide(self, call: _Call, tool: str) -> str:
+        delivery = None
+        try:
+            if call.question and call.question[0] == tool:
+                delivery = _delivery(list(call.spans), call.question[1])
+        except Exception as error:
+            _logger.warning("The deadair guard failed with %s", type(error).__name__)
+        if delivery is None:
+            return "failed_open"
+        if delivery == "whole" or (delivery == "halfway" and self.yes_halfway_stands):
+            return "allowed"
+        return "would_refuse" if self.watch_only else "refused"
+
+
 @on_turn_started()
 async def deadair_turn_started(payload: TurnStartedPayload) -> None:
     with _observing(payload.sender_id) as conversation:
         conversation.turn = _Turn(payload.is_voice)
+        _watch_speech()
 
 
 @on_model_response()
@@ -118,8 +226,7 @@ async def deadair_tool_result(payload: ToolResultPayload) -> None:
             turn.has_asked = True
             conversation.paused_tool = payload.tool_name
             _tools_that_ask.add(payload.tool_name)
-            attributes = {"gen_ai.tool.name": payload.tool_name}
-            _emit("request confirmation", payload.sender_id, attributes)
+            _report_question(payload.sender_id, payload.tool_name)
         else:
             failed = payload.is_error or result.get("status") in _FAILED_STATUSES
             _report_call(conversation, payload, "failed" if failed else "succeeded", start_ns)
@@ -161,6 +268,15 @@ def _report_alive(sender_id: str) -> None:
         _emit("hook alive", sender_id, {"deadair.hook_version": _VERSION})
 
 
+def _report_question(sender_id: str, tool: str) -> None:
+    attributes: dict[str, str | bool] = {"gen_ai.tool.name": tool}
+    if guards := [guard for guard in _guarding.guards if guard.covers(tool)]:
+        call = _call_of(trace.get_current_span().get_span_context().trace_id)
+        call.question = (tool, time.time_ns())
+        attributes["deadair.guarded"] = not guards[-1].watch_only
+    _emit("request confirmation", sender_id, attributes)
+
+
 def _report_call(
     conversation: _Conversation,
     call: ToolCallPayload | ToolResultPayload,
@@ -169,17 +285,23 @@ def _report_call(
 ) -> None:
     """After a yes, the resolver's time and outcome are those of the tool which it ran."""
     tool: str | None = call.tool_name
+    decision = _take_decision()
+    # To the guard, the running of a tool that never paused is a yes too.
+    confirmed = True if decision else None
     if tool == _RESOLVER:
         confirmed = call.arguments.get("confirmed")
         # The engine takes no reply in the turn that asked.
         if not isinstance(confirmed, bool) or conversation.turn.has_asked:
             return
         tool, conversation.paused_tool = conversation.paused_tool, None
-        outcome = outcome if confirmed else "not_run"
+    if confirmed is not None:
+        outcome = outcome if confirmed and decision != "refused" else "not_run"
         reply: dict[str, str | bool] = {
             "deadair.confirmed": confirmed,
             "deadair.tool_outcome": outcome,
         }
+        if decision:
+            reply["deadair.guard"] = decision
         _emit("resolve confirmation", call.sender_id, reply, start_ns)
     if outcome == "not_run":
         return
@@ -189,6 +311,99 @@ def _report_call(
     if outcome == "failed":
         work["error.type"] = "tool_error"
     _emit(f"execute_tool {tool}" if tool else "execute_tool", call.sender_id, work, start_ns)
+
+
+def _take_decision() -> str | None:
+    call = _guarding.calls.get(trace.get_current_span().get_span_context().trace_id)
+    if call is None:
+        return None
+    decision, call.decision = call.decision, None
+    return decision
+
+
+def _call_of(trace_id: int) -> _Call:
+    calls = _guarding.calls
+    call = calls[trace_id] = calls.pop(trace_id, None) or _Call()
+    if len(calls) > _MAX_CONVERSATIONS:
+        calls.popitem(last=False)
+    return call
+
+
+class _SpeechWatcher(SpanProcessor):
+    """No hook sees audio, so the guard reads Rasa's own voice spans, without their leaving."""
+
+    def on_start(self, span: ReadableSpan, parent_context: object = None) -> None:
+        if span.name in _WATCHED_SPANS and span.context:
+            _call_of(span.context.trace_id).spans.append(span)
+
+    def on_end(self, span: ReadableSpan) -> None:
+        if span.name == "voice call" and span.context:
+            _guarding.calls.pop(span.context.trace_id, None)
+
+
+def _watch_speech() -> None:
+    """Rasa may set up its tracing before or after it loads the tools."""
+    provider = trace.get_tracer_provider()
+    if _guarding.guards and isinstance(provider, TracerProvider) and not _guarding.provider:
+        _guarding.provider = provider
+        provider.add_span_processor(_SpeechWatcher())
+
+
+def _delivery(spans: list[ReadableSpan], asked_at_ns: int) -> str | None:
+    """Of the asking turn's last message: whole, halfway or undelivered. None if nothing shows."""
+
+    def named(name: str, from_ns: float = 0, until_ns: float = math.inf) -> list[ReadableSpan]:
+        return [one for one in spans if one.name == name and from_ns <= _start(one) < until_ns]
+
+    turn_starts_ns = [_start(turn) for turn in named("handle turn")]
+    from_ns = max((at for at in turn_starts_ns if at <= asked_at_ns), default=math.inf)
+    until_ns = min((at for at in turn_starts_ns if at > asked_at_ns), default=math.inf)
+    synthesis = next(reversed(named("synthesize speech", from_ns, until_ns)), None)
+    attempts_from_ns = _start(synthesis) - _SIBLING_SLACK_NS if synthesis else from_ns
+    attempts = named("play audio", attempts_from_ns, until_ns)
+    if not attempts:
+        return "undelivered" if synthesis and _bytes_of(synthesis) == 0 else None
+
+    sending = attempts[-1]
+    # What was over before the tool paused is a filler.
+    if (sending.end_time or math.inf) < asked_at_ns:
+        return None
+    sent_bytes, made_bytes = _bytes_of(sending), None
+    # A failure leaves a synthesis open for later attempts, and its facts may then be of another.
+    if synthesis and len(attempts) == 1:
+        made_bytes = _bytes_of(synthesis)
+        first_audio = _events(synthesis, "voice.tts_first_audio_generated")
+        if any(event.get("voice.tts.audio_source") == "fallback" for event in first_audio):
+            return "undelivered"
+        if sent_bytes is not None and not synthesis.status.is_ok:
+            return "undelivered"
+    if not sending.status.is_ok or (sent_bytes is not None and sent_bytes < _WORD_BYTES):
+        return "undelivered"
+    if sent_bytes is None:
+        return None
+    is_short = sent_bytes < (made_bytes or 0) or any(
+        _events(sending, f"voice.playback_{how}") for how in ("interrupted", "cancelled")
+    )
+    for barge_in in named("handle barge-in", _start(sending), until_ns):
+        was_sending = _start(barge_in) <= (sending.end_time or math.inf)
+        for event in _events(barge_in, "voice.barge_in_accepted"):
+            if was_sending or (event.get("voice.barge_in.audio_was_active") and not is_short):
+                return "halfway"
+    return "undelivered" if is_short else "whole"
+
+
+def _start(span: ReadableSpan) -> int:
+    return span.start_time or 0
+
+
+def _bytes_of(span: ReadableSpan) -> int | None:
+    count = (span.attributes or {}).get("audio.bytes.total")
+    return count if isinstance(count, int) and count >= 0 else None
+
+
+def _events(span: ReadableSpan, name: str) -> list[Mapping[str, object]]:
+    """The attributes of each of its events of that name."""
+    return [event.attributes or {} for event in span.events if event.name == name]
 
 
 def _is_refusal(result: dict[str, object]) -> bool:

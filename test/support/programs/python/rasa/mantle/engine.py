@@ -2,12 +2,13 @@
 
 Every tool is the same one, which does as its arguments say: it sleeps for `takes_ms`, and then
 raises `raises` or returns `returns`. With `hang_up_after_ms`, the caller leaves while it runs.
+A test can give it a first line to run, which may return in its place.
 """
 
 import asyncio
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -36,6 +37,7 @@ class Conversation:
         self.hung_up = asyncio.Event()
         self.pending: ToolCall | None = None
         self.paused_this_turn = False
+        self.first_in_tool: Callable[[str], Awaitable[str | None]] | None = None
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -110,6 +112,8 @@ class Conversation:
 
     async def _invoke(self, name: str, arguments: dict[str, Any]) -> str:
         """orchestration/tool_execution/invoker.py: a failure looks just like a refusal."""
+        if self.first_in_tool and (result := await self.first_in_tool(name)):
+            return result
         if "hang_up_after_ms" in arguments:
             delay = arguments["hang_up_after_ms"] / 1000
             asyncio.get_running_loop().call_later(delay, self.hung_up.set)
