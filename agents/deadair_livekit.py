@@ -167,6 +167,13 @@ class _Question:
         self.reply_ended_at_s = ended_at_s
 
 
+@dataclass
+class _Yes:
+    at_s: float = field(default_factory=time.time)
+    model_call: tuple[str, int] | None = None
+    refusal: str | None = None
+
+
 def _has_had_its_turn(message: _Message) -> bool:
     handle = message.speech.handle
     return handle.done() or handle.interrupted or message.first_sent_at_s is not None
@@ -174,6 +181,11 @@ def _has_had_its_turn(message: _Message) -> bool:
 
 # LiveKit announces a speech just before it starts that speech's task, which inherits this.
 _speech: ContextVar[_Speech | None] = ContextVar("deadair_speech", default=None)
+
+
+def _model_call() -> tuple[str, int] | None:
+    speech = _speech.get()
+    return (speech.handle.id, speech.handle.num_steps) if speech else None
 
 
 class Monitor:
@@ -195,8 +207,9 @@ class Monitor:
         self._has_seen_output = False
         self._speeches: dict[str, _Speech] = {}
         self._questions: dict[str, _Question] = {}
-        # For each tool, the model calls whose yes was refused since the tool last ran.
-        self._refusals: dict[str, set[object]] = {}
+        self._yeses: dict[str, _Yes] = {}
+        # For each tool, how many yeses were refused since it last ran.
+        self._refusals: dict[str, int] = {}
         self._caller_spoke_at_s = 0.0
         version = str(getattr(agents, "__version__", "of an unknown version"))
         self._has_warned = not version.startswith(_KNOWN_LIVEKIT)
@@ -220,18 +233,15 @@ class Monitor:
 
     async def confirm(self, tool: str) -> str | None:
         """Reports a yes. Gives None to go ahead, or else the text to return to the model."""
-        decision: str | None = None
-        with self._observing():
-            if self._guard.covers(tool):
-                decision = "failed_open"  # which stands if the next line fails
-                decision = self._decide(tool)
-        with self._observing():
-            self._report_yes(tool, decision)
-        if decision == "refused":
-            return await self._refuse(tool)
-        self._questions.pop(tool, None)
-        self._refusals.pop(tool, None)
-        return None
+        yes = self._yeses.get(tool)
+        if not yes or not self._is_repeat_of(yes):
+            yes = self._yeses[tool] = _Yes()
+            await self._take(yes, tool)
+        if yes.refusal:
+            with self._observing():
+                # LiveKit's span would otherwise say that the tool ran, and succeeded.
+                trace.get_current_span().set_attribute("deadair.guard", "refused")
+        return yes.refusal
 
     async def measure(self, audio: AsyncIterable[rtc.AudioFrame]) -> AsyncIterator[rtc.AudioFrame]:
         """Wraps the audio of every agent's `tts_node`, and passes it on unchanged."""
@@ -262,6 +272,41 @@ class Monitor:
 
     # The guard
 
+    def _is_repeat_of(self, yes: _Yes) -> bool:
+        """One model call can run a tool twice on one yes. Both runs get the same decision."""
+        with self._observing():
+            is_recent = time.time() - yes.at_s <= _FOLLOW_ON_S
+            return is_recent and yes.model_call is not None and yes.model_call == _model_call()
+        return False
+
+    async def _take(self, yes: _Yes, tool: str) -> None:
+        decision: str | None = None
+        with self._observing():
+            if self._guard.covers(tool):
+                decision = "failed_open"  # which stands if the next line fails
+                decision = self._decide(tool)
+        with self._observing():
+            self._report_yes(tool, decision)
+            yes.model_call = _model_call()
+        if decision != "refused":
+            self._questions.pop(tool, None)
+            self._refusals.pop(tool, None)
+            return
+        refusals = self._refusals[tool] = self._refusals.get(tool, 0) + 1
+        if refusals < _MAX_REFUSALS:
+            yes.refusal = ASK_AGAIN
+            self.ask(tool)
+            return
+        yes.refusal = GIVE_UP
+        # The apology that follows must not pass for the question.
+        self._questions[tool] = _Question(is_closed=True)
+        if refusals == _MAX_REFUSALS and self._guard.on_give_up:
+            try:
+                if inspect.isawaitable(result := self._guard.on_give_up(tool)):
+                    await result
+            except Exception:
+                _logger.exception("The guard's on_give_up handler failed")
+
     def _decide(self, tool: str) -> str:
         question = self._questions.get(tool)
         is_delivered = self._is_delivered(question) if question else None
@@ -286,28 +331,6 @@ class Monitor:
         if question.reply_ended_at_s < (message.first_sent_at_s or 0):
             return False
         return message.is_whole or (message.was_talked_over and self._guard.yes_halfway_stands)
-
-    async def _refuse(self, tool: str) -> str:
-        refusals = self._refusals.setdefault(tool, set())
-        before = len(refusals)
-        # One model call can run a tool twice, on one yes.
-        model_call = object()
-        with self._observing():
-            if (speech := _speech.get()) and not speech.handle.done():
-                model_call = (speech.handle.id, speech.handle.num_steps)
-        refusals.add(model_call)
-        if len(refusals) < _MAX_REFUSALS:
-            self.ask(tool)
-            return ASK_AGAIN
-        # The apology that follows must not pass for the question.
-        self._questions[tool] = _Question(is_closed=True)
-        if before < _MAX_REFUSALS and self._guard.on_give_up:
-            try:
-                if inspect.isawaitable(result := self._guard.on_give_up(tool)):
-                    await result
-            except Exception:
-                _logger.exception("The guard's on_give_up handler failed")
-        return GIVE_UP
 
     # The session's events
 
@@ -417,8 +440,6 @@ class Monitor:
             attributes["deadair.guard"] = decision
         if decision == "refused":
             attributes["deadair.tool_outcome"] = "not_run"
-            # LiveKit's span would otherwise say that the tool ran, and succeeded.
-            trace.get_current_span().set_attribute("deadair.guard", decision)
         self._emit("resolve confirmation", attributes)
 
     def _emit(

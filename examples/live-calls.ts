@@ -29,6 +29,8 @@ export interface Truth {
   }[];
   readonly transfers: readonly ("succeeded" | "failed" | "refused")[];
   readonly gave_up: boolean;
+  /** The longest that the agent's process was too busy to take the caller's audio. */
+  readonly stalled_ms: number;
 }
 
 export interface CallOptions {
@@ -55,28 +57,26 @@ export function install(framework: Framework): void {
   execFileSync("bash", [join(ROOT, ".ci/install"), framework], { stdio: "inherit" });
 }
 
+/** Starts a Python file that can import the agent files, the kit and the framework's stand-ins. */
+export function startPython(framework: Framework, file: string, args: readonly string[]) {
+  const folders = ["agents", "examples", `examples/${framework}`].map((one) => join(ROOT, one));
+  return spawn(join(CACHE, framework, "bin/python"), [join(ROOT, file), ...args], {
+    env: { ...process.env, PYTHONPATH: folders.join(delimiter) },
+  });
+}
+
 /** Runs the example agent. Each call is SCENARIO:GUARD, and its truth comes back in that order. */
 export async function makeCalls(
   framework: Framework,
   calls: readonly string[],
   { otlpUrl, isStreaming, atOnce = 4, onCallEnd }: CallOptions,
 ): Promise<Truth[]> {
-  const agent = spawn(
-    join(CACHE, framework, "bin/python"),
-    [
-      join(ROOT, "examples", framework, "agent.py"),
-      ...calls,
-      `--endpoint=${otlpUrl}/v1/traces`,
-      `--at-once=${atOnce}`,
-      ...(isStreaming ? ["--streaming"] : []),
-    ],
-    {
-      env: {
-        ...process.env,
-        PYTHONPATH: [join(ROOT, "agents"), join(ROOT, "examples")].join(delimiter),
-      },
-    },
-  );
+  const agent = startPython(framework, `examples/${framework}/agent.py`, [
+    ...calls,
+    `--endpoint=${otlpUrl}/v1/traces`,
+    `--at-once=${atOnce}`,
+    ...(isStreaming ? ["--streaming"] : []),
+  ]);
   const stop = () => agent.kill();
   process.once("exit", stop);
   const truths: Truth[] = [];

@@ -49,7 +49,9 @@ async function run(framework: Framework, options: Options): Promise<void> {
     if (paged.has(truth.trace_id) && result !== "page") mistakes.push("a page was taken back");
     // The agent believes that it played that question, and so times it.
     const errorMs = truth.scenario === "output_lost" ? null : worstWaitErrorMs(truth, judged);
-    if (Number(errorMs) > WAIT_TOLERANCE_MS) mistakes.push(`a wait was ${errorMs} ms out`);
+    if (Number(errorMs) > WAIT_TOLERANCE_MS) {
+      mistakes.push(`a wait was ${errorMs} ms out; the agent stalled for ${truth.stalled_ms} ms`);
+    }
     const question = truth.lines.question ?? truth.lines.long_question;
     printRow(
       truth.scenario,

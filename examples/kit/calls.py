@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import json
 from collections.abc import Awaitable, Callable
 
@@ -59,6 +60,8 @@ def main(
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(options.endpoint, timeout=5)))
     for call in options.calls:
         call.is_streaming = options.streaming
+    # A collection that went through all of a framework's modules would stall every call.
+    gc.freeze()
     try:
         asyncio.run(_run(options.calls, options.at_once, answer))
     finally:

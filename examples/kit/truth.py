@@ -26,6 +26,8 @@ class Truth:
         # What came of each call of the transfer: succeeded, failed or refused.
         self.transfers: list[str] = []
         self.gave_up = False
+        # The longest that the agent's process was too busy to take the caller's audio.
+        self.stalled_s = 0.0
         self.last_activity_s = time.time()
 
     def note_written(self, name: str) -> None:
@@ -61,6 +63,7 @@ class Truth:
             ],
             "transfers": self.transfers,
             "gave_up": self.gave_up,
+            "stalled_ms": round(self.stalled_s * 1000),
         }
 
     def _waits(self, from_s: float, until_s: float) -> dict[str, int | None]:

@@ -196,6 +196,8 @@ export interface Reply extends Piece<"reply", number | null> {
   readonly confirmed: boolean;
   readonly tool: string | null;
   readonly toolOutcome: ToolOutcome;
+  /** As on a question. Each such report is of a reply of its own. */
+  readonly isExact?: true;
   readonly guard?: GuardDecision;
 }
 

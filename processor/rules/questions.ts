@@ -31,9 +31,11 @@ export function reportedConfirmations(
   if (block.signals.length === 0) return confirmations;
   const signals = block.signals.filter((signal) => signal.kind !== "missing-audio");
   const dated = signals.filter(isDated);
+  let repliedAtMs = -Infinity;
   for (const signal of dated) {
     if (signal.kind === "question")
-      addQuestion(confirmations, signal, turnsThatMayHaveAsked(joined, signal));
+      addQuestion(confirmations, signal, turnsThatMayHaveAsked(joined, signal), repliedAtMs);
+    else if (signal.isExact) repliedAtMs = signal.atMs;
   }
   for (const signal of dated) {
     if (signal.kind !== "reply") continue;
@@ -90,10 +92,12 @@ function follows(report: Dated<Question | Reply>, earlier: Question | Reply, byM
   return isDated(earlier) && report.atMs - latestTimeOf(earlier) <= byMs;
 }
 
+/** What was asked before an exact reply, at `repliedAtMs`, is never the same question. */
 function addQuestion(
   confirmations: Confirmation[],
   question: Dated<Question>,
   turns: readonly PossibleTurn[],
+  repliedAtMs: number,
 ): void {
   const isNear = ({ questions }: Confirmation, byMs: number) =>
     questions.some((known) => follows(question, known, byMs));
@@ -107,10 +111,12 @@ function addQuestion(
         source === question.source && question.atMs - Number(atMs) <= CLOCK_SLACK_MS,
     );
 
-  const peers = confirmations.filter((one) =>
-    possibleTurns(one).some(
-      (turn) => turns.includes(turn) && (turn || isNear(one, LATE_REPORT_MS)),
-    ),
+  const peers = confirmations.filter(
+    (one) =>
+      one.atMs >= repliedAtMs &&
+      possibleTurns(one).some(
+        (turn) => turns.includes(turn) && (turn || isNear(one, LATE_REPORT_MS)),
+      ),
   );
   const same =
     peers.findLast((one) => agrees(one) && isRepeatOf(one)) ??
@@ -161,6 +167,7 @@ function answeredBy(
   // A yes can run a tool that asks again at once, before a slower source has reported that yes.
   const alreadyReported = confirmations.find(({ replies }) => {
     const own = reportBy(replies, reply);
+    if (own && reply.isExact) return own.id === reply.id;
     if (own) return reply.atMs - Number(own.atMs) <= CLOCK_SLACK_MS;
     return replies.some((other) => follows(reply, other, LATE_REPORT_MS));
   });

@@ -101,7 +101,7 @@ function toReply(span: Span, origin: Origin): Reply | Drift {
   if (confirmed === null) {
     return drift("missing_attribute", HOOK_ATTRIBUTE.confirmed, id, span, origin);
   }
-  const reply: Reply = {
+  let reply: Reply = {
     kind: "reply",
     id,
     origin,
@@ -111,6 +111,7 @@ function toReply(span: Span, origin: Origin): Reply | Drift {
     tool: attributes.name(HOOK_ATTRIBUTE.tool),
     toolOutcome: reportedOutcome(span) ?? (confirmed ? "unknown" : "not_run"),
   };
+  if (origin.framework) reply = { ...reply, isExact: true };
   const guard = GUARD_DECISIONS.find((one) => one === attributes.get(HOOK_ATTRIBUTE.guard));
   return guard ? { ...reply, guard } : reply;
 }
