@@ -2,12 +2,15 @@ import { setImmediate } from "node:timers/promises";
 import type { Vantage, Verdicts } from "../processor/model/verdict.js";
 import type { StoreReader } from "../store/store.js";
 import { wholeCalls } from "./calls.js";
+import type { Examples } from "./causes/sums.js";
+import { emptyReasonOf, retentionWarnings, savedReportWarnings } from "./caveats.js";
 import { type Baseline, compare } from "./compare.js";
 import { PeriodTally, type Selection } from "./period-tally.js";
 import { ALL_TIME, checkRange, previousRange, type Range } from "./range.js";
 import { distributionOf, seriesOf } from "./series.js";
-import type { Latency, Period, Report } from "./shape.js";
+import type { Latency, Period, Report, TurnLink } from "./shape.js";
 import { type Overall, overallOf, periodOf } from "./summarise.js";
+import { summaryOf } from "./summary.js";
 import type { Pause } from "./turn-group.js";
 import { scopeOfWaits } from "./words.js";
 
@@ -21,14 +24,10 @@ export interface LatencyOptions extends Selection {
   readonly vantage?: Vantage;
   /** Where the web view is, for links to calls. "" gives links within the same site. */
   readonly baseUrl?: string;
-  /** Of the calls before this time, retention has left only those with findings. */
-  readonly retainedFromMs?: number;
   readonly signal?: AbortSignal;
 }
 
 export interface ReportOptions extends LatencyOptions {
-  /** Compares `serviceVersion` with this one, in the same period. */
-  readonly baselineVersion?: string;
   /** Takes the place of the previous period: an earlier report's figures, or other calls. */
   readonly baseline?: { readonly file: string } & ({ period: Period } | { batches: Batches });
 }
@@ -111,60 +110,72 @@ async function scan(
 function latencyOf(tally: PeriodTally, overall: Overall, options: LatencyOptions): Latency {
   const { group, figures } = overall;
   const { slowest, invalidWaits } = tally.vantages[figures.vantage];
-  const base = options.baseUrl?.replace(/\/+$/, "");
   return {
     scope: scopeOfWaits(figures.vantage, tally.frameworks),
     agent: options.agent ?? null,
     agents: [...tally.agents].sort(),
+    service_versions: [...tally.serviceVersions].sort(),
     synthetic_calls: tally.syntheticCalls,
     ...figures,
     invalid_waits: invalidWaits,
-    warnings: [],
-    empty_reason: figures.turns === 0 ? "No turns were timed in this period." : null,
+    warnings: retentionWarnings(tally, "This period"),
+    empty_reason: emptyReasonOf(tally, figures.vantage),
     series: seriesOf(group, tally.span),
     distribution: distributionOf(group),
-    slowest_turns: slowest.map((turn) => ({
-      ...turn,
-      url:
-        base === undefined || turn.trace_id === null
-          ? null
-          : `${base}/calls/${encodeURIComponent(turn.trace_id)}#turn-${turn.turn}`,
-    })),
+    slowest_turns: slowest.map((turn) => linked(turn, options)),
   };
 }
 
-type Uncompared = Omit<Report, "deadair_report" | "summary" | "comparison" | "splits"> & Period;
+function linked<Turn extends Omit<TurnLink, "url">>(turn: Turn, { baseUrl }: LatencyOptions): Turn & TurnLink {
+  if (baseUrl === undefined || turn.trace_id === null) return { ...turn, url: null };
+  const path = `/calls/${encodeURIComponent(turn.trace_id)}#turn-${turn.turn}`;
+  return { ...turn, url: baseUrl.replace(/\/+$/, "") + path };
+}
+
+interface Uncompared {
+  readonly current: Omit<Report, "deadair_report" | "summary" | "comparison" | "splits"> & Period;
+  readonly examples: Examples;
+}
 
 async function describe(tally: PeriodTally, options: LatencyOptions): Promise<Uncompared> {
   const pause = pauser(options);
   const vantage = options.vantage ?? tally.usualVantage;
   const overall = await overallOf(tally, vantage, pause);
   const { objectives, stages } = tally.vantages[vantage];
-  await pause();
-  return {
+  const { period, examples } = await periodOf(tally, overall, pause);
+  const current = {
     ...latencyOf(tally, overall, options),
     objectives: { first_audio: objectives.first_audio.result, answer: objectives.answer.result },
     stages_ms: stages,
     confirmations: tally.confirmations,
     accepted_undelivered: tally.acceptedUndelivered,
     rates: tally.rates,
-    splits: (await periodOf(tally, overall, pause)).splits,
+    ...period,
   };
+  return { current, examples };
 }
 
 async function finish(
-  current: Uncompared,
+  { current, examples }: Uncompared,
   options: ReportOptions,
   previous: () => Promise<PeriodTally | null>,
 ): Promise<Report> {
-  const baseline = await baselineOf(current.vantage, options, previous);
-  const { comparison, splits } = compare(current, baseline);
+  const { baseline, warnings } = await baselineOf(current.vantage, options, previous);
+  const { comparison, splits, example } = compare(current, baseline, examples);
+  const causes = comparison.causes.map((cause) => ({
+    ...cause,
+    example: cause.example && linked(cause.example, options),
+  }));
+  const body = {
+    comparison: { ...comparison, causes },
+    ...current,
+    warnings: [...current.warnings, ...warnings],
+    splits,
+  };
   return {
     deadair_report: 1,
-    summary: { text: comparison.reason, url: null },
-    comparison,
-    ...current,
-    splits,
+    summary: summaryOf(body, example && linked(example, options)),
+    ...body,
   };
 }
 
@@ -172,13 +183,19 @@ async function baselineOf(
   vantage: Vantage,
   options: ReportOptions,
   previous: () => Promise<PeriodTally | null>,
-): Promise<Baseline | null> {
-  const { baseline } = options;
-  if (baseline && "period" in baseline) return baseline;
-  const tally = baseline ? new PeriodTally(ALL_TIME, options) : await previous();
-  if (!tally) return null;
-  if (baseline) await fill([tally], baseline.batches, options);
+): Promise<{ baseline: Baseline | null; warnings: string[] }> {
+  const given = options.baseline;
+  if (given && "period" in given)
+    return { baseline: given, warnings: savedReportWarnings(given.period) };
+  // Retention does not reach into files.
+  const ofFiles = { ...baselineOptions(options), retainedFromMs: undefined };
+  const tally = given ? new PeriodTally(ALL_TIME, ofFiles) : await previous();
+  if (!tally) return { baseline: null, warnings: [] };
+  if (given) await fill([tally], given.batches, options);
   const pause = pauser(options);
-  const period = await periodOf(tally, await overallOf(tally, vantage, pause), pause);
-  return { period, file: baseline?.file ?? null };
+  const { period } = await periodOf(tally, await overallOf(tally, vantage, pause), pause);
+  return {
+    baseline: { period, file: given?.file ?? null, emptyReason: emptyReasonOf(tally, vantage) },
+    warnings: retentionWarnings(tally, "The baseline"),
+  };
 }

@@ -37,6 +37,11 @@ export function regressions(changes: Changes | null): Measure[] {
   return MEASURES.filter((name) => name !== "unverified" && changes?.[name].status === "worse");
 }
 
+export function isLargeEnough(measure: Measure, change: number, baseline: number): boolean {
+  const { absolute, relative } = SMALLEST_CHANGE[isShare(measure) ? "share" : "wait"];
+  return Math.abs(change) >= Math.max(absolute, relative * baseline);
+}
+
 function changeIn(measure: Measure, before: Figures, after: Figures): MeasureChange {
   const [baseline, current] = [valueOfMeasure(measure, before), valueOfMeasure(measure, after)];
   if (baseline === null || current === null) {
@@ -48,8 +53,7 @@ function changeIn(measure: Measure, before: Figures, after: Figures): MeasureCha
   if (!from || !to) return { baseline, current, change, interval: null, status: "too_few" };
 
   const { low, high } = differenceBounds(to, from);
-  const { absolute, relative } = SMALLEST_CHANGE[isShare(measure) ? "share" : "wait"];
-  const matters = Math.abs(change) >= Math.max(absolute, relative * baseline);
+  const matters = isLargeEnough(measure, change, baseline);
   let status: MeasureChange["status"] = "within_noise";
   if (matters && low > 0) status = "worse";
   if (matters && high < 0) status = "better";

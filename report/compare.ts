@@ -1,5 +1,14 @@
-import { attribute } from "./attribute.js";
-import { changesBetween, regressions } from "./changes.js";
+import {
+  causeInRow,
+  type Explanation,
+  explain,
+  meanRiseMs,
+  UNEXPLAINED,
+} from "./causes/explain.js";
+import { msOf } from "./causes/search.js";
+import type { Examples } from "./causes/sums.js";
+import { changesBetween, isLargeEnough, regressions } from "./changes.js";
+import { orderSplits } from "./order-splits.js";
 import {
   type Changes,
   type ComparedRow,
@@ -7,26 +16,43 @@ import {
   MEASURES,
   type Measure,
   type Period,
+  type Scope,
   type Split,
+  type TurnLink,
 } from "./shape.js";
 import { MIN_CALLS, MIN_TURNS } from "./statistics.js";
-import { counted, DIMENSION_NAMES, describeChange, UNKNOWN_VALUE } from "./words.js";
+import {
+  counted,
+  DIMENSION_NAMES,
+  describeChange,
+  formatMs,
+  shownName,
+  UNKNOWN_VALUE,
+} from "./words.js";
 
 export interface Baseline {
   readonly period: Period;
-  /** Null for the previous period. */
+  /** Null for the previous period, or another release in the same one. */
   readonly file: string | null;
+  /** Why it has no turns, where that is known. */
+  readonly emptyReason?: string | null;
 }
+
+export interface Compared {
+  readonly comparison: Comparison;
+  readonly splits: Split<ComparedRow>[];
+  /** A turn that shows what got worse. */
+  readonly example: TurnLink | null;
+}
+
+type Judgement = Pick<Comparison, "verdict" | "reason">;
 
 /** A pass needs all of these. The 95th percentiles join in once there are turns enough. */
 const REQUIRED: readonly Measure[] = ["first_audio_p50", "answer_p50", "unanswered"];
 
 /** Sets a period against its baseline. It needs only their summaries, so a saved report will do. */
-export function compare(
-  current: Period,
-  baseline: Baseline | null,
-): { comparison: Comparison; splits: Split<ComparedRow>[] } {
-  const obstacle = obstacleTo(current, baseline?.period);
+export function compare(current: Period, baseline: Baseline | null, examples: Examples): Compared {
+  const obstacle = obstacleTo(current, baseline);
   const described = baseline && describeBaseline(baseline);
   if (obstacle || !baseline) {
     return {
@@ -35,43 +61,52 @@ export function compare(
         reason: obstacle ?? "There is no baseline to compare with.",
         baseline: described,
         changes: null,
+        causes: [],
         cause: null,
       },
       splits: current.splits.map((split) => compareSplit(split, null)),
+      example: null,
     };
   }
 
-  const { period } = baseline;
-  const changes = changesBetween(period, current);
-  const compared = current.splits.map((split) => compareSplit(split, period));
-  const [overall] = regressions(changes);
-  const [inOneRow] = compared.flatMap(worseRows).flatMap((row) => regressions(row.changes));
-  const improved = MEASURES.find((measure) => changes[measure].status === "better");
-  const periods = { baseline: period, current };
-  const suspects = overall ? regressions(changes) : [inOneRow ?? improved ?? "answer_p50"];
-  const attributions = suspects.map((measure) =>
-    attribute(compared, periods, measure, overall !== undefined),
-  );
-  const { splits = compared, cause = null } =
-    attributions.find((attribution) => attribution.cause) ?? attributions[0] ?? {};
+  const periods = { baseline: baseline.period, current, examples };
+  const changes = changesBetween(baseline.period, current);
+  const splits = current.splits.map((split) => compareSplit(split, baseline.period));
+  const worse = regressions(changes);
+  const isTooSmall = worse.length === 0 && changes.answer_p50.status === "too_few";
+  const explanation = isTooSmall ? UNEXPLAINED : explain(periods, worse);
+  const { causes, example } = explanation;
+  const overall = worseOverall(changes) ?? worseInMean(explanation, periods);
+  const row = overall ? null : worseRow(splits);
+  const judgement = overall ?? row?.judgement ?? passOrDoubt(changes, periods);
+  const ofRow = row && causes.length === 0 ? causeInRow(row.scope, row.measure, periods) : null;
+  const cause = judgement.verdict === "regression" ? (explanation.cause ?? ofRow) : null;
   return {
-    comparison: { ...judge(changes, splits, periods), baseline: described, changes, cause },
-    splits,
+    comparison: { ...judgement, baseline: described, changes, causes, cause },
+    splits: orderSplits(splits, cause, worse[0] ?? "answer_p50"),
+    example,
   };
 }
 
 function describeBaseline({ period, file }: Baseline): Comparison["baseline"] {
-  const { splits, uncertainty, ...figures } = period;
+  const { splits, uncertainty, profile, ...figures } = period;
   return { file, ...figures };
 }
 
-function obstacleTo(current: Period, baseline: Period | undefined): string | null {
-  const { vantage } = current;
+function obstacleTo(current: Period, baseline: Baseline | null): string | null {
+  const { vantage, service_version: release } = current;
   if (current.turns === 0) return `This period has no turns from the ${vantage}'s vantage.`;
-  if (baseline && baseline.vantage !== vantage) {
-    return `The baseline is from the ${baseline.vantage}'s vantage and this period from the ${vantage}'s, which cannot be compared.`;
+  if (!baseline) return null;
+  const { period, file, emptyReason } = baseline;
+  if (period.vantage !== vantage) {
+    return `The baseline is from the ${period.vantage}'s vantage and this period from the ${vantage}'s, which cannot be compared.`;
   }
-  return baseline?.turns === 0 ? `The baseline has no turns from the ${vantage}'s vantage.` : null;
+  if (period.turns === 0) {
+    return `The baseline has no turns from the ${vantage}'s vantage.${emptyReason ? ` ${emptyReason}` : ""}`;
+  }
+  return file === null && release !== null && release === period.service_version
+    ? `Release ${shownName(release)} cannot be compared with itself.`
+    : null;
 }
 
 function compareSplit(split: Split, baseline: Period | null): Split<ComparedRow> {
@@ -87,31 +122,46 @@ function compareSplit(split: Split, baseline: Period | null): Split<ComparedRow>
   return { ...split, rows };
 }
 
-/** The rows that are worse than they themselves were. The other vantage has its own report. */
-function worseRows({ dimension, rows }: Split<ComparedRow>): ComparedRow[] {
-  if (dimension === "vantage") return [];
-  return rows.filter((row) => !row.new && regressions(row.changes).length > 0);
+function worseOverall(changes: Changes): Judgement | null {
+  const worse = regressions(changes).map((measure) => `${describeChange(measure, changes)}.`);
+  return worse.length > 0 ? { verdict: "regression", reason: worse.join(" ") } : null;
 }
 
-function judge(
-  changes: Changes,
+/** A slower tool can add much to the mean, and yet touch too few turns to move a percentile surely. */
+function worseInMean(
+  { causes }: Explanation,
+  { baseline, current }: Record<"baseline" | "current", Period>,
+): Judgement | null {
+  const riseMs = Math.min(msOf(causes), meanRiseMs("answer", baseline, current));
+  const [before, now] = [baseline.answer_ms.mean, current.answer_ms.mean];
+  if (riseMs <= 0 || !isLargeEnough("answer_p50", riseMs, before ?? 0)) return null;
+  return {
+    verdict: "regression",
+    reason: `The mean wait for the answer rose from ${formatMs(before)} to ${formatMs(now)}.`,
+  };
+}
+
+/** The first row that is worse than it itself was. The other vantage has its own report. */
+function worseRow(
   splits: readonly Split<ComparedRow>[],
-  { baseline, current }: { baseline: Period; current: Period },
-): Pick<Comparison, "verdict" | "reason"> {
-  const worse = regressions(changes).map((measure) => `${describeChange(measure, changes)}.`);
-  if (worse.length > 0) return { verdict: "regression", reason: worse.join(" ") };
-
-  for (const split of splits) {
-    const [row] = worseRows(split);
-    const [measure] = regressions(row?.changes ?? null);
-    if (!row?.changes || !measure) continue;
-    const where = `${DIMENSION_NAMES[split.dimension]} ${row.value ?? UNKNOWN_VALUE}`;
-    return {
-      verdict: "regression",
-      reason: `${describeChange(measure, row.changes)} for ${where}, though not over all turns.`,
-    };
+): { judgement: Judgement; scope: Scope; measure: Measure } | null {
+  for (const { dimension, rows } of splits) {
+    if (dimension === "vantage") continue;
+    for (const { value, changes, new: isNew } of rows) {
+      const [measure] = regressions(changes);
+      if (isNew || !changes || !measure) continue;
+      const where = `${DIMENSION_NAMES[dimension]} ${value === null ? UNKNOWN_VALUE : shownName(value)}`;
+      const reason = `${describeChange(measure, changes)} for ${where}, though not over all turns.`;
+      return { judgement: { verdict: "regression", reason }, scope: { dimension, value }, measure };
+    }
   }
+  return null;
+}
 
+function passOrDoubt(
+  changes: Changes,
+  { baseline, current }: Record<"baseline" | "current", Period>,
+): Judgement {
   if (changes.unverified.status === "worse") {
     return {
       verdict: "inconclusive",

@@ -22,5 +22,7 @@ export type ReportFormat = (typeof REPORT_FORMATS)[number];
 export function renderReport(report: Report, format: ReportFormat): string {
   if (format === "html") return htmlReport(report);
   if (format === "markdown") return markdownReport(report);
-  return `${JSON.stringify(report, null, 2)}\n`;
+  // The profile's lists of numbers would otherwise take a line for each.
+  const json = JSON.stringify(report, null, 2);
+  return `${json.replace(/\[\n[-+.,e\d\s]+\]/g, (list) => list.replace(/\s/g, ""))}\n`;
 }

@@ -8,6 +8,7 @@ import {
 } from "../processor/model/verdict.js";
 import type { WholeCall } from "./calls.js";
 import type { Range } from "./range.js";
+import { RetainedCalls } from "./retained-calls.js";
 import { RATES, type Rate, type RateName } from "./shape.js";
 import { tidy } from "./statistics.js";
 import { VantageTally } from "./vantage-tally.js";
@@ -16,7 +17,11 @@ import { VantageTally } from "./vantage-tally.js";
 export interface Selection {
   readonly agent?: string;
   readonly serviceVersion?: string;
+  /** Compares with this release in the same period, and so leaves its calls out of the report's own. */
+  readonly baselineVersion?: string;
   readonly includeSynthetic?: boolean;
+  /** Of the calls before this time, retention has left only those with findings. */
+  readonly retainedFromMs?: number;
   readonly objectives?: Objectives;
 }
 
@@ -24,15 +29,19 @@ export interface Selection {
 export class PeriodTally {
   readonly vantages: Readonly<Record<Vantage, VantageTally>>;
   readonly agents = new Set<string>();
+  readonly serviceVersions = new Set<string>();
   readonly frameworks = new Set<Framework>();
   readonly syntheticCalls = { included: 0, left_out: 0 };
   readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
   acceptedUndelivered = 0;
+  /** Those that count, with timed turns or without. */
+  calls = 0;
+  callsOutsideRange = 0;
+  readonly retained: RetainedCalls;
+  readonly selection: Selection;
   readonly #range: Range;
-  readonly #selection: Selection;
   readonly #events = zeroes(RATES);
   readonly #callsWithEvent = zeroes(RATES);
-  #calls = 0;
   #callsWithSpans = 0;
   #earliestMs = Infinity;
   #latestMs = -Infinity;
@@ -41,16 +50,23 @@ export class PeriodTally {
     const objectives = selection.objectives ?? DEFAULT_OBJECTIVES;
     this.vantages = { server: new VantageTally(objectives), caller: new VantageTally(objectives) };
     this.#range = range;
-    this.#selection = selection;
+    this.selection = selection;
+    this.retained = new RetainedCalls(selection.retainedFromMs ?? -Infinity);
   }
 
   add(whole: WholeCall): void {
     const { call } = whole;
-    if (call.at_ms < this.#range.fromMs || call.at_ms >= this.#range.toMs) return;
-    const { agent, serviceVersion, includeSynthetic } = this.#selection;
+    if (call.at_ms < this.#range.fromMs || call.at_ms >= this.#range.toMs) {
+      this.callsOutsideRange += 1;
+      return;
+    }
+    const { agent, serviceVersion, baselineVersion, includeSynthetic } = this.selection;
     this.agents.add(call.agent);
     if (agent !== undefined && agent !== call.agent) return;
-    if (serviceVersion !== undefined && serviceVersion !== call.service_version) return;
+    const version = call.service_version;
+    if (version !== null) this.serviceVersions.add(version);
+    if (serviceVersion === undefined ? version === baselineVersion : version !== serviceVersion)
+      return;
     // A recorded run, which has no trace, is only here because someone named its file.
     const traced = call.trace_id !== null;
     if (call.synthetic) {
@@ -59,19 +75,28 @@ export class PeriodTally {
       if (leftOut) return;
     }
 
-    this.#calls += 1;
-    this.frameworks.add(call.framework);
-    this.#noteTime(call.at_ms);
-    for (const turn of whole.turns) {
-      if (turn.trigger !== "speech" && turn.trigger !== "dtmf") continue;
-      this.vantages[turn.vantage].add(turn, call, this.#calls);
-      this.#noteTime(turn.at_ms);
-    }
     for (const { delivery, accepted_undelivered } of whole.confirmations) {
       this.confirmations[delivery] += 1;
       this.acceptedUndelivered += Number(accepted_undelivered);
     }
-    if (traced) this.#addEvents(whole);
+    for (const typical of this.retained.admit(whole)) this.#count(typical);
+  }
+
+  #count(whole: WholeCall): void {
+    const { call } = whole;
+    this.calls += 1;
+    this.frameworks.add(call.framework);
+    this.#noteTime(call.at_ms);
+    for (const turn of whole.turns) {
+      if (turn.trigger !== "speech" && turn.trigger !== "dtmf") continue;
+      this.vantages[turn.vantage].add(turn, whole);
+      this.#noteTime(turn.at_ms);
+    }
+    if (call.trace_id !== null) this.#addEvents(whole);
+  }
+
+  get isPastRetention(): boolean {
+    return this.#range.fromMs < (this.selection.retainedFromMs ?? -Infinity);
   }
 
   /** The server's, unless only the caller's side has turns. */

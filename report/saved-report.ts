@@ -1,6 +1,13 @@
 import { z } from "zod";
-import { VANTAGES } from "../processor/model/verdict.js";
-import { DIMENSIONS, PERCENTILE_MEASURES, type Period, SHARE_MEASURES } from "./shape.js";
+import { STAGES, VANTAGES } from "../processor/model/verdict.js";
+import {
+  DIMENSIONS,
+  PERCENTILE_MEASURES,
+  type Period,
+  QUANTITIES,
+  SHARE_MEASURES,
+  WORK_KINDS,
+} from "./shape.js";
 
 const count = z.int().nonnegative();
 const waitMs = z.number().nonnegative().nullable();
@@ -32,11 +39,49 @@ const figures = z.object({
   }),
 });
 
+const name = z.string().nullable();
+const size = z.number().nonnegative();
+const workRows = z.array(z.object({ name, runs: count, run_ms: size, turn_ms: size }));
+
+const answerParts = z.object({
+  stages_ms: z.record(z.enum(STAGES), waitMs),
+  turns_with_work: count,
+  turns_with_speech: count,
+  agents_without_work: z.array(z.string()),
+  tools: workRows,
+  models: workRows,
+});
+
+const sums = z
+  .object({
+    cells: z.array(count),
+    n: z.array(count.positive()),
+    mean: z.array(size),
+    squares: z.array(size),
+    call_variance: size,
+    call_size: z.number().min(1),
+  })
+  .refine(({ cells, n, mean, squares }) =>
+    [n, mean, squares].every((list) => list.length === cells.length),
+  );
+
+const profile = z.object({
+  values: z.record(z.enum(DIMENSIONS), z.array(name)),
+  cells: z.array(z.array(z.int().min(-1)).length(DIMENSIONS.length)),
+  quantities: z.record(z.enum(QUANTITIES), sums),
+  work: z.record(z.enum(WORK_KINDS), z.array(z.object({ name, waited: sums, runs: sums }))),
+});
+
 const savedReport = z.object({
   vantage: z.enum(VANTAGES),
   from: z.iso.datetime({ offset: true }).nullable(),
   to: z.iso.datetime({ offset: true }).nullable(),
+  // Earlier releases saved none of the fields that have a default.
+  service_version: name.default(null),
+  past_retention: z.boolean().default(false),
   ...figures.shape,
+  answer_parts: answerParts.nullable().default(null),
+  profile: profile.nullable().default(null),
   splits: z.array(
     z.object({
       dimension: z.enum([...DIMENSIONS, "vantage"]),

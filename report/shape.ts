@@ -1,5 +1,5 @@
 import type { Wait } from "../config/objectives.js";
-import type { Delivery, Outcome, Vantage } from "../processor/model/verdict.js";
+import type { Delivery, Outcome, Stage, Vantage } from "../processor/model/verdict.js";
 
 export { WAITS, type Wait } from "../config/objectives.js";
 
@@ -109,16 +109,116 @@ export interface ComparedRow extends SplitRow {
   readonly changes: Changes | null;
 }
 
+/** One quantity in each cell where it was observed. The four lists are of the same length. */
+export interface Sums {
+  /** Positions in the profile's `cells`. */
+  readonly cells: readonly number[];
+  readonly n: readonly number[];
+  readonly mean: readonly number[];
+  /** Of the distances from the cell's mean. */
+  readonly squares: readonly number[];
+  /** The variance of the overall mean with calls as the unit, times the number of observations. */
+  readonly call_variance: number;
+  /** How many observations the call of a typical one has. */
+  readonly call_size: number;
+}
+
+/** `rest` is all of the answer's wait but speech. A `has_…` is 1 in a turn that reports those stages. */
+export const QUANTITIES = [
+  "answer",
+  "first_audio",
+  "unanswered",
+  "abandoned",
+  "tools",
+  "model",
+  "speech",
+  "other",
+  "rest",
+  "has_work",
+  "has_speech",
+] as const;
+export type Quantity = (typeof QUANTITIES)[number];
+
+export const WORK_KINDS = ["tool", "model"] as const;
+export type WorkKind = (typeof WORK_KINDS)[number];
+
+export interface WorkSums {
+  readonly name: string | null;
+  /** Each run's part of the wait, and the runs in each answered turn. */
+  readonly waited: Sums;
+  readonly runs: Sums;
+}
+
+/** What a later search for causes needs: sums over cells, whose turns agree in every dimension. */
+export interface Profile {
+  readonly values: Readonly<Record<Dimension, readonly (string | null)[]>>;
+  /** For each of `DIMENSIONS`, a position in its `values`, or -1 for one too rare to keep. */
+  readonly cells: readonly (readonly number[])[];
+  readonly quantities: Readonly<Record<Quantity, Sums>>;
+  readonly work: Readonly<Record<WorkKind, readonly WorkSums[]>>;
+}
+
+export interface WorkRow {
+  readonly name: string | null;
+  readonly runs: number;
+  /** The mean part of the wait that one run took, and that all of them took of an answered turn's. */
+  readonly run_ms: number;
+  readonly turn_ms: number;
+}
+
+/** Where the wait for the answer went, as means over the answered turns. */
+export interface AnswerParts {
+  /** They add up to the mean wait. What a turn does not report is in `other`; null if none does. */
+  readonly stages_ms: Readonly<Record<Stage, number | null>>;
+  readonly turns_with_work: number;
+  readonly turns_with_speech: number;
+  readonly agents_without_work: readonly string[];
+  /** Those that took longest in all, longest first. */
+  readonly tools: readonly WorkRow[];
+  readonly models: readonly WorkRow[];
+}
+
 /** One period, with all that is needed to use it as a baseline. */
 export interface Period extends Figures {
   readonly vantage: Vantage;
   /** ISO times. `to` is not included. Null when the calls carry no time. */
   readonly from: string | null;
   readonly to: string | null;
+  /** The release that was asked for. */
+  readonly service_version: string | null;
+  /** Retention has removed some of the period's calls, and left those with findings. */
+  readonly past_retention: boolean;
   readonly splits: readonly Split[];
+  /** Both are null in a report that an earlier release saved; the first also without answers. */
+  readonly answer_parts: AnswerParts | null;
+  readonly profile: Profile | null;
 }
 
+/** The turns that have one value of a dimension. */
+export interface Scope {
+  readonly dimension: Dimension;
+  readonly value: string | null;
+}
+
+export type TurnLink = Pick<SlowTurn, "conversation_id" | "trace_id" | "turn" | "url">;
+
 export interface Cause {
+  readonly kind: WorkKind | "speech" | Dimension;
+  /** The tool, model, speech provider or split's value. Null if it has no name, or for all providers. */
+  readonly value: string | null;
+  readonly measure: Measure;
+  /** What it added to the mean wait. */
+  readonly ms: number;
+  /** It takes longer; it is new, and slower than the rest; or it is slow, and came up more often. */
+  readonly change: "slower" | "new" | "more";
+  /** Set if only these turns show it, while others of the same period do not. */
+  readonly within: Scope | null;
+  /** The release that it came with, unless that is the cause itself. */
+  readonly service_version: string | null;
+  readonly example: TurnLink | null;
+}
+
+export interface SplitCause {
   /** The value's own turns got worse; the value is new; or its share of the traffic changed. */
   readonly kind: "worse" | "new" | "mix";
   readonly dimension: Dimension;
@@ -133,13 +233,16 @@ export interface Comparison {
   readonly verdict: "regression" | "no_regression" | "inconclusive";
   readonly reason: string;
   readonly baseline:
-    | (Omit<Period, "splits" | "uncertainty"> & {
+    | (Omit<Period, "splits" | "uncertainty" | "profile"> & {
         /** The baseline's file, or null for the previous period. */
         readonly file: string | null;
       })
     | null;
   readonly changes: Changes | null;
-  readonly cause: Cause | null;
+  /** Largest first. No millisecond is in two of them. */
+  readonly causes: readonly Cause[];
+  /** The split's value that a regression lies in, if its first cause points to one. */
+  readonly cause: SplitCause | null;
 }
 
 export interface ObjectiveResult {
@@ -217,12 +320,14 @@ export interface SlowTurn {
 }
 
 /** The two waits in one period, without splits or a comparison. */
-export interface Latency extends Omit<Period, "splits"> {
+export interface Latency extends Omit<Period, "splits" | "answer_parts" | "profile"> {
   /** What this vantage measures, and what it leaves out. */
   readonly scope: string;
   /** The agent that was asked for, and all that had calls in the period. */
   readonly agent: string | null;
   readonly agents: readonly string[];
+  /** All that the chosen agents had calls of in the period. */
+  readonly service_versions: readonly string[];
   readonly synthetic_calls: { readonly included: number; readonly left_out: number };
   readonly invalid_waits: number;
   /** What makes these figures less than they seem, in sentences. */
@@ -234,7 +339,7 @@ export interface Latency extends Omit<Period, "splits"> {
   readonly slowest_turns: readonly SlowTurn[];
 }
 
-export interface Report extends Latency {
+export interface Report extends Latency, Pick<Period, "answer_parts" | "profile"> {
   /** Marks the file as a report, and gives the version of this shape. */
   readonly deadair_report: 1;
   /** What changed and why, fit to paste into a chat, and the link to an example call. */

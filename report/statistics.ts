@@ -109,3 +109,14 @@ export function differenceBounds(current: Estimate, baseline: Estimate): Interva
 export function tidy(value: number): number {
   return Number(value.toPrecision(8));
 }
+
+export function sumOf<Item>(
+  items: readonly Item[],
+  term: (item: Item, at: number) => number,
+): number {
+  return items.reduce((total, item, at) => total + term(item, at), 0);
+}
+
+export function tenths(ms: number): number {
+  return Math.round(ms * 10) / 10;
+}

@@ -19,8 +19,7 @@ const WORD_VALUES = 2 ** 16;
 const WORDS_LOWEST_FIRST = endianness() === "LE" ? [0, 1, 2, 3] : [3, 2, 1, 0];
 
 export async function wholeTable(table: TurnTable, pause: Pause): Promise<TurnGroup> {
-  const byCall = new Uint32Array(table.length);
-  for (let row = 0; row < byCall.length; row++) byCall[row] = row;
+  const byCall = allRows(table.length);
   const byWait = {
     first_audio: await sortedRows(table.waitsMs.first_audio, table.length, pause),
     answer: await sortedRows(table.waitsMs.answer, table.length, pause),
@@ -44,6 +43,24 @@ export function splitGroup(
     const byWait = { first_audio: own(firstAudio), answer: own(answer) };
     return { table: group.table, byCall: own(byCall), byWait };
   };
+}
+
+/** Sorts the numbers below `length` by their code, and hands out those of each in order. */
+export function rowsByCode(
+  length: number,
+  codes: Uint16Array,
+  codeCount: number,
+): (code: number) => Uint32Array {
+  const all = allRows(length);
+  const starts = startsOf(all, codes, codeCount);
+  const { rows, ends } = deal(all, codes, starts);
+  return (code) => rows.subarray(starts[code], ends[code]);
+}
+
+function allRows(length: number): Uint32Array {
+  const rows = new Uint32Array(length);
+  for (let row = 0; row < length; row++) rows[row] = row;
+  return rows;
 }
 
 /** The wait of the given rank, counted from 1. Null if there is no such rank. */

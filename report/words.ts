@@ -53,6 +53,21 @@ export const DIMENSION_NAMES: Readonly<Record<Split["dimension"], string>> = {
 export const UNKNOWN_VALUE = "(not reported)";
 export const NO_FIGURE = "–";
 
+const LONGEST_NAME = 80;
+
+/** A user's name for something, on one line and short enough for a sentence. */
+export function shownName(name: string): string {
+  const characters = [...name.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, " ")];
+  return characters.slice(0, LONGEST_NAME).join("") + (characters.length > LONGEST_NAME ? "…" : "");
+}
+
+/** Such as "a, b, c and 4 more". */
+export function listNames(names: Iterable<string>, most = 5): string {
+  const all = [...names].sort();
+  const shown = all.slice(0, most).map(shownName).join(", ");
+  return all.length > most ? `${shown} and ${formatNumber(all.length - most)} more` : shown;
+}
+
 /** Making a format costs far more than using one. */
 const numberFormats = new Map<string, Intl.NumberFormat>();
 

@@ -1,29 +1,17 @@
-import { isShare, regressions, valueOfMeasure } from "../changes.js";
-import { type Cause, type Period, type Report, WAITS } from "../shape.js";
-import {
-  capitalised,
-  counted,
-  DIMENSION_NAMES,
-  describeChange,
-  formatMeasure,
-  formatMs,
-  formatShare,
-  formatTime,
-  MEASURE_NAMES,
-  nameObjective,
-  UNKNOWN_VALUE,
-} from "../words.js";
+import { regressions } from "../changes.js";
+import { type Period, type Report, WAITS } from "../shape.js";
+import { counted, formatMs, formatShare, formatTime, nameObjective } from "../words.js";
 import { type Lead, present } from "./document.js";
 
 /** Answers "do callers wait longer than they did, and why?", ahead of any table. */
 export function leadOf(report: Report): Lead {
   const { comparison, accepted_undelivered: accepted, synthetic_calls: synthetic } = report;
-  const why = whyOf(report);
   const tones = { regression: "bad", no_regression: "good", inconclusive: "unsure" } as const;
   return {
     subject: present([
       describePeriod(report),
       report.agent !== null && `agent ${report.agent}`,
+      report.service_version !== null && `release ${report.service_version}`,
       `${counted(report.turns, "turn")} in ${counted(report.calls, "call")}`,
       `${report.vantage}'s vantage`,
       synthetic.included > 0 && `${counted(synthetic.included, "synthetic call")} included`,
@@ -32,11 +20,9 @@ export function leadOf(report: Report): Lead {
     tone: tones[comparison.verdict],
     headline: headlineOf(report),
     findings: present([
-      {
-        label: comparison.verdict === "inconclusive" ? "Reason" : "Change",
-        text: comparison.reason,
-      },
-      why !== null && { label: "Why", text: why },
+      { label: "In short", text: report.summary.text, url: report.summary.url },
+      ...report.warnings.map((text) => ({ label: "Warning", text })),
+      comparison.verdict !== "inconclusive" && { label: "Change", text: comparison.reason },
       report.turns > 0 && { label: "Now", text: describeWaits(report) },
       report.turns > 0 && { label: "Objectives", text: describeObjectives(report) },
       accepted > 0 && {
@@ -82,36 +68,4 @@ function describeObjectives({ objectives }: Report): string {
     return `${nameObjective(wait, threshold_ms)}: ${result}.`;
   });
   return described.join(" ");
-}
-
-function whyOf(report: Report): string | null {
-  const { verdict, cause } = report.comparison;
-  if (verdict !== "regression") return null;
-  const arrivals = report.splits.flatMap(({ dimension, rows }) =>
-    rows
-      .filter((row) => row.new && !(cause?.dimension === dimension && cause.value === row.value))
-      .map((row) => `${DIMENSION_NAMES[dimension]} ${row.value}`),
-  );
-  return present([
-    cause
-      ? describeCause(cause, report)
-      : "No one provider, version or other split stands out, so look at what they all share.",
-    arrivals.length > 0 && `New in this period: ${arrivals.slice(0, 3).join(", ")}.`,
-  ]).join(" ");
-}
-
-function describeCause(cause: Cause, { splits }: Report): string {
-  const { kind, dimension, value, measure } = cause;
-  const name = `${capitalised(DIMENSION_NAMES[dimension])} ${value ?? UNKNOWN_VALUE}`;
-  const [before, now] = [formatShare(cause.baseline_share), formatShare(cause.current_share)];
-  const row = splits
-    .find((split) => split.dimension === dimension)
-    ?.rows.find((candidate) => candidate.value === value);
-  const figure = `${MEASURE_NAMES[measure]} there is ${formatMeasure(measure, row ? valueOfMeasure(measure, row) : null)}`;
-  const ofTurns = isShare(measure) ? "of turns" : "of timed turns";
-  if (kind === "mix") {
-    return `The traffic changed. ${name} went from ${before} to ${now} ${ofTurns}. ${figure}.`;
-  }
-  if (kind === "new" || !row?.changes) return `${name} is new, with ${now} ${ofTurns}. ${figure}.`;
-  return `${name}, with ${now} ${ofTurns}, moved most. ${describeChange(measure, row.changes)} there.`;
 }

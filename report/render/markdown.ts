@@ -1,5 +1,5 @@
 import type { Report } from "../shape.js";
-import { type Cell, richCell, type Table } from "./document.js";
+import { type Cell, type Lead, richCell, type Table } from "./document.js";
 import { leadOf } from "./lead.js";
 import { sectionsOf } from "./sections.js";
 
@@ -9,7 +9,7 @@ export function markdownReport(report: Report): string {
     "# Latency report",
     escapeText(subject),
     `**${headline}.**`,
-    findings.map(({ label, text }) => `- **${label}.** ${escapeText(text)}`).join("\n"),
+    findings.map(finding).join("\n"),
     scope,
     ...sectionsOf(report).flatMap(({ title, blocks }) => [
       `## ${title}`,
@@ -17,6 +17,10 @@ export function markdownReport(report: Report): string {
     ]),
   ];
   return `${blocks.join("\n\n")}\n`;
+}
+
+function finding({ label, text, url }: Lead["findings"][number]): string {
+  return `- **${label}.** ${escapeText(text)}${url ? ` [Open the call](${escapeUrl(url)})` : ""}`;
 }
 
 function table({ columns, rows }: Table): string {

@@ -23,6 +23,7 @@ import {
   nameObjective,
   WAIT_NAMES,
 } from "../words.js";
+import { causesSection, stagesSection } from "./answer.js";
 import { type Cell, present, type RichCell, type Section } from "./document.js";
 import { describePeriod } from "./lead.js";
 import { splitsSection } from "./splits.js";
@@ -52,7 +53,9 @@ const RATE_NAMES: Readonly<Record<RateName, string>> = {
 export function sectionsOf(report: Report): Section[] {
   const hasTurns = report.turns > 0;
   return present([
+    causesSection(report),
     hasTurns && waitsSection(report),
+    stagesSection(report),
     comparisonSection(report),
     hasTurns && objectivesSection(report),
     hasTurns && splitsSection(report),
@@ -107,10 +110,12 @@ function comparisonSection({ comparison: { baseline, changes } }: Report): Secti
         : NO_FIGURE,
     ];
   };
-  const source = present([baseline.file, describePeriod(baseline)]).join(", ");
+  const release = baseline.service_version !== null && `release ${baseline.service_version}`;
+  const source = present([baseline.file, release, describePeriod(baseline)]).join(", ");
   return {
     id: "comparison",
-    title: baseline.file === null ? "Against the previous period" : "Against the baseline",
+    title:
+      baseline.file === null && !release ? "Against the previous period" : "Against the baseline",
     blocks: [
       {
         columns: ["Measure", "Reading", "Before", "Now", "Change", "95% interval"],
@@ -199,6 +204,9 @@ function ratesSection({ rates }: Report): Section {
 function describeAnswer({ answer_ms, outcome, waited_ms }: SlowTurn): Cell {
   if (answer_ms !== null) return formatMs(answer_ms);
   if (outcome === "answered") return "not timed";
+  if (outcome === "unanswered") {
+    return { text: outcome, note: `waited at least ${formatMs(waited_ms)}`, tone: "bad" };
+  }
   return outcome === "abandoned"
     ? { text: outcome, note: `waited ${formatMs(waited_ms)}` }
     : outcome;

@@ -52,6 +52,12 @@ export function call(turns: (number | object)[], fields: Record<string, unknown>
       language: null,
       cache: null,
       messages: [],
+      tools: [],
+      models: [],
+      answer_stages_ms: null,
+      input_started_at_ms: null,
+      input_ended_at_ms: null,
+      ended_at_ms: null,
       ...(typeof turn === "number" ? { first_audio_ms: turn, answer_ms: turn } : turn),
     })),
   };
