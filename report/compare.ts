@@ -1,11 +1,4 @@
-import {
-  causeInRow,
-  type Explanation,
-  explain,
-  meanRiseMs,
-  UNEXPLAINED,
-} from "./causes/explain.js";
-import { msOf } from "./causes/search.js";
+import { causeInRow, type Explanation, explain, UNEXPLAINED } from "./causes/explain.js";
 import type { Examples } from "./causes/sums.js";
 import { changesBetween, isLargeEnough, regressions } from "./changes.js";
 import { orderSplits } from "./order-splits.js";
@@ -129,12 +122,11 @@ function worseOverall(changes: Changes): Judgement | null {
 
 /** A slower tool can add much to the mean, and yet touch too few turns to move a percentile surely. */
 function worseInMean(
-  { causes }: Explanation,
+  { netMs }: Explanation,
   { baseline, current }: Record<"baseline" | "current", Period>,
 ): Judgement | null {
-  const riseMs = Math.min(msOf(causes), meanRiseMs("answer", baseline, current));
-  const [before, now] = [baseline.answer_ms.mean, current.answer_ms.mean];
-  if (riseMs <= 0 || !isLargeEnough("answer_p50", riseMs, before ?? 0)) return null;
+  const [before, now] = [baseline.answer_ms.mean ?? 0, current.answer_ms.mean ?? 0];
+  if (now <= before || !isLargeEnough("answer_p50", netMs, before)) return null;
   return {
     verdict: "regression",
     reason: `The mean wait for the answer rose from ${formatMs(before)} to ${formatMs(now)}.`,

@@ -52,17 +52,21 @@ const answerParts = z.object({
   models: workRows,
 });
 
-const sums = z
-  .object({
-    cells: z.array(count),
-    n: z.array(count.positive()),
-    mean: z.array(size),
-    squares: z.array(size),
-    call_variance: size,
-    call_size: z.number().min(1),
-  })
-  .refine(({ cells, n, mean, squares }) =>
-    [n, mean, squares].every((list) => list.length === cells.length),
+const plainSums = z.object({
+  cells: z.array(count),
+  n: z.array(count.positive()),
+  mean: z.array(size),
+  squares: z.array(size),
+  call_variance: size,
+  call_size: z.number().min(1),
+});
+
+const sums = plainSums
+  .extend({ logs: plainSums.optional() })
+  .refine((all) =>
+    [all, all.logs ?? all]
+      .flatMap(({ cells, n, mean, squares }) => [cells, n, mean, squares])
+      .every((list) => list.length === all.cells.length),
   );
 
 const profile = z.object({

@@ -121,6 +121,8 @@ export interface Sums {
   readonly call_variance: number;
   /** How many observations the call of a typical one has. */
   readonly call_size: number;
+  /** For a wait, the same of its logarithm, which a few very long ones do not drown. */
+  readonly logs?: Sums;
 }
 
 /** `rest` is all of the answer's wait but speech. A `has_…` is 1 in a turn that reports those stages. */

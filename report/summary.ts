@@ -29,7 +29,7 @@ export function summaryOf(report: Body, example: TurnLink | null): Report["summa
   const [first] = causes;
   if (verdict === "no_regression" && !first) {
     return {
-      text: `Callers wait no longer than they did${scope}, beyond noise: ${describeMedian(report)}.`,
+      text: `No sign that callers wait longer${scope}: ${describeMedian(report)}.`,
       url: null,
     };
   }
@@ -66,6 +66,10 @@ function describeRegression(report: Body, scope: string): string {
     ? `${msOf(causes) < riseMs / 2 ? "partly" : "mainly"} because ${describeCause(first)} (${addedBy(first)})` +
       (second ? `, and also ${describeCause(second)} (+${formatMs(second.ms)})` : "")
     : `cause unknown${wait === "answer" && report.answer_parts?.turns_with_work === 0 ? " (no tool or model time is reported)" : ""}`;
+  if (first && riseMs > 0 && wait === "answer" && (!measure || measuredBy(measure) !== wait)) {
+    const means = `${formatMs(baseline?.answer_ms.mean ?? null)} to ${formatMs(report.answer_ms.mean)}`;
+    return `Answers are ${formatMs(riseMs)} slower on average${scope} (${means}), ${why}`;
+  }
   if (!measure || !changes) return `${reason.slice(0, -1)}${scope}, ${why}`;
   const { baseline: before, current, change } = changes[measure];
   const subject = measuredBy(measure) === "answer" ? "Answers are" : "First audio is";

@@ -49,7 +49,7 @@ function culpritOf(
   const shifted = change === "slower";
   const release = isRelease
     ? scope.value
-    : shifted
+    : shifted && part.kind !== "speech"
       ? successorIn("service_version", before, now)
       : null;
   const split = (

@@ -1,6 +1,6 @@
 import type { Dimension, Scope } from "../shape.js";
 import { sumOf } from "../statistics.js";
-import { type FittedTerm, fit } from "./fit.js";
+import { type Fit, type FittedTerm, fit, sized } from "./fit.js";
 import { cellsIn, type Sample, shareOf, sharesBy, sizeOf } from "./sample.js";
 
 /** A part of the change in a quantity's mean. */
@@ -25,8 +25,23 @@ export interface Search {
 /** How many standard errors a share must move by. Less shows a value that was not there to be new. */
 const SHARE_Z = { known: 3, absent: 2 };
 
-export function effectsIn(sample: Sample, search: Search): { effects: Effect[]; gain: number } {
-  const { terms, gain } = fit(sample, search.dimensions, search.risk);
+interface Found {
+  readonly effects: Effect[];
+  readonly gain: number;
+}
+
+/** Where a few very long waits hide a change, it is looked for in the logarithms. Its size is the waits' own. */
+export function effectsIn(sample: Sample, search: Search): Found {
+  const { dimensions, risk } = search;
+  const plain = effectsOf(fit(sample, dimensions, risk), sample, search);
+  if (!sample.logs || plain.effects.some(({ change }) => change === "slower")) return plain;
+  const { terms } = fit(sample.logs, dimensions, risk);
+  if (!terms.some(({ each }) => each > 0)) return plain;
+  const robust = effectsOf(sized(sample, terms), sample, search);
+  return plain.effects.length === 0 || robust.gain > plain.gain ? robust : plain;
+}
+
+function effectsOf({ terms, gain }: Fit, sample: Sample, search: Search): Found {
   const effects = terms.flatMap((term): Effect[] => {
     const { scope, isShift, each } = term;
     if (isShift || !scope)

@@ -34,13 +34,15 @@ export interface Periods {
 
 export interface Explanation {
   readonly causes: Cause[];
+  /** What the causes added to the mean wait, less what surely got faster. */
+  readonly netMs: number;
   /** A turn that shows the first cause, or else the largest change that has none. */
   readonly example: TurnLink | null;
   /** The split's value that the first cause points to. */
   readonly cause: SplitCause | null;
 }
 
-export const UNEXPLAINED: Explanation = { causes: [], cause: null, example: null };
+export const UNEXPLAINED: Explanation = { causes: [], netMs: 0, cause: null, example: null };
 
 export function measuredBy(measure: Measure): Measured {
   if (isShare(measure)) return measure === "abandoned" ? measure : "unanswered";
@@ -88,6 +90,7 @@ export function explain(periods: Periods, worse: readonly Measure[]): Explanatio
     }
     return {
       causes: causes.slice(0, MAX_CAUSES).map((cause) => ({ ...cause, ms: tenths(cause.ms) })),
+      netMs: Math.max(0, msOf(causes) + msOf(blames.filter(({ ms }) => ms < 0))),
       example: first.example,
       cause: splitCauseOf(
         first,
@@ -99,8 +102,12 @@ export function explain(periods: Periods, worse: readonly Measure[]): Explanatio
 
   const ofAnswer = explainWait("answer");
   if (worseIn("answer")) return ofAnswer;
-  if (worseIn("first_audio"))
-    return ofAnswer.causes.length > 0 ? ofAnswer : explainWait("first_audio");
+  if (worseIn("first_audio")) {
+    const riseMs = meanRiseMs("first_audio", baseline, current);
+    const isExplained =
+      ofAnswer.causes.length > 0 && msOf(ofAnswer.causes) >= SMALLEST_EXPLAINED * riseMs;
+    return isExplained ? ofAnswer : explainWait("first_audio");
+  }
   const [share] = worse;
   if (!share) return ofAnswer;
   // A share's causes are not in milliseconds, so they serve only to name a split's value.

@@ -56,8 +56,16 @@ export function fit(sample: Sample, dimensions: readonly Dimension[], risk: numb
     );
     if (!bearsShift && !holds(term, without(term))) terms = terms.filter((other) => other !== term);
   }
+  return sized(sample, terms);
+}
+
+/** What these terms amount to in a sample, which need not be the one that they were found in. */
+export function sized(sample: Sample, terms: readonly Term[]): Fit {
+  const empty = Model.of(sample);
+  const eachOf = (term: Term): number =>
+    empty.with(...terms.filter((other) => other !== term)).weigh(term).each;
   return {
-    terms: terms.map((term) => ({ ...term, each: without(term).weigh(term).each })),
+    terms: terms.map((term) => ({ ...term, each: eachOf(term) })),
     gain: empty.misfit - empty.with(...terms).misfit,
   };
 }

@@ -16,6 +16,7 @@ import { type Examples, type Observations, Summer } from "./sums.js";
 export const MAX_NAMES = 50;
 const MAX_VALUES = 50;
 const MAX_CELLS = 2000;
+const FITTED_WAITS = new Set<Quantity>(["answer", "first_audio", "speech", "other", "rest"]);
 
 /** When cells run out, the dimensions that come last here lose their rarer values. */
 const FIRST_SERVED = new Set<Dimension>([
@@ -36,7 +37,10 @@ export async function profileOf(
   const quantities = {} as Record<Quantity, Sums>;
   for (const quantity of QUANTITIES) {
     await pause();
-    quantities[quantity] = summer.sum({ values: valuesOf(quantity, table, scratch) });
+    const observations = { values: valuesOf(quantity, table, scratch) };
+    quantities[quantity] = FITTED_WAITS.has(quantity)
+      ? summer.sumWaits(observations)
+      : summer.sum(observations);
   }
   const work = {
     tool: await workOf(table.runs.tool, summer, quantities.answer, pause),
@@ -150,7 +154,7 @@ async function workOf(
   for (const { name, code } of names.commonest(length, MAX_NAMES, runs.waitedMs)) {
     await pause();
     const { waited, counts } = observationsOf(runs, runsOf(code));
-    work.push({ name, waited: summer.sum(waited), runs: summer.sum(counts, answers) });
+    work.push({ name, waited: summer.sumWaits(waited), runs: summer.sum(counts, answers) });
   }
   return work;
 }

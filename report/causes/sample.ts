@@ -18,6 +18,7 @@ export interface Sample {
   readonly cells: readonly Cell[];
   readonly callVariance: number;
   readonly callSize: number;
+  readonly logs?: Sample;
 }
 
 /** Makes samples out of the sums of two profiles. */
@@ -51,14 +52,16 @@ export function samplerOf(baseline: Profile, current: Profile, examples: Example
       squares: sums.squares[at] as number,
       example: isNow ? examples.get(sums)?.[at] : null,
     }));
-  return (before, now) => {
+  const sampleOf: Sampler = (before, now) => {
     const share = countOf(now) / (countOf(before) + countOf(now));
     return {
       cells: [...cellsOf(before, false), ...cellsOf(now, true)],
       callVariance: before.call_variance * (1 - share) + now.call_variance * share,
       callSize: Math.max(before.call_size, now.call_size),
+      logs: before.logs && now.logs && sampleOf(before.logs, now.logs),
     };
   };
+  return sampleOf;
 }
 
 export function isIn(cell: Cell, scope: Scope | null): boolean {

@@ -19,7 +19,7 @@ import { countOf, type Examples, meanOf, totalOf } from "./sums.js";
 // the length of a run. Each of those is fitted by itself, free of the others' noise.
 
 /** The chance of a false rise that all of the fits share, for each of the two kinds of shift. */
-export const RISK = 0.01;
+export const RISK = 0.015;
 /** Less than this for a turn or a run is no change, however sure. */
 const SMALLEST_EACH_MS = 50;
 /** Rises that falls of the same kind nearly cancel are a swap, and no cause. */

@@ -4,6 +4,9 @@ import type { TurnTable } from "../turn-table.js";
 
 // These loops run over every turn for each quantity, so they use plain indexes into typed arrays.
 
+/** Below this, a wait's logarithm is nearly the wait itself, so zero is no outlier. */
+const LOG_SCALE_MS = 100;
+
 export interface Observations {
   /** NaN is no observation. */
   readonly values: Float64Array;
@@ -38,6 +41,7 @@ export class Summer {
   readonly #cellOfRow: Uint16Array;
   readonly #cellCount: number;
   readonly #answersInCall: Uint32Array;
+  #logs = new Float64Array(0);
 
   constructor(table: TurnTable, cellOfRow: Uint16Array, cellCount: number) {
     this.#table = table;
@@ -52,6 +56,21 @@ export class Summer {
 
   /** Given the sums of the `answers`, every answered turn without a value counts as a zero. */
   sum(observations: Observations, answers?: Sums): Sums {
+    return this.#withExamples(observations, this.#sum(observations, answers));
+  }
+
+  sumWaits(observations: Observations): Sums {
+    const { values, rows } = observations;
+    if (this.#logs.length < values.length) this.#logs = new Float64Array(values.length);
+    const logs = this.#logs.subarray(0, values.length);
+    for (let at = 0; at < values.length; at++) {
+      logs[at] = Math.log(1 + (values[at] as number) / LOG_SCALE_MS);
+    }
+    const sums = { ...this.#sum(observations), logs: this.#sum({ values: logs, rows }) };
+    return this.#withExamples(observations, sums);
+  }
+
+  #sum(observations: Observations, answers?: Sums): Sums {
     const { n, totals, squares, inCall, callTotals } = this.#add(observations);
     if (answers)
       for (const [at, cell] of answers.cells.entries()) n[cell] = answers.n[at] as number;
@@ -59,13 +78,19 @@ export class Summer {
     const means = totals.map((total, cell) => total / (n[cell] as number));
     const centred = (cell: number): number =>
       (squares[cell] as number) - (totals[cell] as number) * (means[cell] as number);
-    const sums = {
+    return {
       cells,
       n: cells.map((cell) => n[cell] as number),
       mean: cells.map((cell) => tidy(means[cell] as number)),
       squares: cells.map((cell) => tidy(Math.max(0, centred(cell)))),
       ...spreadOfCalls(answers ? this.#answersInCall : inCall, callTotals),
     };
+  }
+
+  #withExamples(observations: Observations, sums: Sums): Sums {
+    const { cells } = sums;
+    const means = new Float64Array(this.#cellCount);
+    for (const [at, cell] of cells.entries()) means[cell] = sums.mean[at] as number;
     const typical = this.#typical(observations, means);
     this.examples.set(
       sums,
@@ -101,7 +126,7 @@ export class Summer {
   /** For each cell, the least value that reaches its mean. Where a few are slow, it is one of them. */
   #typical({ values, rows }: Observations, means: Float64Array): Int32Array {
     const cellOfRow = this.#cellOfRow;
-    const floors = means.map((mean) => mean * (1 - 1e-9));
+    const floors = means.map((mean) => mean * (1 - 1e-6));
     const least = new Float64Array(means.length).fill(Infinity);
     const places = new Int32Array(means.length).fill(-1);
     for (let at = 0; at < values.length; at++) {

@@ -163,7 +163,7 @@ describe("a comparison that cannot be made", () => {
     ];
     expect(reports.map(({ comparison }) => `${comparison.verdict}: ${comparison.reason}`)).toEqual([
       "inconclusive: There is no baseline to compare with.",
-      "inconclusive: The baseline has no turns from the server's vantage.",
+      "inconclusive: The baseline has no turns from the server's vantage. No calls were found.",
       "inconclusive: This period has no turns from the server's vantage.",
     ]);
   });

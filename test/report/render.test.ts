@@ -24,7 +24,7 @@ it("leads with whether callers wait longer, and why, before any table", async ()
   const [htmlLead] = renderReport(report, "html").split("<table");
   for (const lead of [markdownLead, htmlLead]) {
     expect(lead).toMatch(
-      /Callers wait longer than they did.*TTS provider deepgram.*moved most.*end-of-speech/s,
+      /Callers wait longer than they did.*TTS provider deepgram is slower.*end-of-speech/s,
     );
   }
 });

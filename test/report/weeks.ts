@@ -1,6 +1,7 @@
-import type { Verdicts } from "../../processor/model/verdict.js";
+import { mergeVerdicts, type Verdicts } from "../../processor/model/verdict.js";
+import type { ReportOptions } from "../../report/index.js";
 import { Random } from "../../simulator/random.js";
-import { call, DAY_MS, WEEK_START_MS } from "./traffic.js";
+import { call, DAY_MS, reportOn, WEEK_START_MS } from "./traffic.js";
 
 export const TOOLS = { find_order: 400, get_balance: 250, file_dispute: 900, send_receipt: 150 };
 export const MODELS = { large: 700, small: 350 };
@@ -131,4 +132,12 @@ function judged(
   const waited = (runs: Draft["tools"]) => runs.map((run) => ({ ...run, waited_ms: run.ms }));
   const answer_stages_ms = { tools: total(tools), model: total(models), speech, other };
   return { ...turn, tools: waited(tools), models: waited(models), answer_stages_ms };
+}
+
+export function compareWeeks(seed: number, before: Week, now: Week, options: ReportOptions = {}) {
+  const baseline = {
+    file: "before.jsonl",
+    batches: [mergeVerdicts([...weekOf(2 * seed, before)])],
+  };
+  return reportOn([mergeVerdicts([...weekOf(2 * seed + 1, now)])], { ...options, baseline });
 }
