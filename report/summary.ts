@@ -29,7 +29,7 @@ export function summaryOf(report: Body, example: TurnLink | null): Report["summa
   const [first] = causes;
   if (verdict === "no_regression" && !first) {
     return {
-      text: `No sign that callers wait longer${scope}: ${describeMedian(report)}.`,
+      text: `Nothing got worse${scope} by more than noise: ${describeMedian(report)}.`,
       url: null,
     };
   }

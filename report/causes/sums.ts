@@ -71,7 +71,7 @@ export class Summer {
   }
 
   #sum(observations: Observations, answers?: Sums): Sums {
-    const { n, totals, squares, inCall, callTotals } = this.#add(observations);
+    const { n, totals, squares, calls } = this.#add(observations, answers && this.#answersInCall);
     if (answers)
       for (const [at, cell] of answers.cells.entries()) n[cell] = answers.n[at] as number;
     const cells = [...n.keys()].filter((cell) => n[cell] !== 0);
@@ -83,7 +83,7 @@ export class Summer {
       n: cells.map((cell) => n[cell] as number),
       mean: cells.map((cell) => tidy(means[cell] as number)),
       squares: cells.map((cell) => tidy(Math.max(0, centred(cell)))),
-      ...spreadOfCalls(answers ? this.#answersInCall : inCall, callTotals),
+      ...calls.result(answers),
     };
   }
 
@@ -99,28 +99,35 @@ export class Summer {
     return sums;
   }
 
-  #add({ values, rows }: Observations) {
-    const { callNumbers, traceIds } = this.#table;
+  #add({ values, rows }: Observations, callSizes: Uint32Array | undefined) {
+    const { callNumbers } = this.#table;
     const cellOfRow = this.#cellOfRow;
     const n = new Float64Array(this.#cellCount);
-    const [totals, squares] = [n.slice(), n.slice()];
-    const [inCall, callTotals] = [
-      new Uint32Array(traceIds.length),
-      new Float64Array(traceIds.length),
-    ];
+    const totals = n.slice();
+    const squares = n.slice();
+    const calls = new CallSpread();
+    let call = -1;
+    let inCall = 0;
+    let callTotal = 0;
     for (let at = 0; at < values.length; at++) {
       const value = values[at] as number;
       if (Number.isNaN(value)) continue;
       const row = rows ? (rows[at] as number) : at;
       const cell = cellOfRow[row] as number;
-      const call = callNumbers[row] as number;
       (n[cell] as number)++;
       (totals[cell] as number) += value;
       (squares[cell] as number) += value * value;
-      (inCall[call] as number)++;
-      (callTotals[call] as number) += value;
+      if (callNumbers[row] !== call) {
+        if (inCall > 0) calls.add(callSizes?.[call] ?? inCall, callTotal);
+        call = callNumbers[row] as number;
+        inCall = 0;
+        callTotal = 0;
+      }
+      inCall += 1;
+      callTotal += value;
     }
-    return { n, totals, squares, inCall, callTotals };
+    if (inCall > 0) calls.add(callSizes?.[call] ?? inCall, callTotal);
+    return { n, totals, squares, calls };
   }
 
   /** For each cell, the least value that reaches its mean. Where a few are slow, it is one of them. */
@@ -157,21 +164,29 @@ export class Summer {
   }
 }
 
-function spreadOfCalls(
-  sizes: Uint32Array,
-  totals: Float64Array,
-): Pick<Sums, "call_variance" | "call_size"> {
-  let [n, total, sizeSquares, residuals] = [0, 0, 0, 0];
-  for (let call = 0; call < sizes.length; call++) {
-    n += sizes[call] as number;
-    total += totals[call] as number;
+/** How far calls differ, from running sums, so that a rare tool costs nothing for the calls without it. */
+class CallSpread {
+  #n = 0;
+  #total = 0;
+  #sizeSquares = 0;
+  #totalSquares = 0;
+  #products = 0;
+
+  add(size: number, total: number): void {
+    this.#n += size;
+    this.#total += total;
+    this.#sizeSquares += size * size;
+    this.#totalSquares += total * total;
+    this.#products += size * total;
   }
-  if (n === 0) return { call_variance: 0, call_size: 1 };
-  for (let call = 0; call < sizes.length; call++) {
-    const size = sizes[call] as number;
-    const residual = (totals[call] as number) - (size * total) / n;
-    sizeSquares += size * size;
-    residuals += residual * residual;
+
+  /** Given the `answers`, the calls that were not added count as zeroes. */
+  result(answers?: Sums): Pick<Sums, "call_variance" | "call_size"> {
+    const n = answers ? countOf(answers) : this.#n;
+    if (n === 0) return { call_variance: 0, call_size: 1 };
+    const sizeSquares = answers ? answers.call_size * n : this.#sizeSquares;
+    const mean = this.#total / n;
+    const residuals = this.#totalSquares - 2 * mean * this.#products + mean ** 2 * sizeSquares;
+    return { call_variance: tidy(Math.max(0, residuals) / n), call_size: tidy(sizeSquares / n) };
   }
-  return { call_variance: tidy(residuals / n), call_size: tidy(sizeSquares / n) };
 }

@@ -60,7 +60,6 @@ it("names the planted cause first in at least 95 of 100 pairs of weeks, beside a
       misses.push(`seed ${seed}, ${kind} ${main.value}: ${report.summary.text}`);
     }
   }
-  console.log(misses);
   expect(misses.length, misses.join("\n")).toBeLessThanOrEqual(5);
 }, 120_000);
 
@@ -70,6 +69,5 @@ it("names a cause in at most 5 of 100 pairs of weeks in which nothing was plante
     const report = await compareWeeks(seed, ...pairOf(new Random(seed, 3), false));
     if (report.comparison.causes.length > 0) named.push(`seed ${seed}: ${report.summary.text}`);
   }
-  console.log(named);
   expect(named.length, named.join("\n")).toBeLessThanOrEqual(5);
 }, 120_000);
