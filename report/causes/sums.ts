@@ -6,6 +6,8 @@ import type { TurnTable } from "../turn-table.js";
 
 /** Below this, a wait's logarithm is nearly the wait itself, so zero is no outlier. */
 const LOG_SCALE_MS = 100;
+/** Among more waits than this, the mean is steady enough, and logarithms would only cost time. */
+const MOST_FOR_LOGS = 100_000;
 
 export interface Observations {
   /** NaN is no observation. */
@@ -41,7 +43,6 @@ export class Summer {
   readonly #cellOfRow: Uint16Array;
   readonly #cellCount: number;
   readonly #answersInCall: Uint32Array;
-  #logs = new Float64Array(0);
 
   constructor(table: TurnTable, cellOfRow: Uint16Array, cellCount: number) {
     this.#table = table;
@@ -61,11 +62,8 @@ export class Summer {
 
   sumWaits(observations: Observations): Sums {
     const { values, rows } = observations;
-    if (this.#logs.length < values.length) this.#logs = new Float64Array(values.length);
-    const logs = this.#logs.subarray(0, values.length);
-    for (let at = 0; at < values.length; at++) {
-      logs[at] = Math.log(1 + (values[at] as number) / LOG_SCALE_MS);
-    }
+    if (values.length > MOST_FOR_LOGS) return this.sum(observations);
+    const logs = values.map((waitMs) => Math.log(1 + waitMs / LOG_SCALE_MS));
     const sums = { ...this.#sum(observations), logs: this.#sum({ values: logs, rows }) };
     return this.#withExamples(observations, sums);
   }
