@@ -11,7 +11,11 @@ export interface AnswerWait {
 
 type Split = Pick<TurnVerdict, "tools" | "models" | "answer_stages_ms">;
 
-const tenths = (durationMs: number): number => Math.round(durationMs * 10) / 10;
+const NONE: readonly never[] = [];
+const NOTHING_TO_SPLIT: Split = { tools: NONE, models: NONE, answer_stages_ms: null };
+
+/** Time is counted in whole tenths of a millisecond, so that the parts add up exactly. */
+const inTenths = (durationMs: number): number => Math.round(durationMs * 10);
 
 /**
  * Splits a wait into stages. Each moment goes to the first that was running of a tool, a model and the
@@ -23,45 +27,75 @@ export function splitWait(
   wait: AnswerWait | null,
   reportsWork: boolean,
 ): Split {
-  const taken: [fromMs: number, toMs: number][] = [];
-  const take = (fromMs: number, toMs: number): number => {
-    if (!wait) return 0;
-    const endMs = Math.min(toMs, wait.fromMs + wait.ms);
-    let atMs = Math.max(fromMs, wait.fromMs);
-    let freeMs = 0;
-    for (const other of taken) {
-      freeMs += Math.max(0, Math.min(other[0], endMs) - atMs);
-      atMs = Math.max(atMs, other[1]);
-    }
-    taken.push([fromMs, toMs]);
-    taken.sort((left, right) => left[0] - right[0]);
-    return freeMs + Math.max(0, endMs - atMs);
+  if (!wait && work.length === 0) return NOTHING_TO_SPLIT;
+  const unclaimed = wait && new Unclaimed(wait);
+  const tools = callsOf(work, "tool", unclaimed);
+  const models = callsOf(work, "model", unclaimed);
+  if (!unclaimed) return { tools, models, answer_stages_ms: null };
+  const known = {
+    tools: reportsWork ? waitedFor(tools) : null,
+    model: reportsWork ? waitedFor(models) : null,
+    speech: unclaimed.claim(wait.speechFromMs, Infinity),
   };
-  const callsOf = (wanted: Work["operation"]): WorkCall[] => {
-    const calls: WorkCall[] = [];
-    for (const { operation, name, atMs, endMs, outcome } of work) {
-      if (operation !== wanted) continue;
-      const waited_ms = wait && tenths(take(atMs, endMs));
-      calls.push({ name, ms: tenths(endMs - atMs), outcome, started_at_ms: atMs, waited_ms });
-    }
-    return calls;
-  };
-  const [tools, models] = [callsOf("tool"), callsOf("model")];
-  if (!wait) return { tools, models, answer_stages_ms: null };
-  const waitedFor = (calls: readonly WorkCall[]): number | null =>
-    reportsWork ? tenths(calls.reduce((sum, { waited_ms }) => sum + (waited_ms ?? 0), 0)) : null;
-  const speech = tenths(take(wait.speechFromMs, Infinity));
-  const known = { tools: waitedFor(tools), model: waitedFor(models), speech };
   return { tools, models, answer_stages_ms: withOther(wait.ms, known) };
 }
 
-/** Rounding each part can make their sum this much too long. */
-const ROUNDING_MS = 1;
-
 /** What the known stages leave is `other`. If they are longer than the wait, none of them holds. */
 export function withOther(waitMs: number, known: Omit<Stages, "other"> | null): Stages {
-  const { tools = null, model = null, speech = null } = known ?? {};
-  const other = tenths(waitMs - (tools ?? 0) - (model ?? 0) - (speech ?? 0));
-  if (other < -ROUNDING_MS) return withOther(waitMs, null);
-  return { tools, model, speech, other: Math.max(0, other) };
+  if (known) {
+    const { tools, model, speech } = known;
+    const other = inTenths(waitMs) - inTenths((tools ?? 0) + (model ?? 0) + (speech ?? 0));
+    if (other >= 0) return { tools, model, speech, other: other / 10 };
+  }
+  return { tools: null, model: null, speech: null, other: waitMs };
+}
+
+function callsOf(
+  work: readonly Work[],
+  wanted: Work["operation"],
+  unclaimed: Unclaimed | null,
+): readonly WorkCall[] {
+  if (work.length === 0) return NONE;
+  const calls: WorkCall[] = [];
+  for (const { operation, name, atMs, endMs, outcome } of work) {
+    if (operation !== wanted) continue;
+    const waited_ms = unclaimed?.claim(atMs, endMs) ?? null;
+    calls.push({ name, ms: inTenths(endMs - atMs) / 10, outcome, started_at_ms: atMs, waited_ms });
+  }
+  return calls;
+}
+
+function waitedFor(calls: readonly WorkCall[]): number {
+  let sumMs = 0;
+  for (const { waited_ms } of calls) sumMs += waited_ms ?? 0;
+  return inTenths(sumMs) / 10;
+}
+
+/** The parts of a wait that no stage has yet. */
+class Unclaimed {
+  readonly #fromMs: number;
+  /** Each part's start and end, in order, in tenths from the wait's start. */
+  readonly #edges: number[];
+
+  constructor({ fromMs, ms }: AnswerWait) {
+    this.#fromMs = fromMs;
+    this.#edges = [0, inTenths(ms)];
+  }
+
+  /** Takes what is left between two times, and returns its length in milliseconds. */
+  claim(fromMs: number, toMs: number): number {
+    const edges = this.#edges;
+    const from = inTenths(fromMs - this.#fromMs);
+    const to = from + inTenths(toMs - fromMs);
+    let claimed = 0;
+    for (let at = edges.length - 1; at > 0 && (edges[at] as number) > from; at -= 2) {
+      const start = Math.max(edges[at - 1] as number, from);
+      const end = Math.min(edges[at] as number, to);
+      if (start >= end) continue;
+      claimed += end - start;
+      if (end === edges[at]) edges[at] = start;
+      else edges.splice(at, 0, start, end);
+    }
+    return claimed / 10;
+  }
 }
