@@ -80,9 +80,8 @@ export class CallTrace {
     });
   }
 
-  hook(name: string, turnId: string, attributes: Attributes): void {
-    const atMs = this.nowMs;
-    this.add({ name, startMs: atMs, endMs: atMs, parentId: turnId, attributes }, HOOK_SCOPE);
+  hook(name: string, turnId: string, attributes: Attributes, startMs = this.nowMs): void {
+    this.add({ name, startMs, endMs: this.nowMs, parentId: turnId, attributes }, HOOK_SCOPE);
   }
 
   connect(name: string, reconnect: boolean, errorType?: string): void {

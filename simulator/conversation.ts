@@ -11,6 +11,7 @@ import { type ConfirmationVerdict, isFault, type Trigger } from "../processor/mo
 import type { CallTrace } from "./call-trace.js";
 import type { PlainEvent } from "./plain-span.js";
 import { type Fate, type SimulatedMessage, speak } from "./speech.js";
+import { LOOK_UPS, type LookUp, TurnWork } from "./work.js";
 
 export interface Plot {
   /** The greeting counts. */
@@ -21,6 +22,10 @@ export interface Plot {
   readonly slowness: number;
   /** Makes turn 2 a question with this fate, and turn 3 a yes. */
   readonly question?: Exclude<Fate, "hang-up">;
+  /** Adds the hook's spans for model and tool calls. It changes the rest of the call too. */
+  readonly work?: boolean;
+  /** With `work`, this tool takes three times as long as usual. */
+  readonly slowTool?: LookUp["name"];
 }
 
 export interface SimulatedTurn {
@@ -29,6 +34,7 @@ export interface SimulatedTurn {
   readonly inputStartedAtMs: number;
   readonly inputEndedAtMs: number;
   readonly messages: readonly SimulatedMessage[];
+  readonly work?: TurnWork;
 }
 
 export type SimulatedConfirmation = Pick<
@@ -36,13 +42,17 @@ export type SimulatedConfirmation = Pick<
   "confirmation_turn" | "tool" | "delivery" | "resolution" | "accepted_undelivered" | "tool_outcome"
 >;
 
-type Asked = Pick<SimulatedConfirmation, "confirmation_turn" | "tool" | "delivery">;
+type Asked = Pick<SimulatedConfirmation, "confirmation_turn" | "delivery"> & {
+  readonly tool: string;
+};
 
 const TOOLS = ["file_dispute", "block_card", "send_payment", "change_address"] as const;
 const FAULTS = ["silent", "silent", "provider-error", "fallback", "never-sent", "cut-off"] as const;
 const CACHES = ["hit", "miss", "streamed", "streamed", "streamed"] as const;
 /** Any sooner after an input, and the turn that a hang-up adds would pass for its answer. */
 const EARLIEST_HANG_UP_MS = 2500;
+/** What the engine itself takes before each piece of work. */
+const ENGINE_MS = 12;
 
 /** Plays out one call turn by turn, noting the verdicts that it must be given. */
 export class Conversation {
@@ -118,10 +128,20 @@ export class Conversation {
     const messages: SimulatedMessage[] = [];
     const events: PlainEvent[] = [];
 
-    const firstTextAtMs = trace.pass(100 + random.around(timed ? 620 * this.#plot.slowness : 60));
+    const work = timed && this.#plot.work ? new TurnWork(trace, spanId) : undefined;
+    const thoughtAtMs = trace.pass(100 + random.around(timed ? 620 * this.#plot.slowness : 60));
+    work?.model(startMs + ENGINE_MS);
     const replying = this.#asked !== null;
-    if (this.#asked) this.#resolve(this.#asked, spanId, this.#isScripted(turn - 1));
-    if (timed && random.chance(0.3)) {
+    if (this.#asked) this.#resolve(this.#asked, spanId, this.#isScripted(turn - 1), work);
+    if (work) {
+      if (!replying) this.#lookUp(work, messages, events);
+      // The model is called again, to put a tool's result into words.
+      if (work.tools.length > 0) {
+        const fromMs = trace.pass(ENGINE_MS);
+        trace.pass(random.around(480 * this.#plot.slowness));
+        work.model(fromMs);
+      }
+    } else if (timed && random.chance(0.3)) {
       messages.push(this.#filler(spanId, events));
       trace.pass(800 + random.around(2200 * this.#plot.slowness, 0.5));
     }
@@ -142,6 +162,7 @@ export class Conversation {
     this.#lastFate = fate;
 
     // Rasa's own figure ends at the filler, and with no audio at all falls back to the first text.
+    const firstTextAtMs = work ? (messages[0] ?? answer).startMs : thoughtAtMs;
     const perceivedMs = (messages[0]?.firstByteAtMs ?? firstTextAtMs) - inputEndedAtMs;
     const attributes = {
       [ATTRIBUTE.turnIndex]: turn,
@@ -151,7 +172,7 @@ export class Conversation {
     };
     trace.add({ name: SPAN.turn, spanId, startMs, endMs: trace.pass(2), attributes, events });
 
-    this.turns.push({ turn, trigger, inputStartedAtMs, inputEndedAtMs, messages });
+    this.turns.push({ turn, trigger, inputStartedAtMs, inputEndedAtMs, messages, work });
   }
 
   #isScripted(turn: number): boolean {
@@ -168,6 +189,22 @@ export class Conversation {
 
   #cache(timed: boolean): Cache {
     return timed ? this.#trace.random.pick(CACHES) : "hit";
+  }
+
+  #lookUp(work: TurnWork, messages: SimulatedMessage[], turnEvents: PlainEvent[]): void {
+    const trace = this.#trace;
+    let draw = trace.random.between(0, 1);
+    const tool = LOOK_UPS.find(({ share }) => {
+      draw -= share;
+      return draw < 0;
+    });
+    if (!tool) return;
+    const startMs = trace.pass(ENGINE_MS);
+    if (tool.filler) {
+      messages.push(this.#filler(work.turnId, tool.filler === "marked" ? turnEvents : []));
+    }
+    trace.pass(trace.random.around(tool.medianMs) * (tool.name === this.#plot.slowTool ? 3 : 1));
+    work.tool(tool.name, startMs);
   }
 
   #filler(turnId: string, turnEvents: PlainEvent[]): SimulatedMessage {
@@ -189,15 +226,19 @@ export class Conversation {
     return message;
   }
 
-  #resolve(asked: Asked, turnId: string, mustConfirm: boolean): void {
-    const { random } = this.#trace;
+  #resolve(asked: Asked, turnId: string, mustConfirm: boolean, work?: TurnWork): void {
+    const trace = this.#trace;
+    const { random } = trace;
     const confirmed = mustConfirm || random.chance(isFault(asked.delivery) ? 0.5 : 0.88);
     const ran = mustConfirm || random.chance(0.97) ? "succeeded" : "failed";
     const outcome = confirmed ? ran : "not_run";
-    this.#trace.hook(HOOK_SPAN.resolve, turnId, {
-      [HOOK_ATTRIBUTE.confirmed]: confirmed,
-      [HOOK_ATTRIBUTE.toolOutcome]: outcome,
-    });
+    const startMs = trace.nowMs;
+    if (work && confirmed) {
+      trace.pass(random.around(650));
+      work.tool(asked.tool, startMs, outcome);
+    }
+    const reply = { [HOOK_ATTRIBUTE.confirmed]: confirmed, [HOOK_ATTRIBUTE.toolOutcome]: outcome };
+    trace.hook(HOOK_SPAN.resolve, turnId, reply, startMs);
     this.confirmations.push({
       ...asked,
       resolution: confirmed ? "confirmed" : "declined",

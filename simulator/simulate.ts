@@ -9,6 +9,7 @@ import {
 } from "./conversation.js";
 import type { PlainSpan } from "./plain-span.js";
 import { Random } from "./random.js";
+import type { TurnWork } from "./work.js";
 
 export { type PlainSpan, toOtlpJson } from "./plain-span.js";
 
@@ -27,6 +28,9 @@ export interface SimulationOptions extends Partial<Plot> {
 
 type ExpectedTurn = Pick<TurnVerdict, "turn" | "trigger" | "first_audio_ms" | "answer_ms"> & {
   readonly messages: Pick<MessageVerdict, "role" | "delivery">[];
+  /** These two are given only for a turn with work. */
+  readonly tools?: TurnWork["tools"];
+  readonly answer_stages_ms?: TurnVerdict["answer_stages_ms"];
 };
 
 export interface SimulatedCall {
@@ -70,6 +74,8 @@ export function simulateCall(options: SimulationOptions = {}, index = 0): Simula
     faultShare: options.faultShare ?? DEFAULT_FAULT_SHARE,
     slowness: options.slowness ?? 1,
     question,
+    work: options.work,
+    slowTool: options.slowTool,
   });
   conversation.play();
   const { turns, confirmations } = conversation;
@@ -83,17 +89,30 @@ export function simulateCall(options: SimulationOptions = {}, index = 0): Simula
   };
 }
 
-function expectedOf({ turn, trigger, inputEndedAtMs, messages }: SimulatedTurn): ExpectedTurn {
+function expectedOf({
+  turn,
+  trigger,
+  inputEndedAtMs,
+  messages,
+  work,
+}: SimulatedTurn): ExpectedTurn {
   const timed = trigger === "speech" || trigger === "dtmf";
   const waitFor = (atMs: number | null = null): number | null =>
     timed && atMs !== null ? atMs - inputEndedAtMs : null;
+  // A simulated filler never fails, and the answer is always last.
+  const answer = messages.at(-1);
+  const answerMs = waitFor(answer?.firstAudioAtMs);
+  const speechMs = (answer?.firstAudioAtMs ?? 0) - (answer?.startMs ?? 0);
   return {
     turn,
     trigger,
-    // A simulated filler never fails, and the answer is always last.
     first_audio_ms: waitFor(messages[0]?.firstAudioAtMs),
-    answer_ms: waitFor(messages.at(-1)?.firstAudioAtMs),
+    answer_ms: answerMs,
     messages: messages.map(({ role, delivery }) => ({ role, delivery })),
+    ...(work && {
+      tools: work.tools,
+      answer_stages_ms: answerMs === null ? null : work.stagesOf(answerMs, speechMs),
+    }),
   };
 }
 

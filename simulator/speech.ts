@@ -53,6 +53,8 @@ export interface MessagePlan {
 export interface SimulatedMessage {
   readonly role: Role;
   readonly delivery: Delivery;
+  /** When its earliest exported span began. */
+  readonly startMs: number;
   readonly firstByteAtMs: number | null;
   /** When its first real speech was sent. */
   readonly firstAudioAtMs: number | null;
@@ -79,6 +81,7 @@ export function speak(trace: CallTrace, turnId: string, plan: MessagePlan): Simu
   });
 
   const startMs = trace.nowMs;
+  const sendingFromMs = startMs + 1;
   const firstByteAtMs = trace.pass(1 + random.around(cache === "hit" ? 2 : 240));
   const firstSentAtMs = trace.pass(random.between(5, 30));
   // Audio is sent much faster than it plays.
@@ -96,7 +99,7 @@ export function speak(trace: CallTrace, turnId: string, plan: MessagePlan): Simu
   trace.add({
     name: SPAN.play,
     parentId: turnId,
-    startMs: startMs + 1,
+    startMs: sendingFromMs,
     endMs: sentUntilMs,
     attributes: sizeOf(sentMs),
     events: playEvents,
@@ -136,6 +139,7 @@ export function speak(trace: CallTrace, turnId: string, plan: MessagePlan): Simu
   return {
     role,
     delivery,
+    startMs: errorType ? sendingFromMs : startMs,
     firstByteAtMs: generated ? firstByteAtMs : null,
     firstAudioAtMs: sentMs > 0 && fate !== "fallback" ? firstSentAtMs : null,
     sentMs,

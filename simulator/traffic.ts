@@ -18,7 +18,7 @@ const LIVE_SPACING_MS = 2000;
 export const HEAD_START_MS = 120_000;
 const CALLS_BETWEEN_SILENT_QUESTIONS = 45;
 const BROWSER_SHARE = 0.3;
-/** For this long the second provider's calls have been slow, which gives the report a story. */
+/** For this long one tool has been slow, which gives the report a story. */
 const SLOW_FOR_MS = 4 * DAY_MS;
 
 /** The demo's simulated callers: two weeks of history, and then a call every two seconds. */
@@ -72,7 +72,7 @@ export class DemoTraffic {
   #addCall(traffic: Traffic, options: SimulationOptions & { startMs: number }): void {
     const inBrowser = this.#random.chance(BROWSER_SHARE);
     const onSecondProvider = this.#random.chance(0.35);
-    const slow = onSecondProvider && options.startMs > this.#startedAtMs - SLOW_FOR_MS;
+    const slow = options.startMs > this.#startedAtMs - SLOW_FOR_MS;
     this.#calls += 1;
     const call = simulateCall(
       {
@@ -81,7 +81,8 @@ export class DemoTraffic {
         agent: DEMO_AGENT,
         channel: inBrowser ? "browser_audio" : "twilio_media_streams",
         ttsProvider: onSecondProvider ? "simulated-tts-b" : "simulated-tts-a",
-        slowness: slow ? 1.6 : 1,
+        work: true,
+        slowTool: slow ? "search_transactions" : undefined,
       },
       this.#calls,
     );

@@ -37,6 +37,8 @@ describe("deadair demo", () => {
     const oldFindings = async () =>
       JSON.parse(await demo.get(`/api/findings?to=${Date.now() - 11 * DAY_MS}`)).items.length;
     await expect.poll(oldFindings, POLL).toBeGreaterThan(0);
+    const [{ trace_id }] = JSON.parse(await demo.get("/api/findings")).items;
+    expect(await demo.get(`/calls/${trace_id}`)).toContain('<span class="name">Model</span>');
     const metrics = await demo.get("/metrics");
     expect(sumOf(metrics, "deadair_accepted_undelivered_open")).toBeGreaterThan(0);
     expect(sumOf(metrics, "deadair_answer_seconds_count", { vantage: "caller" })).toBeGreaterThan(

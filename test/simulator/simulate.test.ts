@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { readTraces } from "../../collector/otlp/traces.js";
 import { DEFAULT_TOLERANCE_MS, judge } from "../../processor/judge.js";
@@ -18,8 +19,8 @@ function judgeSpans(spans: readonly PlainSpan[]) {
 }
 
 describe("simulated calls", () => {
-  it("are judged as their scripts say, with no gaps", () => {
-    for (const call of simulateCalls(400, { faultShare: 0.2 })) {
+  it.each([false, true])("are judged as their scripts say, with no gaps (work: %s)", (work) => {
+    for (const call of simulateCalls(400, { faultShare: 0.2, work })) {
       const verdicts = judgeSpans(call.spans);
       expectCallToMatch(verdicts, call.expected);
       expect([...verdicts.gaps, ...verdicts.unbound_events]).toEqual([]);
@@ -59,6 +60,15 @@ describe("simulated calls", () => {
       calls: [{ agent: "teller" }],
       confirmations: [{ confirmation_turn: 2, accepted_undelivered: true }],
     });
+  });
+
+  it("are by default those of release 0fa9d98, which the benchmarks compare with", () => {
+    const requests = [...simulateCalls(200, { faultShare: 0.2 })].map(({ spans }) =>
+      toOtlpJson(spans),
+    );
+    expect(createHash("sha256").update(JSON.stringify(requests)).digest("hex")).toBe(
+      "f9172a125e464299cb2ba68080bda8802cd2fbbbfce767c6a3a260fb0f6e4e0a",
+    );
   });
 
   it("repeat for one seed and differ between seeds", () => {

@@ -39,6 +39,31 @@ describe("the demo's traffic", () => {
     expect(traffic.due(START_MS + 8 * 3600e3).spans.length).toBeLessThan(3 * first);
   });
 
+  it("has a tool that says an unmarked 'one moment', and answers much later", () => {
+    const traffic = new DemoTraffic(START_MS).history(1);
+    const turns = judgeTraffic({ ...traffic, reports: [] }).turns.filter(
+      ({ tools, outcome }) => tools[0]?.name === "fetch_statement" && outcome === "answered",
+    );
+    expect(turns.length).toBeGreaterThan(0);
+    for (const { id, messages, first_audio_ms, answer_ms, answer_stages_ms } of turns) {
+      expect(traffic.spans.find(({ spanId }) => spanId === id)?.events).toEqual([]);
+      expect(messages[0]?.role).toBe("filler");
+      expect(Number(answer_ms) - Number(first_audio_ms)).toBeGreaterThan(3000);
+      expect(answer_stages_ms?.tools).toBeGreaterThan(3000);
+    }
+  });
+
+  it("has one tool that became slow four days ago", () => {
+    const traffic = new DemoTraffic(START_MS);
+    const meanMs = (daysAgo: number) => {
+      const runs = judgeTraffic(traffic.history(daysAgo))
+        .turns.flatMap(({ tools }) => tools)
+        .filter(({ name }) => name === "search_transactions");
+      return runs.reduce((sum, { ms }) => sum + ms, 0) / runs.length;
+    };
+    expect(meanMs(3)).toBeGreaterThan(2 * meanMs(5));
+  });
+
   it("has callers' reports that join their calls, and agree with the spans", () => {
     const traffic = new DemoTraffic(START_MS);
     const days = [1, 2, 3, 4].map((daysAgo) => traffic.history(daysAgo));
