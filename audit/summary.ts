@@ -3,6 +3,7 @@ import { FRAMEWORKS, type Framework } from "../processor/model/evidence.js";
 import { needsReview } from "../processor/model/finding.js";
 import type { Delivery, Outcome, Vantage, Verdicts } from "../processor/model/verdict.js";
 import { counted } from "../report/words.js";
+import { StageTally } from "./stage-tally.js";
 
 /** The turns of one vantage that were timed or owed an answer. */
 export interface VantageWaits {
@@ -27,6 +28,7 @@ export class Summary {
   readonly coverage = new CoverageTally();
   readonly deliveries = new Map<Delivery, number>();
   readonly waits = new Map<Vantage, VantageWaits>();
+  readonly stages = new StageTally();
   readonly frameworks = new Set<Framework>();
   calls = 0;
   confirmations = 0;
@@ -56,6 +58,7 @@ export class Summary {
       increment(waits.outcomes, turn.outcome);
       if (turn.first_audio_ms !== null) waits.firstAudioMs.push(turn.first_audio_ms);
       if (turn.answer_ms !== null) waits.answerMs.push(turn.answer_ms);
+      this.stages.add(turn);
     }
   }
 

@@ -16,6 +16,7 @@ import {
   warningEntry,
 } from "./text-entries.js";
 import { coverageText, waitsText } from "./text-figures.js";
+import { stagesText } from "./text-stages.js";
 
 /** All that needs review is printed. Of what does not, this many examples are enough. */
 const CLEARED_SHOWN = 20;
@@ -96,6 +97,7 @@ function figuresText(summary: Summary): string {
     const ofVantage = summary.waits.get(vantage);
     return ofVantage?.turns ? waitsText(vantage, ofVantage, summary.frameworks) : [];
   });
+  const hasAnswers = [...summary.waits.values()].some(({ answerMs }) => answerMs.length > 0);
   const coverage = describeCoverage(summary.coverage.counts).map(coverageText);
   if (summary.ignored > 0) {
     const ignored = counted(summary.ignored, "span");
@@ -103,6 +105,7 @@ function figuresText(summary: Summary): string {
   }
   return [
     waits.length > 0 ? heading("Waits") + waits.join("\n") : "",
+    hasAnswers ? heading("Stages of the answer") + stagesText(summary.stages) : "",
     coverage.length > 0 ? heading("Coverage") + coverage.join("") : "",
     heading("Scope") + paragraph(summary.scope),
   ].join("");

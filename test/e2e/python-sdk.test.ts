@@ -103,8 +103,22 @@ describeNeeding([python], "the OpenTelemetry Python SDK, over gRPC, with the shi
     expect(JSON.stringify(await server.json("/api/coverage"))).not.toContain("outdated_hook");
   });
 
+  it("shows a call's tool and model time", async () => {
+    const { calls } = await silentCalls(await newProject(), [{ takes_ms: 400 }]);
+    const { tools, models, answer_ms: answerMs, answer_stages_ms: stages } = calls[0].turns[2];
+    expect(tools).toMatchObject([{ name: "file_dispute", waited_ms: stages.tools }]);
+    expect(models).toHaveLength(2);
+    // The stand-in sleeps 400 ms in the tool, 50 ms in each model call, and 50 ms to make speech.
+    // The hook learns of each a little late, and a busy machine makes that more.
+    expect(stages.tools).toBeGreaterThan(350);
+    expect(stages.model).toBeGreaterThan(75);
+    expect(stages.speech).toBeGreaterThan(25);
+    expect(stages.tools + stages.model + stages.speech + stages.other).toBeCloseTo(answerMs, 6);
+  });
+
   it("still pages with the first release's hook, and says once that it is out of date", async () => {
-    const { server } = await silentCalls(FIRST_RELEASE, [{}, {}]);
+    const { server, calls } = await silentCalls(FIRST_RELEASE, [{}, {}]);
+    expect(calls[0].turns[2].answer_stages_ms).toMatchObject({ tools: null, model: null });
     const outdated = () => server.metric("deadair_coverage_gaps_total", { kind: "outdated_hook" });
     await expect.poll(outdated, { timeout: 60_000 }).toBe(1);
     const page = await fetch(`${server.url}/setup`);
