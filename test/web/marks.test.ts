@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { judge } from "../../processor/judge.js";
+import type { WorkCall } from "../../processor/model/verdict.js";
 import { simulateCall } from "../../simulator/simulate.js";
 import { marksOf } from "../../web/timeline/marks.js";
+import { isWork } from "../../web/timeline/work-marks.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { meteredEvidenceOf } from "./site.js";
 
@@ -45,6 +47,32 @@ describe("silence on the timeline", () => {
     const lost = silent().lostTurn().input(30_000).turn(30_020, 32_000).say(31_000, 31_900);
     expect(drawn(lost, "silence")).toEqual([["No audio for 1.00 s", 6000, 7000]]);
     expect(drawn(silent().root(40_000), "silence")).toEqual(drawn(lost, "silence"));
+  });
+});
+
+describe("work on the timeline", () => {
+  const answered = () => asked().turn(5020, 9010).say(8000, 9000);
+
+  it("says how long each call took, how it ended, and where only part of it was waited for", () => {
+    const call = answered()
+      .work(5100, 6100, { operation: "model", name: null })
+      .work(5600, 7000, { name: "look_up", outcome: "failed" })
+      .work(7000, 7002, { name: null, outcome: "unknown" });
+    const texts = marksOf(call.judge())
+      .filter(isWork)
+      .map(({ lane, text }) => `${lane}, ${text.replaceAll("\u00a0", " ")}`);
+    expect(texts).toEqual([
+      "model, Model call: 1.00 s; 0.50 s of it counts in the answer's wait",
+      "tool, look_up: 1.40 s, failed",
+      "tool, Tool call: <0.01 s, outcome unknown",
+    ]);
+  });
+
+  it("leaves out a tool call that was stored with no start", () => {
+    const call = answered().judge();
+    const tools = [{ name: "look_up", ms: 300, outcome: "succeeded" } as WorkCall];
+    const stored = { ...call, turns: call.turns.map((turn) => ({ ...turn, tools })) };
+    expect(marksOf(stored)).toEqual(marksOf(call));
   });
 });
 

@@ -1,10 +1,12 @@
 import { inWords } from "../../processor/model/reason.js";
 import { isFault, type TurnVerdict } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
+import { describeStages, HOW_TO_REPORT_WORK } from "../../report/stage-words.js";
 import { type Mark, waitWords } from "../timeline/marks.js";
 import { legend } from "../timeline/plot.js";
+import { duration, isWork } from "../timeline/work-marks.js";
 import { byTurn, type CallScene, marksInTurn } from "./call-scene.js";
-import { callClock, capitalised, count, seconds } from "./format.js";
+import { callClock, capitalised, count, seconds, withCode } from "./format.js";
 import { turnAnchor } from "./links.js";
 import { badge, DELIVERY_WORDS, deliveryBadge, ROLE_NOUNS, serverCaveat } from "./words.js";
 
@@ -14,6 +16,8 @@ const MAX_UNFOLDED_TURNS = 8;
 const SPEAKERS: Record<Mark["lane"], string> = {
   caller: "Caller",
   agent: "Agent",
+  model: "Model",
+  tool: "Tool",
   playback: "Played",
   silence: "Silence",
   wait: "Wait",
@@ -36,10 +40,21 @@ export function callTurns(scene: CallScene): Html {
         <figcaption>The agent's bars show when audio was sent, which can be faster than it plays, and is
           no proof that it played. ${serverCaveat(scene.calls)}</figcaption>
       </figure>
+      ${
+        reportsNoWork(scene) &&
+        html`<p class="callout no-work">This call reports no model or tool calls, so their part of each
+          wait is unknown. ${withCode(HOW_TO_REPORT_WORK)}</p>`
+      }
       ${turns.map(([number, vantages]) =>
         turnRow(scene, number, vantages, turns.length <= MAX_UNFOLDED_TURNS),
       )}
     </div>`;
+}
+
+function reportsNoWork({ turns, marks }: CallScene): boolean {
+  const isUnreported = (turn: TurnVerdict): boolean =>
+    turn.vantage === "server" && turn.answer_stages_ms?.tools === null;
+  return turns.some(isUnreported) && !marks.some(isWork);
 }
 
 function turnRow(
@@ -59,12 +74,24 @@ function turnRow(
       <span>${waitSummary(turn)}</span> ${flags(turn)}</summary>
     <div id="${turnAnchor(number)}">
       ${scene.plotter.draw(marks, { callStartMs: scene.startMs, description })}
+      ${stagesNote(turn)}
       <ol class="events">
         ${marks.filter(({ lane }) => lane !== "wait").map((mark) => event(mark, scene.startMs))}
       </ol>
       ${vantages.map(vantageNote)}
     </div>
   </details>`;
+}
+
+function stagesNote({ answer_ms: answerMs, answer_stages_ms: stages }: TurnVerdict): Html | false {
+  return (
+    answerMs !== null &&
+    html`<p class="stages"><strong>The answer's ${seconds(answerMs)}:</strong> ${
+      stages
+        ? describeStages(stages, duration)
+        : withCode("an earlier release judged this turn, and `deadair rejudge` adds its stages")
+    }.</p>`
+  );
 }
 
 function waitSummary(turn: TurnVerdict): string {

@@ -15,7 +15,7 @@ import { callPath, narrowestId, traceLink } from "./links.js";
 import { problemList, unboundTable } from "./setup.js";
 import { badge } from "./words.js";
 
-const STYLES = [styleSheet("call"), styleSheet("timeline")];
+const STYLES = [styleSheet("call"), styleSheet("timeline"), styleSheet("work")];
 
 export interface CallOptions {
   readonly id: string;

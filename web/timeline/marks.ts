@@ -8,6 +8,7 @@ import {
 } from "../../processor/model/verdict.js";
 import { capitalised, seconds } from "../pages/format.js";
 import { DELIVERY_WORDS, describeMoment, REPLY_WORDS, ROLE_NOUNS, SIGNS } from "../pages/words.js";
+import { workMarks } from "./work-marks.js";
 
 export interface Stretch {
   readonly fromMs: number;
@@ -17,7 +18,7 @@ export interface Stretch {
 /** One thing on the timeline. The picture and its text equivalent are both made from these. */
 export interface Mark extends Stretch {
   /** `silence` lies across the lanes, and each `wait` has a track of its own between them. */
-  readonly lane: "caller" | "agent" | "playback" | "wait" | "silence";
+  readonly lane: "caller" | "agent" | "model" | "tool" | "playback" | "wait" | "silence";
   /** CSS classes. With `pin`, it marks an instant. */
   readonly look: string;
   /** Shown even where the mark is too narrow for its label. */
@@ -45,6 +46,7 @@ export function marksOf(call: Verdicts): Mark[] {
   const marks = [
     ...turns.flatMap((turn) => inputMarks(turn, replyIn.get(turn))),
     ...turns.flatMap((turn) => turn.messages.map((message) => messageMark(turn, message))),
+    ...turns.flatMap(workMarks),
     ...call.turns.flatMap(playbackMarks),
     ...call.turns.flatMap(waitMarks),
     ...moments.map((moment) =>

@@ -2,10 +2,13 @@ import type { Vantage } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import { callClock } from "../pages/format.js";
 import { extentOf, type Mark, type Stretch } from "./marks.js";
+import { duration, isWork, packedRows } from "./work-marks.js";
 
 const TICK_STEPS_MS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600].map((s) => s * 1000);
 const MAX_TICKS = 7;
 const MAX_ROOMY_MARKS = 40;
+/** Up to this many calls in a lane get a row and a name each. */
+const MAX_NAMED_CALLS = 8;
 /** Short turns share one scale, so that a long wait looks long. */
 const MIN_SPAN_MS = 6000;
 /** A mark shorter than this share of its picture cannot hold its label on any screen. */
@@ -38,13 +41,26 @@ export class Plotter {
       fromMs,
       toMs: fromMs + Math.max(MIN_SPAN_MS, toMs - fromMs) * (1 + MARGIN_SHARE),
     };
-    const crowded = marks.length > MAX_ROOMY_MARKS;
+    const crowded = marks.filter((mark) => !isWork(mark)).length > MAX_ROOMY_MARKS;
     const inLane = (lane: Mark["lane"]): Mark[] => marks.filter((mark) => mark.lane === lane);
     const draw = (mark: Mark): Html => this.#mark(mark, view, options.linkTo?.(mark));
     const lane = (name: string, drawn: readonly Mark[]): Html =>
       html`<div class="lane"><span class="name">${name}</span>${drawn.map(draw)}${
         !crowded && this.#captions(drawn, view)
       }</div>`;
+    const workLane = (name: string, calls: readonly Mark[]): Html | false => {
+      const isMap = options.linkTo !== undefined;
+      const rows =
+        isMap || calls.length > MAX_NAMED_CALLS
+          ? packedRows(calls).map((row) => row.map(draw))
+          : calls.map((call) => [draw(call), this.#tag(call, view)]);
+      return (
+        calls.length > 0 &&
+        html`<div class="lane work"><span class="name">${name}</span>${rows.map(
+          (row) => html`<div class="run">${row}</div>`,
+        )}</div>`
+      );
+    };
     const waits = (vantage: Vantage): Html[] =>
       inLane("wait")
         .filter(({ look }) => look.startsWith(vantage))
@@ -58,6 +74,8 @@ export class Plotter {
       ${lane("Caller", inLane("caller"))}
       ${waits("server")}
       ${lane("Agent", inLane("agent"))}
+      ${workLane("Model", inLane("model"))}
+      ${workLane("Tools", inLane("tool"))}
       ${callerWaits}
       ${playback.length + callerWaits.length > 0 && lane("Played", playback)}
     </div>`;
@@ -87,6 +105,12 @@ export class Plotter {
       return html`<div class="caption ${this.#place(mark, view)} ${end}"
         ><span class="label">${mark.label}</span></div>`;
     });
+  }
+
+  #tag(call: Mark, view: Stretch): Html {
+    return html`<div class="tag ${this.#percent("x", shareOf(call.fromMs, view))}"
+      ><span>${call.sign && html`<b>${call.sign}</b>`}<bdi>${call.label}</bdi
+      ><span>${duration(call.toMs - call.fromMs)}</span></span></div>`;
   }
 
   #wait(mark: Mark, view: Stretch): Html {
