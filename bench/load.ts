@@ -1,5 +1,10 @@
 import { Random } from "../simulator/random.js";
-import { type SimulatedCall, simulateCall, toOtlpJson } from "../simulator/simulate.js";
+import {
+  type SimulatedCall,
+  type SimulationOptions,
+  simulateCall,
+  toOtlpJson,
+} from "../simulator/simulate.js";
 import { encodeTraces } from "../test/support/encode-otlp.js";
 
 export const SPANS_PER_BATCH = 512;
@@ -18,6 +23,8 @@ export interface LoadOptions {
   readonly callers?: number;
   /** Sends all the calls as if they had begun together, whatever their timestamps. */
   readonly inStep?: boolean;
+  /** Further options for the call that begins at this time. */
+  readonly optionsAt?: (startMs: number) => SimulationOptions;
 }
 
 /** Where one call's ids stand in an encoded batch. */
@@ -48,17 +55,17 @@ export class Load {
       spacingMs,
       inStep,
       seed,
+      optionsAt,
       callers = calls,
       startMs = Date.now() - 86_400_000,
     } = options;
     const random = new Random(1, -1);
     const ids = Array.from({ length: callers }, () => random.hex(32));
-    this.calls = Array.from({ length: calls }, (_, index) =>
-      simulateCall(
-        { seed, turns, startMs: startMs + index * spacingMs, conversationId: ids[index % callers] },
-        index,
-      ),
-    );
+    this.calls = Array.from({ length: calls }, (_, index) => {
+      const atMs = startMs + index * spacingMs;
+      const options = { seed, turns, startMs: atMs, conversationId: ids[index % callers] };
+      return simulateCall({ ...options, ...optionsAt?.(atMs) }, index);
+    });
     const spans = this.calls
       .flatMap((call, index) =>
         call.spans.map((span) => ({

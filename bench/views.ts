@@ -1,4 +1,5 @@
-// The web view and the weekly report over a million stored turns, while evidence keeps arriving.
+// The web view and the weekly report over two weeks of a million turns each, while evidence keeps
+// arriving.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
@@ -6,6 +7,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { DEFAULT_DATA_DIR } from "../config/defaults.js";
 import type { Report } from "../report/index.js";
+import type { SimulatedTurn } from "../simulator/conversation.js";
 import type { Page, StoredFinding } from "../store/store.js";
 import { netOf } from "../test/support/exposition.js";
 import { Load, SPANS_PER_BATCH } from "./load.js";
@@ -24,15 +26,17 @@ const BIN = fileURLToPath(new URL("../cli/main.js", import.meta.url));
 const PEAK_MEMORY_HOOK = new URL("./support/report-peak-memory.js", import.meta.url).href;
 
 /** Fewer, such as 50000, give a quick try. */
-const STORED_TURNS = Number(process.env.DEADAIR_BENCH_VIEWS_TURNS ?? 1_000_000);
-const CALLS_PER_COPY = 1000;
+const TURNS_A_WEEK = Number(process.env.DEADAIR_BENCH_VIEWS_TURNS ?? 1_000_000);
+/** In each copy of the load. */
+const CALLS_A_WEEK = 1000;
 /**
  * Live calls are stored a turn at a time, which takes more room and more reading than a whole call
  * does. Many calls at once and a short grace give the same, without taking as long as the calls.
  */
-const COPIES_AT_ONCE = 20;
+const COPIES_AT_ONCE = 10;
 const FILLING_GRACE = "500ms";
 const DAY_MS = 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
 const LIVE_SPANS_PER_SECOND = 2000;
 const VIEWS_PER_PAGE = 40;
 
@@ -42,11 +46,12 @@ const MOST_REPORT_MIB = 512;
 const MOST_ACK_MS = 1000;
 const MOST_RESTART_SECONDS = 5;
 
-/** The reports cover six days that hold every stored turn, and none of the live ones. */
+/** The reports cover the later of the two weeks, and none of the live turns. */
 interface Period {
   readonly from: string;
   readonly to: string;
   readonly timedTurns: number;
+  readonly timedTurnsBefore: number;
 }
 
 interface ReportCost {
@@ -55,17 +60,29 @@ interface ReportCost {
 }
 
 export async function run(): Promise<void> {
-  const startMs = Date.now() - 7 * DAY_MS;
-  const spacingMs = (5.9 * DAY_MS) / CALLS_PER_COPY;
-  const load = new Load({ calls: CALLS_PER_COPY, spacingMs, startMs, inStep: true });
-  const copies = Math.ceil(STORED_TURNS / load.turnsPerCopy);
-  const timed = load.calls
-    .flatMap(({ turns }) => turns)
-    .filter(({ trigger }) => trigger === "speech" || trigger === "dtmf");
+  const weekStartMs = Date.now() - DAY_MS - WEEK_MS;
+  const spacingMs = WEEK_MS / CALLS_A_WEEK;
+  const load = new Load({
+    calls: 2 * CALLS_A_WEEK,
+    spacingMs,
+    startMs: weekStartMs - WEEK_MS + 1000,
+    inStep: true,
+    // With a change between the weeks, the report has a cause to look for.
+    optionsAt: (atMs) => ({
+      work: true,
+      slowTool: atMs >= weekStartMs ? "search_transactions" : undefined,
+    }),
+  });
+  const earlier = load.calls.slice(0, CALLS_A_WEEK).flatMap(({ turns }) => turns);
+  const reported = load.calls.slice(CALLS_A_WEEK).flatMap(({ turns }) => turns);
+  const copies = Math.ceil(TURNS_A_WEEK / Math.min(earlier.length, reported.length));
+  const timedOf = (turns: readonly SimulatedTurn[]): number =>
+    copies * turns.filter(({ trigger }) => trigger === "speech" || trigger === "dtmf").length;
   const period = {
-    from: new Date(startMs - 1000).toISOString(),
-    to: new Date(startMs + 6 * DAY_MS).toISOString(),
-    timedTurns: timed.length * copies,
+    from: new Date(weekStartMs).toISOString(),
+    to: new Date(weekStartMs + WEEK_MS).toISOString(),
+    timedTurns: timedOf(reported),
+    timedTurnsBefore: timedOf(earlier),
   };
 
   await using(startDeadair(["--grace", FILLING_GRACE]), async (server) => {
@@ -187,9 +204,11 @@ async function measurePages(
   return figures;
 }
 
-function checkReport(json: string, { timedTurns }: Period): void {
-  const { turns }: Report = JSON.parse(json);
-  if (turns !== timedTurns) throw new Error(`The report has ${turns} turns of ${timedTurns}.`);
+function checkReport(json: string, { timedTurns, timedTurnsBefore }: Period): void {
+  const { turns, comparison }: Report = JSON.parse(json);
+  const found = `${turns} turns against ${comparison.baseline?.turns}`;
+  const stored = `${timedTurns} turns against ${timedTurnsBefore}`;
+  if (found !== stored) throw new Error(`The report has ${found}, and should have ${stored}.`);
 }
 
 /** The memory is that of the whole server. */
