@@ -42,6 +42,7 @@ const VIEWS_PER_PAGE = 40;
 
 const MOST_PAGE_MS = 200;
 const MOST_REPORT_SECONDS = 10;
+const GOAL_REPORT_SECONDS = 1;
 const MOST_REPORT_MIB = 512;
 const MOST_ACK_MS = 1000;
 const MOST_RESTART_SECONDS = 5;
@@ -111,6 +112,9 @@ export async function run(): Promise<void> {
 
     console.log(`${turns} stored turns; ${LIVE_SPANS_PER_SECOND} spans a second arrive meanwhile`);
     for (const figures of [pages, reports, { ingestion }, { storage }]) console.table(figures);
+    const slowestSeconds = Math.max(...Object.values(reports).map(({ seconds }) => seconds));
+    const goal = slowestSeconds <= GOAL_REPORT_SECONDS ? "met" : "not met";
+    console.log(`The report's goal of ${GOAL_REPORT_SECONDS} s is ${goal}.`);
     demand({
       [`each page within ${MOST_PAGE_MS} ms at p95`]: Object.values(pages).every(
         ({ p95Ms }) => p95Ms <= MOST_PAGE_MS,

@@ -51,6 +51,17 @@ describe("an answer's stages", () => {
     expect(stagesOf(call.say(5400, 6000).say(8000, 9000))?.speech).toBe(200);
   });
 
+  it("run to the answer, where a tool says an unmarked 'one moment' and answers 9 s later", () => {
+    const call = new CallScript().greeting().input(5000).turn(5020, 15_010);
+    call.work(5250, 13_750).say(5300, 6000).say(13_800, 15_000);
+    expect(lastTurn(call)).toMatchObject({
+      messages: [{ role: "filler" }, { role: "answer" }],
+      first_audio_ms: 500,
+      answer_ms: 9000,
+      answer_stages_ms: { tools: 8500, model: 0, speech: 200, other: 300 },
+    });
+  });
+
   it("have no tools or model, rather than none of either, until the call has had work", () => {
     expect(stagesOf(answered())).toEqual({ tools: null, model: null, speech: 200, other: 3000 });
     const call = answered().work(5100, 5600, MODEL);

@@ -42,6 +42,19 @@ describe("GET /api/calls/ID", () => {
     expect(json.calls).toHaveLength(2);
   });
 
+  it("gives an answer's stages, and the tools and models behind them", async () => {
+    const call = new CallScript().greeting().input(5000).turn(5020, 9010).say(8000, 9000);
+    call.work(5100, 5600, { operation: "model", name: "m1" }).work(5600, 7500, { name: "<b>" });
+    const site = await startSite();
+    await site.record(call.evidence);
+    expect((await site.send("/api/calls/c1")).json.turns[1]).toMatchObject({
+      answer_ms: 3200,
+      answer_stages_ms: { tools: 1900, model: 500, speech: 200, other: 600 },
+      tools: [{ name: "<b>", ms: 1900, waited_ms: 1900, outcome: "succeeded" }],
+      models: [{ name: "m1", ms: 500, waited_ms: 500 }],
+    });
+  });
+
   it("gives only the one call of a trace id or a call id, with only its reviews", async () => {
     const site = await startSite();
     await site.record([...first.evidence, ...second.evidence]);
