@@ -1,3 +1,5 @@
+import { DAY_MS, parseTimeMs, UnreadableTime } from "./parse-time.js";
+
 /** Epoch milliseconds. `toMs` is not included, and either end may be infinite. */
 export interface Range {
   readonly fromMs: number;
@@ -6,16 +8,16 @@ export interface Range {
 
 export const ALL_TIME: Range = { fromMs: -Infinity, toMs: Infinity };
 
-const WEEK_MS = 7 * 86_400_000;
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i;
+const WEEK_MS = 7 * DAY_MS;
 
-/** Reads an ISO date or time, in UTC unless it has an offset. Null if it is not a real one. */
+/** `parseTimeMs` for a caller that wants null in place of the reason. */
 export function parseIsoTime(text: string): number | null {
-  const [, date, time = "00:00", offset = "Z"] = ISO_TIME.exec(text.trim()) ?? [];
-  const atMs = Date.parse(`${date}T${time}${offset}`);
-  if (Number.isNaN(atMs)) return null;
-  // Date.parse rolls 30 February over into March.
-  return new Date(`${date}T00:00Z`).toISOString().slice(0, 10) === date ? atMs : null;
+  try {
+    return parseTimeMs(text, Date.now());
+  } catch (error) {
+    if (error instanceof UnreadableTime) return null;
+    throw error;
+  }
 }
 
 /** Fills in a missing end as now, and a missing start as a week before the end. */
@@ -40,4 +42,14 @@ export function previousRange({ fromMs, toMs }: Range): Range | null {
 export function isoTime(atMs: number): string | null {
   const date = new Date(atMs);
   return Number.isNaN(date.getTime()) ? null : date.toISOString();
+}
+
+/** The UTC day that a time falls in, such as 2026-03-02. */
+export function isoDay(atMs: number): string {
+  return new Date(atMs).toISOString().replace(/T.*/, "");
+}
+
+/** A time for a link, and so for a form's field: exact, without the seconds if it has none. */
+export function linkTime(at: number | string): string {
+  return new Date(at).toISOString().replace(/(:00)?\.000Z$/, "Z");
 }

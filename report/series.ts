@@ -1,5 +1,5 @@
-import type { Range } from "./range.js";
-import type { Bin, Series, Wait } from "./shape.js";
+import { linkTime, type Range } from "./range.js";
+import type { Bin, Latency, Series, SeriesPoint, Wait } from "./shape.js";
 import { percentiles, splitGroup, type TurnGroup, waitAtRank } from "./turn-group.js";
 
 const MAX_POINTS = 48;
@@ -38,6 +38,28 @@ export function seriesOf(group: TurnGroup, { fromMs, toMs }: Range): Series {
     };
   });
   return { step_ms: stepMs, points };
+}
+
+/** Where the web view is, and which release's calls the figures are of. */
+export interface StepLinks {
+  readonly baseUrl?: string;
+  readonly serviceVersion?: string;
+}
+
+/** The Latency page of one point's calls. Null where there is no web view to link to. */
+export function stepUrl(latency: Latency, point: SeriesPoint, links: StepLinks): string | null {
+  const { from, to, agent, vantage, series, synthetic_calls: synthetic } = latency;
+  if (links.baseUrl === undefined || from === null || to === null) return null;
+  const query = new URLSearchParams({
+    ...(agent !== null && { agent }),
+    vantage,
+    ...(synthetic.included > 0 && { synthetic: "true" }),
+    ...(links.serviceVersion !== undefined && { service_version: links.serviceVersion }),
+    // The first and last steps can reach beyond the period.
+    from: linkTime(Math.max(point.at_ms, Date.parse(from))),
+    to: linkTime(Math.min(point.at_ms + series.step_ms, Date.parse(to))),
+  });
+  return `${links.baseUrl.replace(/\/+$/, "")}/latency?${query}`;
 }
 
 export function distributionOf(group: TurnGroup): Bin[] {

@@ -15,7 +15,7 @@ export interface WebOptions extends WebContext, GuardOptions {}
 /** The web view and its API, behind their own guard. It answers every path, so mount it last. */
 export function createWebRouter(options: WebOptions): Router {
   const context = { ...options, store: explainingFailures(options.store) };
-  const periods = new Periods(context.store, context.now, context.objectives);
+  const periods = new Periods(context);
   const frame = { build: options.build, canSignOut: options.token !== undefined };
   const router = Router();
   router.use(createGuard(options));

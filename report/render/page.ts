@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { type Html, html, trustedHtml } from "../html.js";
+import type { StepLinks } from "../series.js";
 import type { Report } from "../shape.js";
 import { waitCharts } from "./charts.js";
 import { type Cell, type Lead, richCell, type Section, type Table } from "./document.js";
@@ -7,7 +8,9 @@ import { describePeriod, leadOf } from "./lead.js";
 import { sectionsOf } from "./sections.js";
 
 /** Styles nothing outside `reportBody`, so another page can take it in. */
-export const REPORT_CSS = readFileSync(new URL("./report.css", import.meta.url), "utf8");
+export const REPORT_CSS = ["./report.css", "./steps.css"]
+  .map((path) => readFileSync(new URL(path, import.meta.url), "utf8"))
+  .join("\n");
 
 /** The page's only style sheet, for a Content-Security-Policy that allows it by its hash. */
 export const REPORT_PAGE_CSS = `:root { color-scheme: light dark; }
@@ -16,7 +19,7 @@ body { margin: 0 auto; max-width: 60rem; padding: 1.5rem 1rem 3rem; }
 @media print { :root { color-scheme: light; } body { padding: 0; } }
 ${REPORT_CSS}`;
 
-export function htmlReport(report: Report): string {
+export function htmlReport(report: Report, links?: StepLinks): string {
   const period = describePeriod(report);
   return String(html`<!doctype html>
 <html lang="en">
@@ -26,17 +29,18 @@ export function htmlReport(report: Report): string {
 <title>Latency report${period && `, ${period}`}</title>
 <style>${trustedHtml(REPORT_PAGE_CSS)}</style>
 </head>
-<body><main>${reportBody(report)}</main></body>
+<body><main>${reportBody(report, links)}</main></body>
 </html>
 `);
 }
 
-export function reportBody(report: Report): Html {
+export function reportBody(report: Report, links?: StepLinks): Html {
   const { first_audio, answer } = report.objectives;
-  const charts = waitCharts(report, {
+  const thresholds = {
     first_audio: { thresholdMs: first_audio.threshold_ms },
     answer: { thresholdMs: answer.threshold_ms },
-  });
+  };
+  const charts = waitCharts(report, thresholds, links);
   const sections = sectionsOf(report).map((content) =>
     section(content, content.id === "waits" && charts),
   );

@@ -8,6 +8,7 @@ import type { WebOptions } from "../../web/index.js";
 import { describeNeeding } from "../support/needs.js";
 import { launchChromium } from "../support/programs/index.js";
 import { chromium } from "../support/programs/needs.js";
+import { measureContrast } from "./contrast.js";
 import { evidenceOf, meteredEvidenceOf, startSite } from "./site.js";
 
 const SILENT_YES = "The caller said yes to a question that had no audio";
@@ -134,6 +135,26 @@ describeNeeding([chromium], "the web view in Chromium", () => {
     expect(complaints).toEqual([]);
   });
 
+  it("prints dark on white from a dark screen, with no table cut off", async () => {
+    // The width of A4 inside a browser's margins.
+    const { page } = await visit({ colorScheme: "dark", viewport: { width: 718, height: 1000 } });
+    await page.emulateMedia({ media: "print" });
+    for (const path of [
+      "/findings",
+      `/calls/${silentCall.traceId}`,
+      "/latency",
+      "/report",
+      "/setup",
+    ]) {
+      await page.goto(path);
+      expect(await page.evaluate(measureContrast), path).toEqual({ faint: [], pageLuminance: 1 });
+      const cutOff = await page
+        .locator("html, .table")
+        .evaluateAll((boxes) => boxes.filter((one) => one.scrollWidth > one.clientWidth).length);
+      expect(cutOff, path).toBe(0);
+    }
+  });
+
   it("unfolds the slowest turn of a long call in one click from Latency", async () => {
     const { site, page } = await visit();
     await site.record(evidenceOf(longCall));
@@ -180,26 +201,3 @@ describeNeeding([chromium], "the web view in Chromium", () => {
     expect(await site.store.reviews(finding?.conversation_id ?? "")).toEqual([]);
   });
 });
-
-/** Runs in the page. `faint` lists the text whose contrast is below WCAG's 4.5 to 1. */
-function measureContrast() {
-  const luminance = (colour: string) => {
-    const [red = 0, green = 0, blue = 0] = (colour.match(/[\d.]+/g) ?? [])
-      .map((channel) => Number(channel) / 255)
-      .map((share) => (share <= 0.04045 ? share / 12.92 : ((share + 0.055) / 1.055) ** 2.4));
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
-  };
-  const behind = (element: Element): number => {
-    const { backgroundColor } = getComputedStyle(element);
-    const isOpaque = backgroundColor.startsWith("rgb(");
-    return isOpaque ? luminance(backgroundColor) : behind(element.parentElement ?? document.body);
-  };
-  const faint = [...document.body.querySelectorAll("*")]
-    .filter((element) => element.checkVisibility())
-    .filter(({ childNodes }) => [...childNodes].some((node) => node.nodeValue?.trim()))
-    .filter((element) => {
-      const pair = [luminance(getComputedStyle(element).color), behind(element)];
-      return (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05) < 4.5;
-    });
-  return { faint: faint.map(({ outerHTML }) => outerHTML), pageLuminance: behind(document.body) };
-}

@@ -43,6 +43,23 @@ describe("the findings page", () => {
   });
 });
 
+describe("an empty list of findings", () => {
+  it.each([
+    ["agent=bnak", /No turn is on record for an agent named bnak .*Findings of any agent/],
+    ["review=reviewed", /No reviewed findings .*Findings open or reviewed/],
+    ["agent=bank&role=filler", /latest turn of bank .*fewer: Findings of any role Clear/],
+    ["from=now-5m", /before this period began.*Findings at any time/],
+    ["to=now-40d", /reaches past the retention of 35d/],
+  ])("says why, for %s", async (query, reason) => {
+    const site = await startSite({ retentionMs: 35 * 86_400e3 });
+    await site.record(confirmedCall({ sent: 0 }).evidence);
+    site.clock.nowMs += 600e3;
+    const words = wordsOf(await site.page(`/findings?${query}`));
+    expect(words).toMatch(reason);
+    expect(words.includes("retention")).toBe(query === "to=now-40d");
+  });
+});
+
 describe("a call's page", () => {
   it("heads a sent question's finding with the conflict that raised it", async () => {
     const site = await startSite();

@@ -1,10 +1,11 @@
 import { describe, expect, it, vi } from "vitest";
-import { renderReport, reportOfStore } from "../../report/index.js";
+import * as build from "../../report/build.js";
+import { DEFAULT_OBJECTIVES, renderReport, reportOfStore } from "../../report/index.js";
 import { simulateCalls } from "../../simulator/simulate.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";
-import { evidenceOf, startSite } from "./site.js";
+import { answeredCall, evidenceOf, startSite } from "./site.js";
 
 const DAY_MS = 86_400e3;
 
@@ -92,5 +93,86 @@ describe("the report", () => {
     expect([scan.stopped, site.logged]).toEqual([true, []]);
     await journal.close();
     await store.close();
+  });
+});
+
+describe("a report on two releases", () => {
+  async function siteWithReleases() {
+    const answer = { ...DEFAULT_OBJECTIVES.answer, thresholdMs: 5000, target: 0.9 };
+    const site = await startSite({ objectives: { ...DEFAULT_OBJECTIVES, answer } });
+    await site.record([
+      ...answeredCall("old", EPOCH_MS, 1000, { serviceVersion: "1.9" }),
+      ...answeredCall("new", EPOCH_MS, 7000, { serviceVersion: "2.0+b" }),
+    ]);
+    return site;
+  }
+
+  it("sets one against the other within the period", async () => {
+    const site = await siteWithReleases();
+    const { json } = await site.send("/api/report?service_version=2.0%2Bb&baseline_version=1.9");
+    expect(json).toMatchObject({
+      answer_ms: { n: 1, max: 7000 },
+      comparison: { baseline: { from: json.from, to: json.to, answer_ms: { n: 1, max: 1000 } } },
+    });
+    expect((await site.send("/api/latency?service_version=1.9")).json.answer_ms.max).toBe(1000);
+  });
+
+  it("lays each objective that is asked for over the server's own, for that request", async () => {
+    const site = await siteWithReleases();
+    const asked = "objective=wait=answer,target=99%25&objective=wait=first_audio,within=3s";
+    expect((await site.send(`/api/report?${asked}`)).json.objectives).toMatchObject({
+      first_audio: { threshold_ms: 3000, target: 0.95 },
+      answer: { threshold_ms: 5000, target: 0.99, missed: 1 },
+    });
+    expect((await site.send("/api/report")).json.objectives.answer.target).toBe(0.9);
+  });
+
+  it.each([
+    ["baseline_version=1.9", /^baseline_version: .*service_version/],
+    ["service_version=1.9&baseline_version=1.9", /^baseline_version: .*another release/],
+    ["objective=within=2s", /^objective: "within=2s".*wait=first_audio/],
+    ["objective=wait=answer,agent=bank", /^objective: .*one objective for each wait/],
+    ["from=202612231000", /^from: "202612231000" is ambiguous/],
+    ["through=2026-01-05", /^"through" is not a parameter/],
+  ])("refuses %s", async (query, error) => {
+    const { status, json } = await (await startSite()).send(`/api/report?${query}`);
+    expect([status, json.error]).toEqual([400, expect.stringMatching(error)]);
+  });
+});
+
+describe("a download's name", () => {
+  const week = "from=2026-01-01&to=2026-01-08";
+  const days = "2026-01-01-to-2026-01-07";
+  const agent = (name: string) => `report.md?${week}&agent=${encodeURIComponent(name)}`;
+
+  it.each([
+    [`report.html?agent=bank&${week}`, `deadair-report-bank-${days}.html`],
+    [`report.json?service_version=2.0&${week}`, `deadair-report-2.0-${days}.json`],
+    ["report.md", "deadair-report-2025-12-29-to-2026-01-05.md"],
+    ["findings.csv?agent=bank&from=now-1h", "deadair-findings-bank-2026-01-05.csv"],
+    ["findings.json", "deadair-findings-up-to-2026-01-05.json"],
+    [agent('../a"; b=\\c\r\nX: %0a\u202e'), `deadair-report-a-b-c-X-0a-${days}.md`],
+    [agent("Zoë 客服"), `deadair-report-Zoë-客服-${days}.md`],
+    [agent("𠮷".repeat(300)), `deadair-report-${"𠮷".repeat(40)}-${days}.md`],
+  ])("has the agent and the days that it covers (%#)", async (path, name) => {
+    const { headers } = await (await startSite()).send(`/api/${path}`);
+    const header = headers["content-disposition"];
+    expect(header).toMatch(/^attachment; [ -~]+$/);
+    const [, last = ""] = /.*filename(?:="?|\*=UTF-8'')([^"]+)/.exec(header) ?? [];
+    expect(decodeURIComponent(last)).toBe(name);
+  });
+});
+
+describe("the Latency page", () => {
+  it("gives the API's own warnings and reason for being empty", async () => {
+    const site = await startSite({ retentionMs: DAY_MS });
+    const reason = "The reason that the figures give.";
+    const latency = vi.spyOn(build, "latencyOfStore");
+    const empty = (await site.send("/api/latency")).json;
+    expect(latency.mock.lastCall?.[2]?.retainedFromMs).toBe(site.clock.nowMs - DAY_MS);
+    latency.mockResolvedValueOnce({ ...empty, warnings: ["<One>", "Two"], empty_reason: reason });
+    const { text } = await site.page("/latency");
+    expect(text).toMatch(/Warning<\/span> &lt;One&gt;.*Warning<\/span> Two/s);
+    expect(text).toContain(reason);
   });
 });

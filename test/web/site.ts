@@ -17,7 +17,7 @@ import { type SimulatedCall, toOtlpJson } from "../../simulator/simulate.js";
 import { packRecords } from "../../store/codec/records.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { createWebRouter, type WebOptions } from "../../web/index.js";
-import { EPOCH_MS } from "../support/call.js";
+import { CallScript, EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";
 
 export const BUILD = "1.2.3+abc1234";
@@ -32,6 +32,19 @@ export const meteredEvidenceOf = (call: SimulatedCall) => [
     ({ report }) => readParsedTraces(encodeReport(report), { questions: [] }).evidence,
   ),
 ];
+
+/** A call whose one timed turn, its second, is answered after `waitMs`. */
+export const answeredCall = (
+  conversationId: string,
+  startMs: number,
+  waitMs: number,
+  origin = {},
+) =>
+  new CallScript({ conversationId, ...origin }, startMs)
+    .greeting()
+    .input(5000)
+    .turn(5020, 6200 + waitMs)
+    .say(4800 + waitMs, 6100 + waitMs).evidence;
 
 /** The web router over a real store, with a clock that the test moves and no grace to wait for. */
 export async function startSite(options: Partial<WebOptions> = {}) {

@@ -1,7 +1,27 @@
 import { withWords } from "../../processor/model/words.js";
+import { isoDay } from "../../report/range.js";
 import type { StoredFinding } from "../../store/store.js";
 
 type Pages = AsyncIterable<readonly StoredFinding[]>;
+
+const MAX_NAME_CHARS = 40;
+
+/** Such as deadair-report-bank-2026-03-02-to-2026-03-08: the first and last days that it covers. */
+export function downloadName(
+  kind: string,
+  subjects: readonly (string | undefined)[],
+  { fromMs, toMs }: { fromMs?: number; toMs: number },
+): string {
+  const [first, last] = [fromMs === undefined ? "up" : isoDay(fromMs), isoDay(toMs - 1)];
+  const names = subjects.map((name = "") =>
+    // Whatever a header, a shell or a file system would take for more than a name is left out.
+    [...name.normalize().replace(/[^\p{L}\p{M}\p{N}_.]+|\.{2,}/gu, "-")]
+      .slice(0, MAX_NAME_CHARS)
+      .join(""),
+  );
+  const days = first === last ? last : `${first}-to-${last}`;
+  return ["deadair", kind, ...names, days].join("-").replace(/-+/g, "-");
+}
 
 const CSV_COLUMNS = [
   "agent",

@@ -1,5 +1,5 @@
 import type { Request } from "express";
-import { parseIsoTime } from "../../report/index.js";
+import { parseTimeMs, UnreadableTime } from "../../report/parse-time.js";
 import type { PageRequest } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 
@@ -7,11 +7,11 @@ export const PAGE_PARAMETERS = ["limit", "after"] as const;
 const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 1000;
 
-const UNIT_MS: Record<string, number> = { m: 60e3, h: 3600e3, d: 86_400e3 };
+const REPEATABLE = ["objective"];
 
 /** A request's query. Each reader refuses a bad value with a 400 that names the parameter. */
 export class Parameters<Name extends string = string> {
-  readonly #values = new Map<string, string>();
+  readonly #values = new URLSearchParams();
 
   /** A misspelt filter is refused: ignoring it would show the wrong list as if it were right. */
   constructor(request: Pick<Request, "url">, known: readonly Name[]) {
@@ -25,14 +25,20 @@ export class Parameters<Name extends string = string> {
       }
       // A form sends its empty fields too, and so does an alert that lacks a label.
       if (value === "") continue;
-      if (this.#values.has(name)) throw new Problem(400, `${name}: give it only once.`);
+      if (this.#values.has(name) && !REPEATABLE.includes(name)) {
+        throw new Problem(400, `${name}: give it only once.`);
+      }
       if (value.includes("\0")) throw bad(name, value, "text");
-      this.#values.set(name, value);
+      this.#values.append(name, value);
     }
   }
 
   text(name: Name): string | undefined {
-    return this.#values.get(name);
+    return this.#values.get(name) ?? undefined;
+  }
+
+  all(name: Name): string[] {
+    return this.#values.getAll(name);
   }
 
   choice<Choice extends string>(name: Name, choices: readonly Choice[]): Choice | undefined {
@@ -49,9 +55,12 @@ export class Parameters<Name extends string = string> {
   range(this: Parameters<"from" | "to">, nowMs: number): { fromMs?: number; toMs?: number } {
     const [fromMs, toMs] = (["from", "to"] as const).map((name) => {
       const value = this.text(name);
-      const atMs = value === undefined ? undefined : parseTimeMs(value, nowMs);
-      if (atMs !== null) return atMs;
-      throw bad(name, value ?? "", "a time such as 2026-03-01, 2026-03-01T14:30Z or now-24h");
+      try {
+        return value?.trim() ? parseTimeMs(value, nowMs) : undefined;
+      } catch (error) {
+        if (!(error instanceof UnreadableTime)) throw error;
+        throw new Problem(400, `${name}: ${quote(value ?? "")} ${error.message}`);
+      }
     });
     if (fromMs !== undefined && toMs !== undefined && fromMs >= toMs) {
       throw new Problem(400, "from: it has to be earlier than to.");
@@ -69,21 +78,21 @@ export class Parameters<Name extends string = string> {
 
   /** `path` with these same parameters, but for `changes`; null removes one. */
   link(path: string, changes: Partial<Record<Name, string | null>> = {}): string {
-    const merged = Object.entries({ ...Object.fromEntries(this.#values), ...changes });
-    const query = new URLSearchParams(merged.filter((pair): pair is [string, string] => !!pair[1]));
+    const query = new URLSearchParams(this.#values);
+    for (const [name, value] of Object.entries<string | null | undefined>(changes)) {
+      if (value) query.set(name, value);
+      else query.delete(name);
+    }
     return query.size > 0 ? `${path}?${query}` : path;
+  }
+
+  /** These parameters without any but the named ones, for an address that takes no others. */
+  only<Kept extends string>(names: readonly Kept[]): Parameters<Kept> {
+    const kept = [...this.#values].filter(([name]) => names.includes(name as Kept));
+    return new Parameters({ url: `?${new URLSearchParams(kept)}` }, names);
   }
 }
 
 function bad(name: string, value: string, expected: string): Problem {
   return new Problem(400, `${name}: ${quote(value)} is not ${expected}.`);
-}
-
-/** Reads ISO 8601 (UTC unless it says otherwise) and the two forms that Grafana puts in links. */
-function parseTimeMs(text: string, nowMs: number): number | null {
-  if (/^\d{12,14}$/.test(text)) return Number(text);
-  const relative = /^now(?:-(\d{1,5})([mhd]))?$/.exec(text);
-  if (relative) return nowMs - Number(relative[1] ?? 0) * (UNIT_MS[relative[2] ?? ""] ?? 0);
-  // An offset's "+" that was not escaped arrives as a space.
-  return parseIsoTime(text.replace(/(?<=:\d\d(?:\.\d+)?) (?=\d)/, "+"));
 }

@@ -1,4 +1,10 @@
 import type { ServerResponse } from "node:http";
+import { InvalidArgumentError } from "commander";
+import {
+  type GivenObjective,
+  objectivesWith,
+  parseReportObjective,
+} from "../../config/objectives.js";
 import { VANTAGES } from "../../processor/model/verdict.js";
 import {
   DEFAULT_OBJECTIVES,
@@ -11,14 +17,23 @@ import {
   reportOfStore,
   weekUnlessGiven,
 } from "../../report/index.js";
+import { DAY_MS } from "../../report/parse-time.js";
 import type { StoreReader } from "../../store/store.js";
-import { Problem } from "../problem.js";
+import type { WebContext } from "../context.js";
+import { Problem, quote } from "../problem.js";
 import type { Parameters } from "./parameters.js";
 
-export const PERIOD_FILTERS = ["agent", "vantage", "synthetic", "from", "to"] as const;
-export type PeriodParameters = Parameters<(typeof PERIOD_FILTERS)[number]>;
-
-const DAY_MS = 86_400e3;
+export const LATENCY_FILTERS = [
+  "agent",
+  "vantage",
+  "synthetic",
+  "service_version",
+  "from",
+  "to",
+] as const;
+export const REPORT_FILTERS = [...LATENCY_FILTERS, "baseline_version", "objective"] as const;
+export type LatencyParameters = Parameters<(typeof LATENCY_FILTERS)[number]>;
+export type ReportParameters = Parameters<(typeof REPORT_FILTERS)[number]>;
 
 /**
  * Answers the questions that read every call of a period. Each holds the period's turns in memory,
@@ -28,28 +43,53 @@ export class Periods {
   readonly objectives: Objectives;
   readonly #store: StoreReader;
   readonly #now: () => number;
+  readonly #retentionMs: number | undefined;
   readonly #latencies = oneAtATime();
   readonly #reports = oneAtATime();
 
-  constructor(store: StoreReader, now: () => number, objectives: Objectives = DEFAULT_OBJECTIVES) {
+  constructor({ store, now, retentionMs, objectives = DEFAULT_OBJECTIVES }: WebContext) {
     this.objectives = objectives;
     this.#store = store;
     this.#now = now;
+    this.#retentionMs = retentionMs;
   }
 
-  latency(parameters: PeriodParameters, asker: ServerResponse): Promise<Latency> {
+  latency(parameters: LatencyParameters, asker: ServerResponse): Promise<Latency> {
     const nowMs = this.#now();
     const { toMs = nowMs, fromMs = toMs - DAY_MS } = parameters.range(nowMs);
     const range = checked({ fromMs, toMs }, nowMs);
-    const options = optionsOf(parameters, asker, "");
+    const options = this.#optionsOf(parameters, asker, "");
     return this.#latencies(() => latencyOfStore(this.#store, range, options));
   }
 
-  report(parameters: PeriodParameters, asker: ServerResponse, baseUrl = ""): Promise<Report> {
+  report(parameters: ReportParameters, asker: ServerResponse, baseUrl = ""): Promise<Report> {
     const nowMs = this.#now();
     const range = checked(parameters.range(nowMs), nowMs);
-    const options = { ...optionsOf(parameters, asker, baseUrl), objectives: this.objectives };
+    const asked = parameters.all("objective").map(objectiveOf);
+    const options = {
+      ...this.#optionsOf(parameters, asker, baseUrl),
+      baselineVersion: baselineVersionOf(parameters),
+      objectives: objectivesWith([...Object.values(this.objectives), ...asked]),
+    };
     return this.#reports(() => reportOfStore(this.#store, range, options));
+  }
+
+  #optionsOf(
+    parameters: LatencyParameters,
+    asker: ServerResponse,
+    baseUrl: string,
+  ): LatencyOptions {
+    const gone = new AbortController();
+    asker.once("close", () => gone.abort());
+    return {
+      agent: parameters.text("agent"),
+      serviceVersion: parameters.text("service_version"),
+      vantage: parameters.choice("vantage", VANTAGES),
+      includeSynthetic: parameters.flag("synthetic"),
+      retainedFromMs: this.#retentionMs === undefined ? undefined : this.#now() - this.#retentionMs,
+      baseUrl,
+      signal: gone.signal,
+    };
   }
 }
 
@@ -60,20 +100,24 @@ function checked(given: Partial<Range>, nowMs: number): Range {
   return weekUnlessGiven(given, nowMs);
 }
 
-function optionsOf(
-  parameters: PeriodParameters,
-  asker: ServerResponse,
-  baseUrl: string,
-): LatencyOptions {
-  const gone = new AbortController();
-  asker.once("close", () => gone.abort());
-  return {
-    agent: parameters.text("agent"),
-    vantage: parameters.choice("vantage", VANTAGES),
-    includeSynthetic: parameters.flag("synthetic"),
-    baseUrl,
-    signal: gone.signal,
-  };
+function baselineVersionOf(parameters: ReportParameters): string | undefined {
+  const baseline = parameters.text("baseline_version");
+  const release = parameters.text("service_version");
+  // Either mistake would compare calls with themselves, and so could pass a gate.
+  if (baseline === undefined || (release !== undefined && release !== baseline)) return baseline;
+  throw new Problem(
+    400,
+    "baseline_version: give another release as service_version, to compare with it.",
+  );
+}
+
+function objectiveOf(spec: string): GivenObjective {
+  try {
+    return parseReportObjective(spec);
+  } catch (error) {
+    if (!(error instanceof InvalidArgumentError)) throw error;
+    throw new Problem(400, `objective: ${quote(spec)} cannot be used. ${error.message}`);
+  }
 }
 
 function oneAtATime(): <Result>(task: () => Promise<Result>) => Promise<Result> {

@@ -3,12 +3,13 @@ import { json, Router } from "express";
 import { describeCoverage } from "../../processor/coverage.js";
 import { withWords } from "../../processor/model/words.js";
 import { REPORT_FORMATS, renderReport } from "../../report/index.js";
+import { htmlReport } from "../../report/render/page.js";
 import type { WebContext } from "../context.js";
 import { readBundle, readCall } from "./calls.js";
-import { findingsCsv, findingsJson } from "./downloads.js";
+import { downloadName, findingsCsv, findingsJson } from "./downloads.js";
 import { addReview, allFindings, FINDING_FILTERS, findingQuery } from "./findings.js";
 import { PAGE_PARAMETERS, Parameters } from "./parameters.js";
-import { PERIOD_FILTERS, type Periods } from "./periods.js";
+import { LATENCY_FILTERS, type Periods, REPORT_FILTERS } from "./periods.js";
 
 export const MAX_BODY = "32kb";
 
@@ -33,7 +34,9 @@ export function createApiRouter(
     api.get(`/findings.${format}`, async (request, response) => {
       const query = findingQuery(new Parameters(request, FINDING_FILTERS), now());
       const pages = await allFindings(store, query);
-      await pipeline(encode(pages), response.attachment(`deadair-findings.${format}`));
+      const { agent, fromMs, toMs = now() } = query;
+      const name = downloadName("findings", [agent], { fromMs, toMs });
+      await pipeline(encode(pages), response.attachment(`${name}.${format}`));
     });
   }
 
@@ -58,24 +61,32 @@ export function createApiRouter(
   });
 
   api.get("/latency", async (request, response) => {
-    response.json(await periods.latency(new Parameters(request, PERIOD_FILTERS), response));
+    response.json(await periods.latency(new Parameters(request, LATENCY_FILTERS), response));
   });
 
   api.get("/report", async (request, response) => {
-    response.json(await periods.report(new Parameters(request, PERIOD_FILTERS), response));
+    response.json(await periods.report(new Parameters(request, REPORT_FILTERS), response));
   });
 
   for (const format of REPORT_FORMATS) {
     const extension = REPORT_EXTENSIONS[format];
     api.get(`/report.${extension}`, async (request, response) => {
-      const parameters = new Parameters(request, PERIOD_FILTERS);
+      const parameters = new Parameters(request, REPORT_FILTERS);
       // A saved file's links have to lead back here from wherever it is opened.
-      const report = await periods.report(
-        parameters,
-        response,
-        publicUrl ?? `${request.protocol}://${request.host}`,
-      );
-      response.attachment(`deadair-report.${extension}`).send(renderReport(report, format));
+      const baseUrl = publicUrl ?? `${request.protocol}://${request.host}`;
+      const report = await periods.report(parameters, response, baseUrl);
+      const serviceVersion = parameters.text("service_version");
+      const name = downloadName("report", [parameters.text("agent"), serviceVersion], {
+        fromMs: Date.parse(report.from ?? ""),
+        toMs: Date.parse(report.to ?? ""),
+      });
+      response
+        .attachment(`${name}.${extension}`)
+        .send(
+          format === "html"
+            ? htmlReport(report, { baseUrl, serviceVersion })
+            : renderReport(report, format),
+        );
     });
   }
 

@@ -20,21 +20,35 @@ export function select<Name extends string>(
     </select></div>`;
 }
 
-export function rangeFields(parameters: Parameters<"from" | "to">, defaultFrom: string): Html {
-  const field = (name: "from" | "to", label: string, placeholder: string): Html =>
-    html`<div class="field"><label for="${name}">${label}</label>
-      <input id="${name}" name="${name}" value="${parameters.text(name)}" list="times"
-        placeholder="${placeholder}" autocomplete="off"
-        title="Such as 2026-03-01, 2026-03-01T14:30 or now-24h"></div>`;
-  return html`${field("from", "From (UTC)", defaultFrom)} ${field("to", "To (UTC)", "now")}
-    <datalist id="times">
-      ${["now-1h", "now-24h", "now-7d", "now-30d"].map((time) => html`<option value="${time}">`)}
-    </datalist>`;
+/** A text field, which suggests the options of the `datalist` whose id is `list`. */
+export function input(field: {
+  name: string;
+  label: string;
+  value: string | undefined;
+  placeholder: string;
+  list: string;
+}): Html {
+  return html`<div class="field"><label for="${field.name}">${field.label}</label>
+    <input id="${field.name}" name="${field.name}" value="${field.value}" list="${field.list}"
+      placeholder="${field.placeholder}" autocomplete="off" spellcheck="false"></div>`;
 }
 
-/** A form that puts its fields in the URL. On a phone it folds away. */
-export function filterForm(action: string, summary: string, fields: HtmlValue): Html {
-  return html`<details class="filters"><summary>${summary}</summary>
+export function datalist(id: string, values: readonly string[]): Html {
+  return html`<datalist id="${id}">${values.map((value) => html`<option value="${value}">`)}</datalist>`;
+}
+
+/** Keeps parameters that a form has no field for. */
+export function hidden<Name extends string>(parameters: Parameters<Name>, ...names: Name[]): Html {
+  return html`${names.map((name) =>
+    parameters
+      .all(name)
+      .map((value) => html`<input type="hidden" name="${name}" value="${value}">`),
+  )}`;
+}
+
+/** A form that puts its fields in the URL. On a phone it folds away, unless it needs correcting. */
+export function filterForm(action: string, summary: string, fields: HtmlValue, open = false): Html {
+  return html`<details class="filters" ${open && "open"}><summary>${summary}</summary>
     <form action="${action}">${fields}<button>Apply</button></form></details>`;
 }
 

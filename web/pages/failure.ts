@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import type { ErrorRequestHandler, Request } from "express";
-import { html } from "../../report/html.js";
+import { type Html, html } from "../../report/html.js";
 import type { ErrorLog } from "../context.js";
 import { asProblem, type Problem } from "../problem.js";
 import { type Frame, sendView, type View } from "./layout.js";
@@ -25,6 +25,14 @@ function problemView({ status, message }: Problem): View {
       <h1>${title} <small>${status}</small></h1>
       <p role="alert">${message}</p>
     </section>`,
+  };
+}
+
+export function refusedFormView({ message }: Problem, form: Html): View {
+  const title = "Check the filters";
+  return {
+    title,
+    main: html`<h1>${title}</h1><p class="complaint" role="alert">${message}</p>${form}`,
   };
 }
 

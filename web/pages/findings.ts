@@ -3,22 +3,23 @@ import { inWords } from "../../processor/model/reason.js";
 import { DELIVERIES, ROLES } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import type { Page, StoredFinding } from "../../store/store.js";
-import { FINDING_FILTERS, type FindingFilter } from "../api/findings.js";
-import type { Parameters } from "../api/parameters.js";
-import { filterForm, rangeFields, select, tabs } from "./controls.js";
-import { ago, when } from "./format.js";
+import { FINDING_FILTERS } from "../api/findings.js";
+import { filterForm, hidden, select, tabs } from "./controls.js";
+import { when } from "./format.js";
 import { styleSheet, type View } from "./layout.js";
 import { callPath, narrowestId } from "./links.js";
+import type { ListParameters } from "./no-findings.js";
+import { lastDayOrTime, rangeFields } from "./range-fields.js";
 import { badge, deliveryBadge, findingHeadline, TOOL_WORDS } from "./words.js";
 
 const STYLES = [styleSheet("findings")];
-
-type ListParameters = Parameters<FindingFilter | "limit" | "after">;
 
 export interface FindingsData {
   readonly page: Page<StoredFinding>;
   readonly facets: { readonly agents: readonly string[]; readonly providers: readonly string[] };
   readonly coverage: readonly AgentCoverage[];
+  /** Why the page is empty; false if it is not. */
+  readonly whyEmpty: Html | false;
 }
 
 export function findingsView(data: FindingsData, parameters: ListParameters, nowMs: number): View {
@@ -26,7 +27,7 @@ export function findingsView(data: FindingsData, parameters: ListParameters, now
   const accepted = items.filter((finding) => finding.accepted_undelivered);
   const others = items.filter((finding) => !finding.accepted_undelivered);
   const download = (format: string): string =>
-    parameters.link(`/api/findings.${format}`, { after: null, limit: null });
+    parameters.only(FINDING_FILTERS).link(`/api/findings.${format}`);
   const main = html`<div class="title-row">
       <h1>Findings</h1>
       ${reviewTabs(parameters)}
@@ -35,8 +36,13 @@ export function findingsView(data: FindingsData, parameters: ListParameters, now
         <a class="button" href="${download("json")}">Download JSON</a>
       </p>
     </div>
-    ${blindWarning(data.coverage)} ${filters(data, parameters)}
-    ${items.length === 0 && nothingFound(data.coverage, parameters, nowMs)}
+    ${blindWarning(data.coverage)} ${findingsForm(parameters, data.facets)}
+    ${
+      (parameters.text("vantage") || parameters.text("synthetic")) &&
+      html`<p><small>Your choice of vantage and synthetic calls is kept for Latency and Report. It
+        does not narrow this list.</small></p>`
+    }
+    ${data.whyEmpty}
     ${group("Accepted undelivered", "a yes followed a question that was not delivered", accepted, nowMs)}
     ${group(accepted.length > 0 ? "Other findings" : "Findings", "newest first", others, nowMs)}
     <p class="actions pager">
@@ -50,7 +56,7 @@ export function findingsView(data: FindingsData, parameters: ListParameters, now
           >Next page</a>`
       }
     </p>`;
-  return { title: "Findings", section: "Findings", main, styles: STYLES };
+  return { title: "Findings", section: "Findings", filters: parameters, main, styles: STYLES };
 }
 
 function reviewTabs(parameters: ListParameters): Html {
@@ -65,26 +71,25 @@ function reviewTabs(parameters: ListParameters): Html {
   );
 }
 
-function activeFilters(parameters: ListParameters): string[] {
-  return FINDING_FILTERS.filter((name) => name !== "review" && parameters.text(name)).map(
-    (name) => `${name} ${parameters.text(name)}`,
+/** Without `facets`, it is the form as it was sent, for correcting. */
+export function findingsForm(parameters: ListParameters, facets?: FindingsData["facets"]): Html {
+  const active = FINDING_FILTERS.filter((name) => name !== "review" && parameters.text(name)).map(
+    (name) => `${name} ${name === "to" ? lastDayOrTime(parameters) : parameters.text(name)}`,
   );
-}
-
-function filters({ facets }: FindingsData, parameters: ListParameters): Html {
-  const active = activeFilters(parameters);
-  return filterForm("/findings", active.length > 0 ? `Filters: ${active.join(", ")}` : "Filters", [
-    html`<input type="hidden" name="review" value="${parameters.text("review")}">`,
-    select(parameters, { name: "agent", label: "Agent" }, facets.agents),
+  const fields = [
+    hidden(parameters, "review", "vantage", "synthetic"),
+    select(parameters, { name: "agent", label: "Agent" }, facets?.agents ?? []),
     select(parameters, { name: "role", label: "Role" }, ROLES),
     select(parameters, { name: "delivery", label: "Delivery" }, DELIVERIES),
-    select(parameters, { name: "provider", label: "Provider" }, facets.providers),
+    select(parameters, { name: "provider", label: "Provider" }, facets?.providers ?? []),
     select(parameters, { name: "accepted", label: "Show", unset: "All findings" }, [
       ["true", "Accepted undelivered"],
       ["false", "Other findings"],
     ]),
     rangeFields(parameters, "any time"),
-  ]);
+  ];
+  const summary = active.length > 0 ? `Filters: ${active.join(", ")}` : "Filters";
+  return filterForm("/findings", summary, fields, !facets);
 }
 
 /** An empty list must not pass for good news while deadair cannot see confirmations at all. */
@@ -96,25 +101,6 @@ function blindWarning(coverage: readonly AgentCoverage[]): Html | false {
       <strong>${blind.map(({ agent }) => agent).join(", ")}</strong>, so a yes into silence would be
       missed. <a href="/setup">Connect a source</a>.</p>`
   );
-}
-
-function nothingFound(
-  coverage: readonly AgentCoverage[],
-  parameters: ListParameters,
-  nowMs: number,
-): Html {
-  const lastTurnAtMs = Math.max(0, ...coverage.map((agent) => agent.last_turn_at_ms ?? 0));
-  const review = parameters.text("review");
-  const filtered = activeFilters(parameters).length > 0;
-  return html`<section class="card notice">
-    <h2>No ${review} findings ${filtered && "match these filters"}</h2>
-    <p>${
-      lastTurnAtMs > 0
-        ? html`The latest turn that deadair judged was ${ago(lastTurnAtMs, nowMs)}.`
-        : html`No turn has been judged yet. <a href="/setup">Connect an agent</a>.`
-    }
-    ${filtered && html`<a href="/findings${review && `?review=${review}`}">Clear the filters</a>.`}</p>
-  </section>`;
 }
 
 function group(

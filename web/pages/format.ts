@@ -1,6 +1,5 @@
 import { type Html, html } from "../../report/html.js";
-
-const DAY_MS = 86_400e3;
+import { DAY_MS } from "../../report/parse-time.js";
 
 export function seconds(durationMs: number): string {
   return `${(durationMs / 1000).toFixed(Math.abs(durationMs) < 9995 ? 2 : 1)}\u00a0s`;

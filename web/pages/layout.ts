@@ -2,14 +2,19 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Response } from "express";
 import { type Html, html, trustedHtml } from "../../report/html.js";
-import { OPEN_FINDINGS_PATH } from "./links.js";
+import { Parameters } from "../api/parameters.js";
+import { LATENCY_FILTERS } from "../api/periods.js";
+import { SHARED_FILTERS } from "./links.js";
 
+/** Each section's address, with those of the present filters that it can take. */
 const SECTIONS = {
-  Findings: OPEN_FINDINGS_PATH,
-  Latency: "/latency",
-  Report: "/report",
-  "Set-up": "/setup",
-};
+  Findings: (filters) => filters.only<string>(SHARED_FILTERS).link("/findings", { review: "open" }),
+  Latency: (filters) => filters.only(LATENCY_FILTERS).link("/latency"),
+  Report: (filters) => filters.only(LATENCY_FILTERS).link("/report"),
+  "Set-up": (filters) => filters.only(SHARED_FILTERS).link("/setup"),
+} satisfies Record<string, (filters: Parameters) => string>;
+
+const NO_FILTERS = new Parameters<string>({ url: "" }, []);
 
 const ICON = `data:image/svg+xml,${encodeURIComponent(
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">' +
@@ -29,6 +34,8 @@ const BASE_STYLES = [styleSheet("base"), styleSheet("parts")];
 export interface View {
   readonly title: string;
   readonly section?: keyof typeof SECTIONS;
+  /** The links to the other sections keep these. */
+  readonly filters?: Parameters;
   readonly main: Html;
   /** The program's own CSS, beyond what every page has. */
   readonly styles?: readonly string[];
@@ -73,13 +80,13 @@ export function brand(): Html {
   return html`<span class="brand"><img src="${ICON}" alt="" width="22" height="22">deadair</span>`;
 }
 
-function masthead({ section }: View): Html {
+function masthead({ section, filters = NO_FILTERS }: View): Html {
   return html`<a class="skip" href="#main">Skip to the content</a>
   <header class="masthead">
     ${brand()}
     <nav aria-label="Sections">${Object.entries(SECTIONS).map(
-      ([name, href]) =>
-        html`<a href="${href}" aria-current="${name === section ? "page" : "false"}">${name}</a>`,
+      ([name, link]) =>
+        html`<a href="${link(filters)}" aria-current="${name === section ? "page" : "false"}">${name}</a>`,
     )}</nav>
     <form role="search" action="/calls">
       <input type="search" name="id" required placeholder="Conversation, call or trace id"

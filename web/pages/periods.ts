@@ -8,11 +8,15 @@ import {
   type SlowTurn,
   waitCharts,
 } from "../../report/index.js";
-import type { PeriodParameters } from "../api/periods.js";
-import { filterForm, rangeFields, select, table, tabs } from "./controls.js";
+import { parseDayMs } from "../../report/parse-time.js";
+import { linkTime } from "../../report/range.js";
+import type { StepLinks } from "../../report/series.js";
+import type { LatencyParameters, ReportParameters } from "../api/periods.js";
+import { datalist, filterForm, hidden, input, select, table, tabs } from "./controls.js";
 import { count, seconds, utc, when } from "./format.js";
 import { styleSheet, type View } from "./layout.js";
 import { callPath, narrowestId, turnAnchor } from "./links.js";
+import { rangeFields } from "./range-fields.js";
 import { badge } from "./words.js";
 
 const STYLES = [REPORT_CSS.replaceAll("\r\n", "\n"), styleSheet("periods")];
@@ -22,7 +26,7 @@ const RECENT = { "Last hour": "now-1h", "24 hours": undefined, "7 days": "now-7d
 export function latencyView(
   latency: Latency,
   objectives: Objectives,
-  parameters: PeriodParameters,
+  parameters: LatencyParameters,
   nowMs: number,
 ): View {
   const recent = Object.entries(RECENT).map(([text, from]) => ({
@@ -34,41 +38,83 @@ export function latencyView(
       <h1>Latency</h1>
       ${tabs("Period", recent)}
       <p class="actions">
-        <a class="button" href="${parameters.link("/report", { from: latency.from, to: latency.to })}">Compare in the report</a></p>
+        <a class="button" href="${parameters.link("/report", shownRange(latency, parameters))}"
+          >Compare in the report</a></p>
     </div>
-    ${filters("/latency", latency, parameters, "now-24h")}
-    <p class="muted">${latency.scope} ${leftOut(latency, parameters)}</p>
+    ${latencyForm(parameters, latency)}
+    <p>${subject(latency, parameters)} ${leftOut(latency, parameters)}</p>
+    ${latency.warnings.map(
+      (warning) => html`<p class="callout" role="note">${badge("warn", "Warning")} ${warning}</p>`,
+    )}
     ${
-      latency.turns > 0
-        ? figures(latency, objectives, nowMs)
-        : html`<section class="card notice"><h2>No timed turns in this period</h2>
-            <p>Try a longer one, or see <a href="/setup">what deadair receives</a>.</p></section>`
+      latency.empty_reason === null
+        ? figures(latency, waitCharts(latency, objectives, stepLinks(parameters)), nowMs)
+        : html`<section class="card notice"><h2>No timed turns</h2>
+            <p>${latency.empty_reason}</p>
+            <p><a href="/setup">See what deadair receives</a>.</p></section>`
     }`;
-  return { title: "Latency", section: "Latency", main, styles: STYLES };
+  return { title: "Latency", section: "Latency", filters: parameters, main, styles: STYLES };
 }
 
-export function reportView(report: Report, parameters: PeriodParameters): View {
+export function reportView(report: Report, parameters: ReportParameters): View {
   const formats = { HTML: "html", Markdown: "md", JSON: "json" };
-  // The exact range makes the download the very report that is on the screen.
-  const range = { from: report.from, to: report.to };
-  const main = html`${filters("/report", report, parameters, "now-7d")}
+  const range = shownRange(report, parameters);
+  const main = html`${reportForm(parameters, report)}
     <p class="actions downloads">${Object.entries(formats).map(
       ([name, extension]) =>
         html`<a class="button" href="${parameters.link(`/api/report.${extension}`, range)}"
           >Download ${name}</a>`,
     )}</p>
-    <div class="card sheet">${reportBody(report)}</div>`;
-  return { title: "Latency report", section: "Report", main, styles: STYLES };
+    <div class="card sheet">${reportBody(report, stepLinks(parameters))}</div>`;
+  return { title: "Latency report", section: "Report", filters: parameters, main, styles: STYLES };
 }
 
-function filters(
-  path: string,
-  { agents, vantage }: Latency,
-  parameters: PeriodParameters,
-  defaultFrom: string,
-): Html {
-  return filterForm(path, `Filters: ${parameters.text("agent") ?? "any agent"}, ${vantage} side`, [
-    select(parameters, { name: "agent", label: "Agent" }, agents),
+/** The range on the screen, which "now" would no longer give by the time a link is followed. */
+function shownRange(shown: Latency, parameters: LatencyParameters): Record<string, string | null> {
+  const fixed = (name: "from" | "to"): string | null => {
+    const [given = "", at] = [parameters.text(name), shown[name]];
+    return parseDayMs(given) === null ? at && linkTime(at) : given;
+  };
+  return { from: fixed("from"), to: fixed("to") };
+}
+
+function stepLinks(parameters: LatencyParameters): StepLinks {
+  return { baseUrl: "", serviceVersion: parameters.text("service_version") };
+}
+
+/** Without `latency`, it is the form as it was sent, for correcting. */
+export function latencyForm(parameters: LatencyParameters, latency?: Latency): Html {
+  const fields = [
+    callFields(parameters, latency),
+    rangeFields(parameters, "now-24h"),
+    // It comes with a link from a report on one release.
+    parameters.text("service_version") &&
+      select(parameters, { name: "service_version", label: "Release" }, []),
+  ];
+  return filterForm("/latency", "Filters", fields, !latency);
+}
+
+export function reportForm(parameters: ReportParameters, report?: Report): Html {
+  const releases = report?.splits.find(({ dimension }) => dimension === "service_version")?.rows;
+  const release = (
+    name: "service_version" | "baseline_version",
+    label: string,
+    placeholder: string,
+  ): Html => input({ name, label, placeholder, value: parameters.text(name), list: "releases" });
+  const fields = [
+    callFields(parameters, report),
+    rangeFields(parameters, "now-7d"),
+    release("service_version", "Release", "any"),
+    release("baseline_version", "Against release", "previous period"),
+    datalist("releases", releases?.flatMap(({ value }) => value ?? []) ?? []),
+    hidden(parameters, "objective"),
+  ];
+  return filterForm("/report", "Filters", fields, !report);
+}
+
+function callFields(parameters: LatencyParameters, shown?: Latency): Html[] {
+  return [
+    select(parameters, { name: "agent", label: "Agent" }, shown?.agents ?? []),
     select(parameters, { name: "vantage", label: "Vantage", unset: "Automatic" }, [
       ["server", "Server"],
       ["caller", "Caller"],
@@ -76,11 +122,22 @@ function filters(
     select(parameters, { name: "synthetic", label: "Synthetic calls", unset: "Left out" }, [
       ["true", "Included"],
     ]),
-    rangeFields(parameters, defaultFrom),
-  ]);
+  ];
 }
 
-function leftOut(latency: Latency, parameters: PeriodParameters): Html {
+/** Says which calls these are, where the form does not: on paper, on a phone, and for "now". */
+function subject(latency: Latency, parameters: LatencyParameters): string {
+  const { agent, from, to, vantage, synthetic_calls: synthetic } = latency;
+  const release = parameters.text("service_version");
+  const [start, end] = [from, to].map((at) => utc(Date.parse(at ?? "")));
+  return (
+    `Calls${agent === null ? "" : ` of ${agent}`}${release ? ` on release ${release}` : ""} that ` +
+    `began from ${start} until ${end}, timed at the ${vantage}'s side` +
+    `${synthetic.included > 0 ? `, with ${count(synthetic.included, "synthetic call")}` : ""}.`
+  );
+}
+
+function leftOut(latency: Latency, parameters: LatencyParameters): Html {
   const { synthetic_calls: synthetic, invalid_waits: invalid } = latency;
   return html`${
     synthetic.left_out > 0 &&
@@ -91,7 +148,7 @@ function leftOut(latency: Latency, parameters: PeriodParameters): Html {
 
 const figure = (waitMs: number | null): string => (waitMs === null ? "none" : seconds(waitMs));
 
-function figures(latency: Latency, objectives: Objectives, nowMs: number): Html {
+function figures(latency: Latency, charts: Html, nowMs: number): Html {
   const { series } = latency;
   const steps = series.points
     .filter(({ turns }) => turns > 0)
@@ -105,12 +162,13 @@ function figures(latency: Latency, objectives: Objectives, nowMs: number): Html 
       ${waitCard("First audio", "until any speech, filler or not", latency.first_audio_ms, latency.no_audio)}
       ${waitCard("Answer", "until speech that is not a filler", latency.answer_ms, latency.no_answer)}
     </div>
+    <p class="muted">${latency.scope}</p>
     <div class="card sheet">
-      <div class="report">${waitCharts(latency, objectives)}</div>
+      <div class="report">${charts}</div>
       <details><summary>The figures over time, as a table</summary>
         ${table("Waits over time", ["From", "Turns", ...stepHeadings], steps)}</details>
     </div>
-    <h2>The slowest turns</h2>
+    <h2>The slowest turns <small>answered or not</small></h2>
     ${table(
       "The slowest turns",
       ["Turn", "Waited", "First audio", "Answer", "Agent", "Provider", "When"],
@@ -139,7 +197,8 @@ function slowRow(turn: SlowTurn, nowMs: number): (Html | string | null)[] {
   return [
     html`<a href="${callPath(narrowestId(turn), turnAnchor(turn.turn))}"
       >${turn.conversation_id}, turn&nbsp;${turn.turn}</a>`,
-    html`<strong>${seconds(turn.waited_ms)}</strong>`,
+    html`${turn.answer_ms === null && html`<small>at&nbsp;least</small>`}
+      <strong>${seconds(turn.waited_ms)}</strong>`,
     figure(turn.first_audio_ms),
     turn.answer_ms === null ? badge("warn", turn.outcome) : seconds(turn.answer_ms),
     turn.agent,

@@ -1,20 +1,23 @@
-import { Router, urlencoded } from "express";
+import { type RequestHandler, type Response, Router, urlencoded } from "express";
 import { describeCoverage } from "../../processor/coverage.js";
+import type { Html } from "../../report/html.js";
 import { readCall } from "../api/calls.js";
 import { addReview, FINDING_FILTERS, findingQuery } from "../api/findings.js";
 import { PAGE_PARAMETERS, Parameters } from "../api/parameters.js";
-import { PERIOD_FILTERS, type Periods } from "../api/periods.js";
+import { LATENCY_FILTERS, type Periods, REPORT_FILTERS } from "../api/periods.js";
 import { MAX_BODY } from "../api/router.js";
 import type { WebContext } from "../context.js";
 import { readCookie } from "../guard/credentials.js";
 import { cookieOptions } from "../guard/sign-in.js";
 import { Problem } from "../problem.js";
 import { callView } from "./call.js";
-import { explain } from "./failure.js";
-import { findingsView } from "./findings.js";
-import { type Frame, sendView } from "./layout.js";
-import { callPath, OPEN_FINDINGS_PATH } from "./links.js";
-import { latencyView, reportView } from "./periods.js";
+import { explain, refusedFormView, wantsPage } from "./failure.js";
+import { findingsForm, findingsView } from "./findings.js";
+import { type Frame, sendView, type View } from "./layout.js";
+import { callPath, OPEN_FINDINGS_PATH, SHARED_FILTERS } from "./links.js";
+import { explainNoFindings } from "./no-findings.js";
+import { latencyForm, latencyView, reportForm, reportView } from "./periods.js";
+import { formParameters } from "./range-fields.js";
 import { unsavedReviewView } from "./review.js";
 import { setupView } from "./setup.js";
 
@@ -26,21 +29,43 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
   const { store, now, traceUrl, log } = context;
   const pages = Router();
 
+  /** A page with a form. If a field is refused, the form comes back with all that was typed. */
+  function withForm<Name extends string>(
+    known: readonly (Name | "to")[],
+    form: (parameters: Parameters<Name | "to">) => Html,
+    view: (parameters: Parameters<Name | "to">, asker: Response) => Promise<View>,
+  ): RequestHandler {
+    return async (request, response) => {
+      const parameters = formParameters(request, known);
+      try {
+        sendView(response, await view(parameters, response), frame);
+      } catch (error) {
+        if (!(error instanceof Problem && error.status === 400 && wantsPage(request))) throw error;
+        sendView(response.status(400), refusedFormView(error, form(parameters)), frame);
+      }
+    };
+  }
+
   pages.get("/", async (_request, response) => {
     const connected = (await store.coverage()).length > 0;
     response.redirect(connected ? OPEN_FINDINGS_PATH : "/setup");
   });
 
-  pages.get("/findings", async (request, response) => {
-    const parameters = new Parameters(request, [...FINDING_FILTERS, ...PAGE_PARAMETERS]);
-    const [page, facets, counts] = await Promise.all([
-      store.findings(findingQuery(parameters, now()), parameters.page()),
-      store.findingFacets(),
-      store.coverage(),
-    ]);
-    const data = { page, facets, coverage: describeCoverage(counts) };
-    sendView(response, findingsView(data, parameters, now()), frame);
-  });
+  const listed = [...new Set([...FINDING_FILTERS, ...PAGE_PARAMETERS, ...SHARED_FILTERS])];
+  pages.get(
+    "/findings",
+    withForm(listed, findingsForm, async (parameters) => {
+      const [page, facets, counts] = await Promise.all([
+        store.findings(findingQuery(parameters, now()), parameters.page()),
+        store.findingFacets(),
+        store.coverage(),
+      ]);
+      const coverage = describeCoverage(counts);
+      const whyEmpty =
+        page.items.length === 0 && (await explainNoFindings(context, parameters, coverage));
+      return findingsView({ page, facets, coverage, whyEmpty }, parameters, now());
+    }),
+  );
 
   pages.get("/calls", (request, response) => {
     const id = new Parameters(request, ["id"]).text("id")?.trim();
@@ -73,19 +98,22 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
     }
   });
 
-  pages.get("/latency", async (request, response) => {
-    const parameters = new Parameters(request, PERIOD_FILTERS);
-    const latency = await periods.latency(parameters, response);
-    sendView(response, latencyView(latency, periods.objectives, parameters, now()), frame);
-  });
+  pages.get(
+    "/latency",
+    withForm(LATENCY_FILTERS, latencyForm, async (parameters, asker) =>
+      latencyView(await periods.latency(parameters, asker), periods.objectives, parameters, now()),
+    ),
+  );
 
-  pages.get("/report", async (request, response) => {
-    const parameters = new Parameters(request, PERIOD_FILTERS);
-    sendView(response, reportView(await periods.report(parameters, response), parameters), frame);
-  });
+  pages.get(
+    "/report",
+    withForm(REPORT_FILTERS, reportForm, async (parameters, asker) =>
+      reportView(await periods.report(parameters, asker), parameters),
+    ),
+  );
 
   pages.get("/setup", async (request, response) => {
-    const parameters = new Parameters(request, PAGE_PARAMETERS);
+    const parameters = new Parameters(request, [...PAGE_PARAMETERS, ...SHARED_FILTERS]);
     const [unbound, counts] = await Promise.all([
       store.unboundEvents(parameters.page()),
       store.coverage(),

@@ -51,7 +51,7 @@ export function setupView(
       connected &&
       html`<details class="card"><summary>Connect another agent</summary>${steps()}</details>`
     }`;
-  return { title: "Set-up", section: "Set-up", main };
+  return { title: "Set-up", section: "Set-up", filters: parameters, main };
 }
 
 function steps(): Html {
