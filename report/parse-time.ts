@@ -72,9 +72,9 @@ function epochMs(text: string): number | null {
   const power = EPOCH_POWERS[digits.length];
   if (power === undefined) return null;
   const atMs = Math.floor(Number(`${digits}.${fraction}e${power}`));
-  // As an epoch time, a number of this shape is years away from any call.
+  // Digits that spell a date of this century are, as an epoch time, years away from any call.
   const [, year, month, day, hour, minute = "00", second] =
-    /^(20\d\d)(\d\d)(\d\d)(\d\d)(\d\d)?(\d\d)?$/.exec(text) ?? [];
+    /^(20\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d)([0-5]\d)?([0-5]\d)?$/.exec(text) ?? [];
   if (year === undefined) return atMs;
   throw new UnreadableTime(
     `is ambiguous: it could be a date and time, or epoch ${power > 0 ? "seconds" : "milliseconds"}. ` +

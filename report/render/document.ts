@@ -31,7 +31,11 @@ export interface Lead {
   readonly subject: string;
   readonly tone: Tone;
   readonly headline: string;
-  readonly findings: readonly { readonly label: string; readonly text: string }[];
+  readonly findings: readonly {
+    readonly label: string;
+    readonly text: string;
+    readonly url?: string | null;
+  }[];
   readonly scope: string;
 }
 

@@ -58,10 +58,15 @@ function lead({ subject, tone, headline, findings, scope }: Lead): Html {
     <p class="subject">${subject}</p>
     <div class="lead ${tone}">
       <h2>${headline}</h2>
-      <dl>${findings.map(({ label, text }) => html`<dt>${label}</dt><dd>${keepUnits(text)}</dd>`)}</dl>
+      <dl>${findings.map(finding)}</dl>
     </div>
     <p>${scope}</p>
   </header>`;
+}
+
+function finding({ label, text, url }: Lead["findings"][number]): Html {
+  return html`<dt ${label === "Warning" && html`class="bad"`}>${label}</dt>
+    <dd>${keepUnits(text)}${url && html` <a href="${url}">Open the call</a>`}</dd>`;
 }
 
 function section({ id, title, blocks }: Section, charts: Html | false): Html {
