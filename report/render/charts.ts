@@ -41,7 +41,12 @@ export function waitCharts(latency: Latency, objectives: Thresholds, links: Step
   return html`<div class="charts">
     ${steps.length > 1 && timed.map(overTime)}
     ${timed.map((wait) => distributionChart(latency, wait, objectives[wait].thresholdMs, topShare))}
-  </div>`;
+  </div>
+  ${
+    steps.length > 1 &&
+    links.baseUrl !== undefined &&
+    html`<p class="hint">Each point in time leads to its slowest calls.</p>`
+  }`;
 }
 
 function figure(

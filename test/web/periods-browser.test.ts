@@ -92,7 +92,7 @@ describeNeeding([chromium], "periods and filters in Chromium", () => {
     for (let sent = 0; sent < 3; sent += 1) {
       expect([await toField(page), await slowestCalls(page)]).toEqual([
         "2026-01-03",
-        ["quick", "silent"],
+        ["silent", "quick"],
       ]);
       await apply(page, {});
     }
@@ -108,7 +108,7 @@ describeNeeding([chromium], "periods and filters in Chromium", () => {
       /ambiguous.*2026-02-01 or 2026-01-02/,
     );
     await apply(page, { From: "2026-01-02" });
-    expect(await slowestCalls(page)).toEqual(["quick", "silent"]);
+    expect(await slowestCalls(page)).toEqual(["silent", "quick"]);
   });
 
   it("keeps the filters from each page to the next, and through their forms", async () => {

@@ -105,7 +105,7 @@ export function reportForm(parameters: ReportParameters, report?: Report): Html 
     callFields(parameters, report),
     rangeFields(parameters, "now-7d"),
     release("service_version", "Release", "any"),
-    release("baseline_version", "Against release", "previous period"),
+    release("baseline_version", "Against release", "none"),
     datalist("releases", releases?.flatMap(({ value }) => value ?? []) ?? []),
     hidden(parameters, "objective"),
   ];

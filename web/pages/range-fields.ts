@@ -39,7 +39,7 @@ export function rangeFields(parameters: Parameters<"from" | "to">, defaultFrom: 
     input({ name: "from", label: "From (UTC)", value: from, placeholder: defaultFrom, list }),
     input({
       name: "through",
-      label: "To (UTC), day included",
+      label: "To (UTC), inclusive",
       value: to,
       placeholder: "now",
       list,
