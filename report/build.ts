@@ -126,7 +126,10 @@ function latencyOf(tally: PeriodTally, overall: Overall, options: LatencyOptions
   };
 }
 
-function linked<Turn extends Omit<TurnLink, "url">>(turn: Turn, { baseUrl }: LatencyOptions): Turn & TurnLink {
+function linked<Turn extends Omit<TurnLink, "url">>(
+  turn: Turn,
+  { baseUrl }: LatencyOptions,
+): Turn & TurnLink {
   if (baseUrl === undefined || turn.trace_id === null) return { ...turn, url: null };
   const path = `/calls/${encodeURIComponent(turn.trace_id)}#turn-${turn.turn}`;
   return { ...turn, url: baseUrl.replace(/\/+$/, "") + path };

@@ -19,8 +19,8 @@ export type { Bin, Latency, Percentiles, Report, SeriesPoint, SlowTurn } from ".
 export const REPORT_FORMATS = ["html", "markdown", "json"] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];
 
-export function renderReport(report: Report, format: ReportFormat): string {
-  if (format === "html") return htmlReport(report);
+export function renderReport(report: Report, format: ReportFormat, baseUrl?: string): string {
+  if (format === "html") return htmlReport(report, baseUrl);
   if (format === "markdown") return markdownReport(report);
   // The profile's lists of numbers would otherwise take a line for each.
   const json = JSON.stringify(report, null, 2);

@@ -40,26 +40,20 @@ export function seriesOf(group: TurnGroup, { fromMs, toMs }: Range): Series {
   return { step_ms: stepMs, points };
 }
 
-/** Where the web view is, and which release's calls the figures are of. */
-export interface StepLinks {
-  readonly baseUrl?: string;
-  readonly serviceVersion?: string;
-}
-
 /** The Latency page of one point's calls. Null where there is no web view to link to. */
-export function stepUrl(latency: Latency, point: SeriesPoint, links: StepLinks): string | null {
-  const { from, to, agent, vantage, series, synthetic_calls: synthetic } = latency;
-  if (links.baseUrl === undefined || from === null || to === null) return null;
+export function stepUrl(latency: Latency, point: SeriesPoint, baseUrl?: string): string | null {
+  const { from, to, agent, service_version, vantage, series, synthetic_calls: synthetic } = latency;
+  if (baseUrl === undefined || from === null || to === null) return null;
   const query = new URLSearchParams({
     ...(agent !== null && { agent }),
     vantage,
     ...(synthetic.included > 0 && { synthetic: "true" }),
-    ...(links.serviceVersion !== undefined && { service_version: links.serviceVersion }),
+    ...(service_version !== null && { service_version }),
     // The first and last steps can reach beyond the period.
     from: linkTime(Math.max(point.at_ms, Date.parse(from))),
     to: linkTime(Math.min(point.at_ms + series.step_ms, Date.parse(to))),
   });
-  return `${links.baseUrl.replace(/\/+$/, "")}/latency?${query}`;
+  return `${baseUrl.replace(/\/+$/, "")}/latency?${query}`;
 }
 
 export function distributionOf(group: TurnGroup): Bin[] {

@@ -1,6 +1,6 @@
 import type { Objectives } from "../../config/objectives.js";
 import { type Html, html } from "../html.js";
-import { type StepLinks, stepUrl } from "../series.js";
+import { stepUrl } from "../series.js";
 import { type Latency, type SeriesPoint, WAITS, type Wait } from "../shape.js";
 import { counted, formatMs, formatNumber, formatShare, formatTime, WAIT_NAMES } from "../words.js";
 
@@ -19,9 +19,9 @@ type Thresholds = Readonly<Record<Wait, Pick<Objectives[Wait], "thresholdMs">>>;
 
 /**
  * Both waits over time and as distributions, each pair on one scale so that heights can be compared.
- * `REPORT_CSS` styles them inside a `.report`.
+ * `REPORT_CSS` styles them inside a `.report`. With the web view's `baseUrl`, each point is a link.
  */
-export function waitCharts(latency: Latency, objectives: Thresholds, links: StepLinks = {}): Html {
+export function waitCharts(latency: Latency, objectives: Thresholds, baseUrl?: string): Html {
   const timed = WAITS.filter((wait) => latency[`${wait}_ms`].n > 0);
   const steps = latency.series.points.filter(({ turns }) => turns > 0);
   const heightsMs = timed.flatMap((wait) => [
@@ -36,7 +36,7 @@ export function waitCharts(latency: Latency, objectives: Thresholds, links: Step
       latency,
       { wait, thresholdMs: objectives[wait].thresholdMs, topMs },
       // Both charts have the same links, so the Tab key goes through them once.
-      stepColumns(latency, links, wait === timed[0]),
+      stepColumns(latency, wait === timed[0], baseUrl),
     );
   return html`<div class="charts">
     ${steps.length > 1 && timed.map(overTime)}
@@ -44,7 +44,7 @@ export function waitCharts(latency: Latency, objectives: Thresholds, links: Step
   </div>
   ${
     steps.length > 1 &&
-    links.baseUrl !== undefined &&
+    baseUrl !== undefined &&
     html`<p class="hint">Each point in time leads to its slowest calls.</p>`
   }`;
 }
@@ -74,14 +74,14 @@ function axisTop(value: number): number {
 }
 
 /** A column over each step with turns, far easier to hit than a dot. It leads to the step's calls. */
-function stepColumns(latency: Latency, links: StepLinks, tabStops: boolean): Html[] {
+function stepColumns(latency: Latency, tabStops: boolean, baseUrl?: string): Html[] {
   const { points } = latency.series;
   return points.flatMap((point, step) => {
     if (point.turns === 0) return [];
     const column = html`<rect class="step" x="${percent(step / points.length)}" y="${TOP}"
       width="${percent(1 / points.length)}" height="${PLOT_HEIGHT}"/>`;
     const title = html`<title>${describeStep(point)}</title>`;
-    const url = stepUrl(latency, point, links);
+    const url = stepUrl(latency, point, baseUrl);
     return url === null
       ? html`<g>${title}${column}</g>`
       : html`<a href="${url}" tabindex="${tabStops ? 0 : -1}">${title}${column}</a>`;

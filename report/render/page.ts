@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { type Html, html, trustedHtml } from "../html.js";
-import type { StepLinks } from "../series.js";
 import type { Report } from "../shape.js";
 import { waitCharts } from "./charts.js";
 import { type Cell, type Lead, richCell, type Section, type Table } from "./document.js";
@@ -19,7 +18,7 @@ body { margin: 0 auto; max-width: 60rem; padding: 1.5rem 1rem 3rem; }
 @media print { :root { color-scheme: light; } body { padding: 0; } }
 ${REPORT_CSS}`;
 
-export function htmlReport(report: Report, links?: StepLinks): string {
+export function htmlReport(report: Report, baseUrl?: string): string {
   const period = describePeriod(report);
   return String(html`<!doctype html>
 <html lang="en">
@@ -29,18 +28,18 @@ export function htmlReport(report: Report, links?: StepLinks): string {
 <title>Latency report${period && `, ${period}`}</title>
 <style>${trustedHtml(REPORT_PAGE_CSS)}</style>
 </head>
-<body><main>${reportBody(report, links)}</main></body>
+<body><main>${reportBody(report, baseUrl)}</main></body>
 </html>
 `);
 }
 
-export function reportBody(report: Report, links?: StepLinks): Html {
+export function reportBody(report: Report, baseUrl?: string): Html {
   const { first_audio, answer } = report.objectives;
   const thresholds = {
     first_audio: { thresholdMs: first_audio.threshold_ms },
     answer: { thresholdMs: answer.threshold_ms },
   };
-  const charts = waitCharts(report, thresholds, links);
+  const charts = waitCharts(report, thresholds, baseUrl);
   const sections = sectionsOf(report).map((content) =>
     section(content, content.id === "waits" && charts),
   );

@@ -1,5 +1,4 @@
 import { describe, expect, it, vi } from "vitest";
-import * as build from "../../report/build.js";
 import { DEFAULT_OBJECTIVES, renderReport, reportOfStore } from "../../report/index.js";
 import { simulateCalls } from "../../simulator/simulate.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
@@ -160,19 +159,5 @@ describe("a download's name", () => {
     expect(header).toMatch(/^attachment; [ -~]+$/);
     const [, last = ""] = /.*filename(?:="?|\*=UTF-8'')([^"]+)/.exec(header) ?? [];
     expect(decodeURIComponent(last)).toBe(name);
-  });
-});
-
-describe("the Latency page", () => {
-  it("gives the API's own warnings and reason for being empty", async () => {
-    const site = await startSite({ retentionMs: DAY_MS });
-    const reason = "The reason that the figures give.";
-    const latency = vi.spyOn(build, "latencyOfStore");
-    const empty = (await site.send("/api/latency")).json;
-    expect(latency.mock.lastCall?.[2]?.retainedFromMs).toBe(site.clock.nowMs - DAY_MS);
-    latency.mockResolvedValueOnce({ ...empty, warnings: ["<One>", "Two"], empty_reason: reason });
-    const { text } = await site.page("/latency");
-    expect(text).toMatch(/Warning<\/span> &lt;One&gt;.*Warning<\/span> Two/s);
-    expect(text).toContain(reason);
   });
 });

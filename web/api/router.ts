@@ -3,7 +3,6 @@ import { json, Router } from "express";
 import { describeCoverage } from "../../processor/coverage.js";
 import { withWords } from "../../processor/model/words.js";
 import { REPORT_FORMATS, renderReport } from "../../report/index.js";
-import { htmlReport } from "../../report/render/page.js";
 import type { WebContext } from "../context.js";
 import { readBundle, readCall } from "./calls.js";
 import { downloadName, findingsCsv, findingsJson } from "./downloads.js";
@@ -75,18 +74,12 @@ export function createApiRouter(
       // A saved file's links have to lead back here from wherever it is opened.
       const baseUrl = publicUrl ?? `${request.protocol}://${request.host}`;
       const report = await periods.report(parameters, response, baseUrl);
-      const serviceVersion = parameters.text("service_version");
-      const name = downloadName("report", [parameters.text("agent"), serviceVersion], {
+      const subjects = [parameters.text("agent"), parameters.text("service_version")];
+      const name = downloadName("report", subjects, {
         fromMs: Date.parse(report.from ?? ""),
         toMs: Date.parse(report.to ?? ""),
       });
-      response
-        .attachment(`${name}.${extension}`)
-        .send(
-          format === "html"
-            ? htmlReport(report, { baseUrl, serviceVersion })
-            : renderReport(report, format),
-        );
+      response.attachment(`${name}.${extension}`).send(renderReport(report, format, baseUrl));
     });
   }
 

@@ -10,7 +10,6 @@ import {
 } from "../../report/index.js";
 import { parseDayMs } from "../../report/parse-time.js";
 import { linkTime } from "../../report/range.js";
-import type { StepLinks } from "../../report/series.js";
 import type { LatencyParameters, ReportParameters } from "../api/periods.js";
 import { datalist, filterForm, hidden, input, select, table, tabs } from "./controls.js";
 import { count, seconds, utc, when } from "./format.js";
@@ -42,13 +41,13 @@ export function latencyView(
           >Compare in the report</a></p>
     </div>
     ${latencyForm(parameters, latency)}
-    <p>${subject(latency, parameters)} ${leftOut(latency, parameters)}</p>
+    <p>${subject(latency)} ${leftOut(latency, parameters)}</p>
     ${latency.warnings.map(
       (warning) => html`<p class="callout" role="note">${badge("warn", "Warning")} ${warning}</p>`,
     )}
     ${
       latency.empty_reason === null
-        ? figures(latency, waitCharts(latency, objectives, stepLinks(parameters)), nowMs)
+        ? figures(latency, waitCharts(latency, objectives, ""), nowMs)
         : html`<section class="card notice"><h2>No timed turns</h2>
             <p>${latency.empty_reason}</p>
             <p><a href="/setup">See what deadair receives</a>.</p></section>`
@@ -65,7 +64,7 @@ export function reportView(report: Report, parameters: ReportParameters): View {
         html`<a class="button" href="${parameters.link(`/api/report.${extension}`, range)}"
           >Download ${name}</a>`,
     )}</p>
-    <div class="card sheet">${reportBody(report, stepLinks(parameters))}</div>`;
+    <div class="card sheet">${reportBody(report, "")}</div>`;
   return { title: "Latency report", section: "Report", filters: parameters, main, styles: STYLES };
 }
 
@@ -78,24 +77,21 @@ function shownRange(shown: Latency, parameters: LatencyParameters): Record<strin
   return { from: fixed("from"), to: fixed("to") };
 }
 
-function stepLinks(parameters: LatencyParameters): StepLinks {
-  return { baseUrl: "", serviceVersion: parameters.text("service_version") };
-}
-
 /** Without `latency`, it is the form as it was sent, for correcting. */
 export function latencyForm(parameters: LatencyParameters, latency?: Latency): Html {
   const fields = [
     callFields(parameters, latency),
     rangeFields(parameters, "now-24h"),
-    // It comes with a link from a report on one release.
-    parameters.text("service_version") &&
-      select(parameters, { name: "service_version", label: "Release" }, []),
+    select(
+      parameters,
+      { name: "service_version", label: "Release" },
+      latency?.service_versions ?? [],
+    ),
   ];
   return filterForm("/latency", "Filters", fields, !latency);
 }
 
 export function reportForm(parameters: ReportParameters, report?: Report): Html {
-  const releases = report?.splits.find(({ dimension }) => dimension === "service_version")?.rows;
   const release = (
     name: "service_version" | "baseline_version",
     label: string,
@@ -106,7 +102,7 @@ export function reportForm(parameters: ReportParameters, report?: Report): Html 
     rangeFields(parameters, "now-7d"),
     release("service_version", "Release", "any"),
     release("baseline_version", "Against release", "none"),
-    datalist("releases", releases?.flatMap(({ value }) => value ?? []) ?? []),
+    datalist("releases", report?.service_versions ?? []),
     hidden(parameters, "objective"),
   ];
   return filterForm("/report", "Filters", fields, !report);
@@ -126,9 +122,15 @@ function callFields(parameters: LatencyParameters, shown?: Latency): Html[] {
 }
 
 /** Says which calls these are, where the form does not: on paper, on a phone, and for "now". */
-function subject(latency: Latency, parameters: LatencyParameters): string {
-  const { agent, from, to, vantage, synthetic_calls: synthetic } = latency;
-  const release = parameters.text("service_version");
+function subject(latency: Latency): string {
+  const {
+    agent,
+    service_version: release,
+    from,
+    to,
+    vantage,
+    synthetic_calls: synthetic,
+  } = latency;
   const [start, end] = [from, to].map((at) => utc(Date.parse(at ?? "")));
   return (
     `Calls${agent === null ? "" : ` of ${agent}`}${release ? ` on release ${release}` : ""} that ` +
