@@ -9,6 +9,7 @@ import {
   DEFAULT_WEBHOOK_PER_MINUTE,
 } from "./defaults.js";
 import { parseReportObjective } from "./objectives.js";
+import { parseCron } from "./schedule.js";
 import {
   type Env,
   type Flags,
@@ -129,6 +130,23 @@ export const SETTINGS = {
     help: "post findings that no yes followed as one summary, at most this often",
     parse: parseDurationMs,
   },
+  reportSchedule: {
+    takes: "cron",
+    help: 'when to post the report\'s opening sentence to --webhook, such as "0 9 * * mon"',
+    parse: parseCron,
+  },
+  reportZone: {
+    takes: "zone",
+    help: "the time zone of --report-schedule, such as Europe/Berlin or +05:30",
+    parse: parseZone,
+    default: "UTC",
+  },
+  reportPeriod: {
+    takes: "duration",
+    help: "how far back each scheduled report looks",
+    parse: parsePeriodMs,
+    default: "7d",
+  },
   exportVerdicts: { ...url("an OTLP/HTTP endpoint for verdict spans"), secret: true },
 
   eventsKafka: brokers("Rasa's Kafka event broker, to read tracker events from"),
@@ -194,6 +212,9 @@ export function serveSettings(flags: Flags, env: Env): ServeSettings {
     if (given && missing && others.length === 0)
       throw new Error(`${flagOf(given)} needs ${flagOf(missing)} as well.`);
   }
+  if (settings.reportSchedule !== undefined && settings.webhook === undefined) {
+    throw new Error("--report-schedule needs --webhook as well, to post the report to.");
+  }
   if (settings.token !== undefined && settings.token === settings.ingestToken) {
     throw new Error(
       "--token and --ingest-token must differ, or every source could read every call.",
@@ -223,4 +244,10 @@ function parseRetentionMs(value: string): number {
   const durationMs = parseDurationMs(value);
   if (durationMs < 1000) throw new Error("Expected at least 1s. For no limit, give many days.");
   return durationMs;
+}
+
+function parsePeriodMs(value: string): number {
+  const periodMs = parseDurationMs(value);
+  if (periodMs < 60_000 || periodMs > 366 * 86_400_000) throw new Error("Expected 1m to 366d.");
+  return periodMs;
 }

@@ -6,6 +6,7 @@ import type { Finding } from "../processor/model/finding.js";
 import type { Worded } from "../processor/model/reason.js";
 import type { Store } from "../store/store.js";
 import type { OutboxSettings } from "./outbox/index.js";
+import type { ScheduledReport } from "./scheduled-report.js";
 
 export interface PipelineSettings extends OutboxSettings, Rules {
   readonly graceMs: number;
@@ -36,6 +37,7 @@ export interface Context {
   readonly settings: PipelineSettings;
   readonly log: Pick<Logger, "info" | "warn" | "error">;
   readonly build: string;
+  readonly scheduledReport?: ScheduledReport;
   now(): number;
   /** Called once a change to a finding is in the store. */
   onFinding(event: FindingEvent): void;

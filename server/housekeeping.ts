@@ -2,6 +2,7 @@ import { METRICS } from "../metrics/catalogue.js";
 import type { Context } from "./context.js";
 import { type Outbox, startOutbox } from "./outbox/index.js";
 import { rest } from "./rest.js";
+import { postReportsUntil } from "./scheduled-report.js";
 
 const RETENTION_EVERY_MS = 60_000;
 
@@ -15,9 +16,10 @@ export interface Housekeeping {
 
 /** Starts the work that a store needs done once, however many nodes share it. */
 export function startHousekeeping(context: Context): Housekeeping {
-  const { store, settings, metrics, log, now } = context;
+  const { store, settings, metrics, log, now, scheduledReport } = context;
   const closing = new AbortController();
   const expiring = expireUntil(closing.signal, context);
+  const reporting = scheduledReport && postReportsUntil(closing.signal, scheduledReport, context);
   const outbox = startOutbox({
     store,
     settings,
@@ -30,7 +32,7 @@ export function startHousekeeping(context: Context): Housekeeping {
     outboxDepth: outbox.depth,
     async close(): Promise<void> {
       closing.abort();
-      await Promise.all([expiring, outbox.close()]);
+      await Promise.all([expiring, reporting, outbox.close()]);
     },
   };
 }

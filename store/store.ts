@@ -230,7 +230,13 @@ export interface StoreReader {
   close(): Promise<void>;
 }
 
-export interface Store extends StoreReader {
+/** For a reader that does not know the server's settings. */
+export interface RetainedReader extends StoreReader {
+  /** Retention has removed calls that began before this time. Undefined until it has removed any. */
+  retainedFromMs(): Promise<number | undefined>;
+}
+
+export interface Store extends RetainedReader {
   cursor(partition: number): Promise<Cursor>;
   begin(): Commit;
   /** Those with an open call. */
@@ -258,6 +264,13 @@ export interface Store extends StoreReader {
   outboxIds(channel: OutboxChannel): Promise<number[]>;
   removeFromOutbox(ids: readonly number[]): Promise<void>;
   outboxDepth(channel: OutboxChannel, throughId?: number): Promise<number>;
+  /** The latest time that was claimed for a schedule. */
+  claimedThroughMs(schedule: string): Promise<number | undefined>;
+  /**
+   * Claims a schedule's time and queues its messages, both or neither. False if that time or a
+   * later one was claimed before, by any node.
+   */
+  claim(schedule: string, atMs: number, messages: readonly OutboxMessage[]): Promise<boolean>;
   /** Removes one small step of what has outlived its retention. True if more is due. */
   expire(retention: Retention): Promise<boolean>;
 }

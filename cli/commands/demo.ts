@@ -12,7 +12,7 @@ import { addFlags } from "../flags.js";
 import { closeOnSignal, startServer } from "../serve/server.js";
 
 /** Only a flag can set these, so that a real server's variables never give it simulated calls. */
-const DESTINATIONS = /^DEADAIR_(DATA|KAFKA|POSTGRES|EVENTS|WEBHOOK|EXPORT_VERDICTS|TLS)/;
+const DESTINATIONS = /^DEADAIR_(DATA|KAFKA|POSTGRES|EVENTS|WEBHOOK|REPORT|EXPORT_VERDICTS|TLS)/;
 
 /** Simulated spans are never late, so the first finding need not wait for the usual grace. */
 const GRACE = "3s";

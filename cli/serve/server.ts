@@ -14,6 +14,7 @@ import { createLog, flushLog, logFinding } from "../../server/log.js";
 import { Pipeline } from "../../server/pipeline.js";
 import { kafkaSettings, openStorage } from "../../server/storage.js";
 import { createRoutes } from "./routes.js";
+import { scheduledReportOf } from "./scheduled-report.js";
 
 /** Under the 10 s that supervisors usually give before they kill. */
 const SHUTDOWN_LIMIT_MS = 9000;
@@ -72,6 +73,7 @@ export async function startServer(
       env: process.env,
       isClustered: settings.postgres !== undefined,
       settings: pipelineSettings(settings),
+      scheduledReport: scheduledReportOf(settings, store, log),
     });
     const { metrics } = pipeline;
     const sink = await pipeline.follow(journal);

@@ -104,7 +104,7 @@ function chatText(event: NoticeEvent, finding: Finding, url: string | null): str
  * Shows a name as it is. A code span turns off Markdown and @mentions, and the entities turn off
  * Slack's `<!channel>` and `<url|label>`, which work even inside one.
  */
-function literal(name: string): string {
+export function literal(name: string): string {
   const shown = name
     .slice(0, LONGEST_NAME)
     .replaceAll(/[`\p{C}\p{Zl}\p{Zp}]/gu, " ")

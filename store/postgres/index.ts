@@ -1,7 +1,7 @@
 import { insert, query, type Work } from "../sql/database.js";
 import { migrationsFrom, requireCurrentSchema } from "../sql/schema.js";
 import { createStore } from "../sql/store.js";
-import type { Store, StoreReader } from "../store.js";
+import type { RetainedReader, Store } from "../store.js";
 import { type PostgresDatabase, postgresDatabase, SCHEMA } from "./database.js";
 
 /** "dair" in ASCII. Advisory locks are numbers that the whole database shares. */
@@ -13,7 +13,7 @@ export async function openPostgres(url: string, now: () => number = Date.now): P
 }
 
 /** Opens the store without changing it, so a role that may only read is enough. */
-export async function openPostgresReader(url: string): Promise<StoreReader> {
+export async function openPostgresReader(url: string): Promise<RetainedReader> {
   const database = postgresDatabase(url);
   await closingOnFailure(database, async () => {
     requireCurrentSchema(await database.read(schemaVersion()), "postgres", database.place);

@@ -1,6 +1,7 @@
 import type { Retention } from "../store.js";
 import { type CallRowKey, deleteRowsOf, IS_WANTED, KEY_COLUMNS, NO_CALL } from "./calls.js";
 import { type Database, query, queryEach, type Row, type Work } from "./database.js";
+import { advanceMark, RETAINED_FROM } from "./marks.js";
 import { splitLocked } from "./unsplit.js";
 
 const ROWS_PER_STEP = 50;
@@ -74,10 +75,20 @@ function* expireCalls(
     if (sinceMs < (isKept ? keptBeforeMs : plainBeforeMs)) expired.push([conversation, traceId]);
     else staying.push([conversation, traceId, Number(isKept), sinceMs]);
   }
+  yield* markRemoval(expired, plainBeforeMs);
   for (const table of TABLES_BY_CALL) yield* deleteRowsOf(table, expired);
   yield* queryEach(
     { ...KEY_COLUMNS, kept: "BIGINT", arrived_at_ms: "DOUBLE PRECISION" },
     staying,
     `UPDATE calls SET is_kept = kept, since_ms = arrived_at_ms FROM wanted WHERE ${IS_WANTED}`,
   );
+}
+
+/** Lets a report tell a range that has lost calls from one whose old calls arrived lately. */
+function* markRemoval(expired: readonly CallRowKey[], plainBeforeMs: number): Work<void> {
+  const sql = `SELECT at_ms FROM wanted CROSS JOIN calls WHERE ${IS_WANTED} AND trace_id <> ''`;
+  const beganAtMs = (yield* queryEach<[number]>(KEY_COLUMNS, expired, sql)).flat();
+  if (beganAtMs.length === 0) return;
+  // An agent's clock can be ahead, but no call began after it arrived.
+  yield* advanceMark(RETAINED_FROM, Math.min(Math.max(...beganAtMs) + 1, plainBeforeMs));
 }

@@ -157,8 +157,13 @@ function byCall(engine: Engine): string {
     ALTER TABLE unbound ADD COLUMN judged_at_ms DOUBLE PRECISION`;
 }
 
+/** Named times that only move forward. */
+function marks(): string {
+  return "CREATE TABLE marks (name TEXT PRIMARY KEY, at_ms DOUBLE PRECISION NOT NULL)";
+}
+
 /** Each step takes the schema one version on. Add steps; never change one that was released. */
-const MIGRATIONS: readonly ((engine: Engine) => string)[] = [firstSchema, summaries, byCall];
+const MIGRATIONS: readonly ((engine: Engine) => string)[] = [firstSchema, summaries, byCall, marks];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -13,6 +13,7 @@ import {
   readFacets,
 } from "./findings.js";
 import { readCalls, readHistory } from "./history.js";
+import { claim, RETAINED_FROM, readMark } from "./marks.js";
 import { readPage } from "./paging.js";
 import { expireStep } from "./retention.js";
 import { scanCalls } from "./scan.js";
@@ -29,6 +30,9 @@ export function createStore(database: Database, now: () => number): Store {
     cursor: (partition) => database.read(readCursor(partition)),
     begin: () => beginCommit(database, now),
     expire: (retention) => database.write(expireStep(retention, database.engine)),
+    retainedFromMs: () => database.read(readMark(RETAINED_FROM)),
+    claimedThroughMs: (schedule) => database.read(readMark(schedule)),
+    claim: (schedule, atMs, messages) => database.write(claim(schedule, atMs, messages, now())),
     close: () => database.close(),
 
     calls: (queries) => readCalls(database, queries),

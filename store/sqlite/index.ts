@@ -1,6 +1,6 @@
 import type { JournalEvents } from "../follow.js";
 import { createStore } from "../sql/store.js";
-import type { Journal, Store, StoreReader } from "../store.js";
+import type { Journal, RetainedReader, Store } from "../store.js";
 import { sqliteDatabase } from "./database.js";
 import { explained } from "./explain.js";
 import { lockFolder, openForReading, openForWriting } from "./folder.js";
@@ -28,6 +28,6 @@ export async function openEmbedded(
 }
 
 /** Opens a data folder to read, whether or not a server is running on it. */
-export async function openEmbeddedReader(dataDir: string): Promise<StoreReader> {
+export async function openEmbeddedReader(dataDir: string): Promise<RetainedReader> {
   return createStore(sqliteDatabase(openForReading(dataDir)), Date.now);
 }

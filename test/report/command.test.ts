@@ -158,6 +158,22 @@ describe("bad input to deadair report", () => {
       () => [run(), "--baseline", "gone.json"],
       /--baseline gone.json: no such file/,
     ],
+    [
+      "a baseline on standard input",
+      () => [run(), "--baseline", "-"],
+      /--baseline.*standard input/,
+    ],
+    ["an ambiguous time", () => ["--from", "202612231000"], /--from.*ambiguous/],
+    ["an unknown gate", () => ["--fail-on", "regression,slow"], /--fail-on.*objective, finding/],
+    ["an empty list of gates", () => ["--fail-on", ""], /--fail-on.*objective, finding/],
+    ["a baseline release alone", () => [run(), "--baseline-version", "1"], /--service-version/],
+    [
+      "a release against itself",
+      () => [run(), "--service-version", "1", "--baseline-version", "1"],
+      /another release/,
+    ],
+    ["two baselines", () => [run(), "--baseline", run(), "--baseline-version", "1"], /not both/],
+    ["a token with no server", () => [run(), "--token", "secret"], /--token needs --url/],
     ["a page as baseline", () => [run(), "--baseline", save("<!doctype html>")], /--format json/],
     [
       "a cut-off baseline",

@@ -37,6 +37,17 @@ describeStores("retention", ({ store }) => {
     expect(await scan(store)).toEqual(NO_VERDICTS);
   });
 
+  it("knows how far it has removed calls, and not before it has removed any", async () => {
+    await save(store, judged(healthyCall("imported", day(-900)), day(0)));
+    await save(store, judged(healthyCall("fast", day(900)), day(2)));
+    await expireAll(store, day(35));
+    expect(await store.retainedFromMs()).toBeUndefined();
+    await expireAll(store, day(36));
+    expect(await store.retainedFromMs()).toBe(day(-900) + 1);
+    await expireAll(store, day(38));
+    expect(await store.retainedFromMs()).toBe(day(3));
+  });
+
   it("keeps a call with a confirmation finding, and its reviews, for longer", async () => {
     const call = silentCall("c1");
     await commit(store, { updates: [judged(call)], totals: [{ series: "a", amount: 1 }] });

@@ -1,0 +1,78 @@
+import { judgeFiles } from "../../audit/judge-files.js";
+import { printable } from "../../audit/output.js";
+import { createProgressBar } from "../../audit/progress.js";
+import { DEFAULT_TOLERANCE_MS } from "../../config/defaults.js";
+import { objectivesWith, parseReportObjective } from "../../config/objectives.js";
+import { resolve } from "../../config/setting.js";
+import type { Verdicts } from "../../processor/model/verdict.js";
+import { readBaseline } from "../../report/baseline.js";
+import {
+  type Report,
+  type ReportOptions,
+  reportOfBatches,
+  reportOfStore,
+  weekUnlessGiven,
+} from "../../report/index.js";
+import type { RetainedReader } from "../../store/store.js";
+import { FILE_SETTINGS } from "../flags.js";
+import { type ReportFlags, STORE_SETTINGS } from "./flags.js";
+
+/** Builds the report here, from files or else from a store. */
+export async function buildReport(paths: readonly string[], flags: ReportFlags): Promise<Report> {
+  const options: ReportOptions = {
+    vantage: flags.vantage,
+    agent: flags.agent,
+    serviceVersion: flags.serviceVersion,
+    baselineVersion: flags.baselineVersion,
+    includeSynthetic: flags.includeSynthetic,
+    objectives: objectivesWith((flags.objective ?? []).map(parseReportObjective)),
+    baseUrl: flags.publicUrl,
+    baseline: await readBaseline(flags.baseline ?? [], (files) => judge(files, flags)),
+  };
+  if (paths.length > 0) {
+    const range = { fromMs: flags.from ?? -Infinity, toMs: flags.to ?? Infinity };
+    return reportOfBatches(judge(paths, flags), range, options);
+  }
+  const range = weekUnlessGiven({ fromMs: flags.from, toMs: flags.to }, Date.now());
+  const store = await openStore(flags);
+  try {
+    const retainedFromMs = await store.retainedFromMs();
+    return await reportOfStore(store, range, { ...options, retainedFromMs });
+  } finally {
+    await store.close();
+  }
+}
+
+async function* judge(paths: readonly string[], flags: ReportFlags): AsyncIterable<Verdicts> {
+  const progress = createProgressBar(process.stderr, Date.now);
+  try {
+    yield* judgeFiles(paths, {
+      ...resolve(FILE_SETTINGS, { logZone: flags.logZone }, process.env),
+      toleranceMs: flags.tolerance ?? DEFAULT_TOLERANCE_MS,
+      confirmTools: flags.confirmTool,
+      questions: flags.question,
+      onProgress: progress.show,
+      onWarning: ({ file, line, message }) => {
+        progress.clear();
+        console.error(printable(`deadair: ${file}:${line}: ${message}`));
+      },
+    });
+  } finally {
+    progress.clear();
+  }
+}
+
+/** Each driver is loaded only when it is needed. */
+async function openStore({
+  data: folder,
+  postgres: url,
+  postgresFile,
+}: ReportFlags): Promise<RetainedReader> {
+  const given = { data: folder, postgres: url, postgresFile };
+  const { data, postgres } = resolve(STORE_SETTINGS, given, process.env);
+  // A folder that is named outright wins over a database in the environment.
+  if (postgres !== undefined && folder === undefined) {
+    return (await import("../../store/postgres/index.js")).openPostgresReader(postgres);
+  }
+  return (await import("../../store/sqlite/index.js")).openEmbeddedReader(data);
+}

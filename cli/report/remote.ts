@@ -1,0 +1,89 @@
+import { resolve } from "../../config/setting.js";
+import { periodOfSavedReport, type Report } from "../../report/index.js";
+import { isoTime } from "../../report/range.js";
+import { type ReportFlags, SERVER_SETTINGS } from "./flags.js";
+
+/** Has the server at `url` build the report. */
+export async function fetchReport(url: string, flags: ReportFlags): Promise<Report> {
+  const given = { token: flags.token, tokenFile: flags.tokenFile };
+  const { token } = resolve(SERVER_SETTINGS, given, process.env);
+  const { status, text } = await get(url, `/api/report?${queryOf(flags)}`, token);
+  const json = parseJson(text, flags.publicUrl ?? url);
+  if (status !== 200 || json?.deadair_report === undefined) {
+    throw new Error(`${url} ${refusal(status, json?.error, token !== undefined)}`);
+  }
+  try {
+    periodOfSavedReport(json);
+    if (!json.summary || !json.warnings) throw new Error("It has no summary.");
+  } catch (error) {
+    throw new Error(
+      `${url} sent a report that cannot be read. ${(error as Error).message} Use the same release of deadair as the server.`,
+    );
+  }
+  return json as Report;
+}
+
+function queryOf(flags: ReportFlags): URLSearchParams {
+  const values = {
+    from: flags.from === undefined ? undefined : isoTime(flags.from),
+    to: flags.to === undefined ? undefined : isoTime(flags.to),
+    agent: flags.agent,
+    vantage: flags.vantage,
+    synthetic: flags.includeSynthetic ? "true" : undefined,
+    service_version: flags.serviceVersion,
+    baseline_version: flags.baselineVersion,
+  };
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(values)) if (value) query.set(name, value);
+  for (const spec of flags.objective ?? []) query.append("objective", spec);
+  return query;
+}
+
+async function get(
+  url: string,
+  path: string,
+  token: string | undefined,
+): Promise<{ status: number; text: string }> {
+  const headers = {
+    accept: "application/json",
+    ...(token && { authorization: `Bearer ${token}` }),
+  };
+  try {
+    // A redirect usually leads to a sign-in page, which would hide what went wrong.
+    const response = await fetch(`${url}${path}`, { headers, redirect: "manual" });
+    return { status: response.status, text: await response.text() };
+  } catch (error) {
+    const { cause, message } = error as Error & { cause?: NodeJS.ErrnoException };
+    const code = cause?.code ?? cause?.message ?? message;
+    const advice = /CERT|SIGNATURE/.test(code)
+      ? "To trust a private authority, set NODE_EXTRA_CA_CERTS."
+      : "Check that the server is running, and that --url is its web view's address.";
+    throw new Error(`${url} gave no answer (${code}). ${advice}`);
+  }
+}
+
+/** The server's links are paths, and the report will be read elsewhere. */
+function parseJson(text: string, baseUrl: string): (Partial<Report> & { error?: unknown }) | null {
+  try {
+    return JSON.parse(text, (key, value) =>
+      key === "url" && typeof value === "string" && value.startsWith("/") ? baseUrl + value : value,
+    );
+  } catch {
+    return null;
+  }
+}
+
+function refusal(status: number, error: unknown, hasToken: boolean): string {
+  if (status === 401) {
+    return hasToken
+      ? "refused the token. Give the server's --token, and not its --ingest-token."
+      : "needs a token. Give --token, --token-file or DEADAIR_TOKEN.";
+  }
+  if (status >= 300 && status < 400) {
+    return `redirects elsewhere (HTTP ${status}). Give the address that answers without a redirect.`;
+  }
+  if (status === 200 || status === 404) {
+    return `has no deadair report (HTTP ${status}). Give the web view's address, with no page after it. Its port is 9464 by default.`;
+  }
+  return `answered HTTP ${status}.${typeof error === "string" ? ` ${error}` : ""}`;
+}
