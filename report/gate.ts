@@ -29,7 +29,15 @@ export function checksOf(report: Report, gates: readonly Gate[]): Check[] {
     ),
     { gate: "finding", name: "No finding", ...checkFindings(report) },
   ];
-  return checks.filter(({ gate }) => gates.includes(gate));
+  const asked = checks.filter(({ gate }) => gates.includes(gate));
+  return report.past_retention ? asked.map(withCallsRemoved) : asked;
+}
+
+function withCallsRemoved(check: Check): Check {
+  if (check.status !== "passed") return check;
+  const reason =
+    "The period reaches past retention, and the calls that were removed could fail it.";
+  return { ...check, status: "unchecked", reason };
 }
 
 function checkRegression({ comparison, summary }: Report): Result {

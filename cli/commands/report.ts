@@ -3,12 +3,13 @@ import { printable } from "../../audit/output.js";
 import { type Check, checksOf, GATES, type Gate } from "../../report/gate.js";
 import { type Report, renderReport } from "../../report/index.js";
 import { junitXml } from "../../report/render/junit.js";
+import { listNames } from "../../report/words.js";
 import { addReportFlags, type ReportFlags, refuseConflicts } from "../report/flags.js";
 import { writeJunit } from "../report/junit-file.js";
 import { buildReport } from "../report/local.js";
 import { fetchReport } from "../report/remote.js";
 
-const MOST_AGENTS_LISTED = 10;
+const MOST_NAMES_LISTED = 10;
 
 export function register(program: Command): void {
   const command = program
@@ -42,19 +43,20 @@ async function run(paths: readonly string[], flags: ReportFlags): Promise<void> 
 async function obtain(paths: readonly string[], flags: ReportFlags): Promise<Report> {
   refuseConflicts(paths, flags);
   const report = await (flags.url ? fetchReport(flags.url, flags) : buildReport(paths, flags));
-  const { agent, agents, calls, comparison, empty_reason: emptyReason } = report;
-  const { serviceVersion, baselineVersion } = flags;
-  if (agent !== null && agents.length > 0 && !agents.includes(agent)) {
-    const known = agents.slice(0, MOST_AGENTS_LISTED).join(", ");
-    throw new Error(`--agent ${agent} has no calls in this period. These do: ${known}.`);
-  }
-  if (serviceVersion && calls === 0) {
-    throw new Error(`--service-version ${serviceVersion}: ${emptyReason}`);
-  }
-  if (baselineVersion && comparison.baseline?.calls === 0) {
-    throw new Error(`--baseline-version ${baselineVersion}: ${comparison.reason}`);
-  }
+  const { agents, service_versions: versions } = report;
+  // With no calls at all, the name is not what is wrong.
+  if (agents.length === 0) return report;
+  requireSeen("--agent", flags.agent, agents);
+  requireSeen("--service-version", flags.serviceVersion, versions);
+  requireSeen("--baseline-version", flags.baselineVersion, versions);
   return report;
+}
+
+function requireSeen(flag: string, name: string | undefined, seen: readonly string[]): void {
+  if (name === undefined || seen.includes(name)) return;
+  const known =
+    seen.length > 0 ? `These do: ${listNames(seen, MOST_NAMES_LISTED)}.` : "No call names one.";
+  throw new Error(`${flag} ${name} has no calls in this period. ${known}`);
 }
 
 function gatesOf({ failOn = [], failOnRegression }: ReportFlags): readonly Gate[] {

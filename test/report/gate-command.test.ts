@@ -3,11 +3,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { type SimulationOptions, simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
+import { openEmbedded } from "../../store/sqlite/index.js";
+import { DAY_MS, expireAll, healthyCall, judged, save } from "../store/support.js";
+import { EPOCH_MS } from "../support/call.js";
 import { deadair, fileWith, scratchDir } from "../support/cli.js";
 import { startReceiver } from "../support/receiver.js";
 import { type RunningServer, startServer } from "../support/server.js";
 
-const START_MS = Date.now() - 86_400_000;
+const START_MS = Date.now() - DAY_MS;
 const ALL_GATES = ["--fail-on", "regression,objective", "--fail-on", "finding"];
 const EASY = ["first_audio", "answer"].flatMap((wait) => [
   "--objective",
@@ -26,7 +29,7 @@ const RELEASES = toOtlpJson(
     ...release("old", 1),
     ...release("same", 1000),
     ...release("slow", 2000, { slowness: 3 }),
-    ...release("silent", 3000, { confirmation: "no_first_audio" }, 1),
+    ...release("silent", 3000, { question: "silent" }, 1),
     ...release("rare", 4000, {}, 1),
   ].flatMap(({ spans }) => spans),
 );
@@ -93,15 +96,34 @@ describe("deadair report --fail-on", () => {
     expect(await report([releasesFile(), ...flags])).toEqual({
       code: 2,
       stdout: "",
-      lines: [expect.stringContaining(`${flag} typo: `)],
+      lines: [expect.stringMatching(`${flag} typo has no calls.*old, rare, same, silent, slow`)],
     });
   });
+});
+
+it("warns of a data folder that retention has removed calls from, and passes no gate on it", async () => {
+  const dir = scratchDir();
+  const { store } = await openEmbedded(dir, { now: () => EPOCH_MS });
+  onTestFinished(() => store.close());
+  for (const day of [0, 30]) {
+    const call = healthyCall(`day ${day}`, EPOCH_MS + day * DAY_MS);
+    await save(store, judged(call));
+  }
+  const flags = ["--data", dir, "--from", String(EPOCH_MS - DAY_MS), "--fail-on", "finding"];
+  expect(await report(flags)).toMatchObject({ code: 0, lines: [] });
+  await expireAll(store, EPOCH_MS + 40 * DAY_MS);
+  const { code, lines } = await report(flags);
+  expect([code, lines[0], lines.at(-1)]).toEqual([
+    2,
+    expect.stringMatching(/warning: .*past retention/),
+    expect.stringMatching(/finding could not be checked: .*retention/),
+  ]);
 });
 
 describe("JUnit", () => {
   it("is the same in a file as printed, and well-formed whatever an agent is called", async () => {
     const agent = `a<b>&"c" ]]>\n\u0007\uFFFF😀`;
-    const [call] = release("1", 1, { agent, confirmation: "no_first_audio" }, 1);
+    const [call] = release("1", 1, { agent, question: "silent" }, 1);
     const calls = fileWith(JSON.stringify(toOtlpJson(call.spans)));
     const path = join(scratchDir(), "new folder", "junit.xml");
     const flags = ["--agent", agent, "--format", "junit", "--junit", path];
