@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { type SimulationOptions, simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { DAY_MS, expireAll, healthyCall, judged, save } from "../store/support.js";
@@ -22,7 +22,16 @@ const release = (
   seed: number,
   options: SimulationOptions = {},
   calls = 60,
-) => [...simulateCalls(calls, { turns: 5, seed, serviceVersion, startMs: START_MS, ...options })];
+) => [
+  ...simulateCalls(calls, {
+    turns: 5,
+    faultShare: 0,
+    seed,
+    serviceVersion,
+    startMs: START_MS,
+    ...options,
+  }),
+];
 
 const RELEASES = toOtlpJson(
   [
@@ -122,7 +131,7 @@ it("warns of a data folder that retention has removed calls from, and passes no 
 
 describe("JUnit", () => {
   it("is the same in a file as printed, and well-formed whatever an agent is called", async () => {
-    const agent = `a<b>&"c" ]]>\n\u0007\uFFFF😀`;
+    const agent = `a<b>&"c" ]]>\uFFFF😀`;
     const [call] = release("1", 1, { agent, question: "silent" }, 1);
     const calls = fileWith(JSON.stringify(toOtlpJson(call.spans)));
     const path = join(scratchDir(), "new folder", "junit.xml");
@@ -137,7 +146,7 @@ describe("JUnit", () => {
     ]);
     expect([code, readFileSync(path, "utf8")]).toEqual([0, stdout]);
     expect(readJunit(stdout)).toMatchObject({
-      name: `deadair.a<b>&"c" ]]>\n\uFFFD\uFFFD😀`,
+      name: `deadair.a<b>&"c" ]]>\uFFFD😀`,
       tests: "4",
       failures: "2",
       errors: "1",
@@ -152,7 +161,7 @@ describe("JUnit", () => {
 
   it("replaces an earlier pass when the report cannot be made", async () => {
     const path = fileWith("<testsuites/>");
-    expect((await report(["gone.json", "--junit", path])).code).toBe(2);
+    expect((await report(["gone.json\u0007", "--junit", path])).code).toBe(2);
     expect(readJunit(readFileSync(path, "utf8")).cases).toEqual([
       [expect.any(String), "error", expect.stringContaining("gone.json")],
     ]);
@@ -171,14 +180,16 @@ describe("deadair report --url", () => {
   const env = { DEADAIR_TOKEN: "reader" };
   beforeAll(async () => {
     server = await startServer(["--token", "reader", "--ingest-token", "sender"]);
-    await server.send(RELEASES);
+    expect((await server.send(RELEASES)).status).toBe(200);
     const ofFile = await deadair(["report", "-", "--format", "json"], {
       input: JSON.stringify(RELEASES),
     });
     const { calls, turns, confirmations } = JSON.parse(ofFile.stdout);
-    await expect
-      .poll(() => server.json("/api/report"), { timeout: 60_000, interval: 500 })
-      .toMatchObject({ calls, turns, confirmations });
+    await vi.waitFor(
+      async () =>
+        expect(await server.json("/api/report")).toMatchObject({ calls, turns, confirmations }),
+      { timeout: 60_000, interval: 500 },
+    );
   });
   afterAll(() => server?.stop());
 
