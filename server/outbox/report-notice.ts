@@ -19,7 +19,7 @@ export interface ReportNews {
 const LONGEST_LINE = 1200;
 
 /** A word or a figure that no chat service reads as a mention, a link or formatting. */
-const PLAIN_WORD = /^[\p{L}\p{M}\p{N}+−–—%'’×-]*$|^[+−]?[\d.,]+%?$/u;
+const PLAIN_WORD = /^[\p{L}\p{M}\p{N}+−–—%'’×-]*$|^[+−]?[\d.,]+%?$|^\d\d:\d\d$/u;
 const PUNCTUATED = /^([("“]*)(.*?)([)"”.,;:]*)$/su;
 
 export function reportMessage(news: ReportNews): OutboxMessage {

@@ -107,7 +107,8 @@ describe("the report's chat text", () => {
       .join("\n");
 
   it("leaves ordinary words and figures as they are", () => {
-    const summary = "Answers are 1,200 ms slower (+925 ms, 2.5%), in release 2.1; see call c-7.";
+    const summary =
+      "Answers are 1,200 ms slower (+925 ms, 2.5%), in release 2.1 from 09:15; see call c-7.";
     expect(lineOf(summary)).toBe(summary);
   });
 
