@@ -3,7 +3,15 @@ import type { Delivery, Outcome, Stage, Vantage } from "../processor/model/verdi
 import type { Profile, WorkKind } from "./causes/profile-shape.js";
 
 export { WAITS, type Wait } from "../config/objectives.js";
-export * from "./causes/profile-shape.js";
+export {
+  type Profile,
+  QUANTITIES,
+  type Quantity,
+  type Sums,
+  WORK_KINDS,
+  type WorkKind,
+  type WorkSums,
+} from "./causes/profile-shape.js";
 
 // A report is printed as JSON exactly as it stands here, hence the snake_case. Shares run from 0 to 1.
 
