@@ -15,58 +15,75 @@ import { LATE_REPORT_MS, latestTimeOf } from "./rules/report-times.js";
 // A call is cut into blocks at quiet points, which its evidence alone decides:
 //
 //   ... turn 8 ───┐   input ┐ turn 9 ───┐   input ┐ turn 10
-//                           ^ the cut               ^ seen up to here
-
-/** The caller's side is matched to a call by its first block. The others can be one turn. */
-const TURNS_IN_FIRST_BLOCK = 8;
+//                     ^ a cut               ^ a cut
+//
+// A cut rests only on how the block before it ends, and on the turn that follows it. So a new turn
+// can be judged with none of the earlier ones at hand.
 
 /** A question with no reply for this many turns no longer keeps its block open. */
 const TURNS_TO_REPLY = 16;
 
-export interface Cut {
-  /** The next block has all that is from this time on. */
-  readonly atMs: number;
-  /** No evidence from after this time can move it. */
-  readonly seenToMs: number;
-  /** How many of the pieces come before it. */
-  readonly position: number;
+/** All that a cut needs to know of the block before it. */
+export interface Ending {
+  /** Nothing in it reaches past this. Infinity if a line has no time, as that can belong anywhere. */
+  busyToMs: number;
+  lastTurn: Pick<Turn, "id" | "index" | "endMs"> | null;
+  /** It ends in input or a report, which the next turn's number is needed to place. */
+  needsNextTurn: boolean;
+  /** How many more turns a question will wait for its reply. */
+  turnsToReply: number;
 }
 
-/**
- * Where the block that begins at `start` ends; undefined if that cannot be told yet. `evidence` is
- * in order. A call with lines that have no time is never cut, as they can belong anywhere in it.
- */
+/** Where the block that begins at `start` ends, and how. `mayCutAt` can rule a time out. */
 export function findCut(
   evidence: readonly Evidence[],
   start: number,
-  isFirst: boolean,
   confirmTools: readonly string[],
-): Cut | undefined {
-  const fewestTurns = isFirst ? TURNS_IN_FIRST_BLOCK : 1;
-  let turns = 0;
-  let lastTurn: Turn | undefined;
-  let hasInput = false;
-  let busyToMs = -Infinity;
-  let askedAtTurn = -Infinity;
-  for (let at = start; at < evidence.length; at++) {
-    const piece = evidence[at] as Evidence;
-    if (!isDated(piece)) return undefined;
-    if (turns >= fewestTurns && piece.atMs > busyToMs && beginsTurn(piece, hasInput)) {
-      const isPending = turns - askedAtTurn < TURNS_TO_REPLY;
-      const seenToMs = standsAlone(evidence, at, { isPending, lastTurn, busyToMs, confirmTools });
-      if (seenToMs !== undefined) return { atMs: piece.atMs, seenToMs, position: at };
-    }
+  mayCutAt: (atMs: number) => boolean = () => true,
+): { end: number; ending: Ending } {
+  const ending: Ending = {
+    busyToMs: -Infinity,
+    lastTurn: null,
+    needsNextTurn: false,
+    turnsToReply: 0,
+  };
+  let askedToMs = -Infinity;
+  let end = start;
+  for (; end < evidence.length; end++) {
+    const piece = evidence[end] as Evidence;
+    if (isCut(ending, evidence, end, confirmTools) && mayCutAt(piece.atMs as number)) break;
     const { kind } = piece;
     if (kind === "turn") {
-      turns += 1;
-      lastTurn = piece;
-      hasInput = false;
-    } else if (kind === "input") hasInput = true;
-    else if (kind === "question") askedAtTurn = turns;
-    else if (kind === "reply") askedAtTurn = -Infinity;
-    busyToMs = Math.max(busyToMs, endOf(piece) + lingersMs(piece));
+      ending.lastTurn = { id: piece.id, index: piece.index, endMs: piece.endMs };
+      ending.needsNextTurn = false;
+      ending.turnsToReply = Math.max(0, ending.turnsToReply - 1);
+    }
+    const isReport = kind === "question" || kind === "reply";
+    ending.needsNextTurn ||=
+      kind === "input" || (isReport && Number(piece.atMs) > Number(ending.lastTurn?.endMs));
+    const toMs = isDated(piece) ? endOf(piece) + lingersMs(piece) : Infinity;
+    if (kind === "question") {
+      ending.turnsToReply = TURNS_TO_REPLY;
+      askedToMs = toMs;
+    }
+    // A reply that comes sooner may be a late report of the one to the question before.
+    if (kind === "reply" && Number(piece.atMs) > askedToMs) ending.turnsToReply = 0;
+    ending.busyToMs = Math.max(ending.busyToMs, toMs);
   }
-  return undefined;
+  return { end, ending };
+}
+
+/** Whether a new block begins with the piece at `start`, after one that ends as `before` says. */
+export function isCut(
+  before: Ending,
+  evidence: readonly Evidence[],
+  start: number,
+  confirmTools: readonly string[],
+): boolean {
+  if (!before.lastTurn || before.needsNextTurn) return false;
+  const piece = evidence[start];
+  if (!piece || !isDated(piece) || piece.atMs <= before.busyToMs) return false;
+  return beginsTurn(piece) && standsAlone(before, evidence, start, confirmTools);
 }
 
 /** Another source may report the same thing a little later, and a caller may only be taking breath. */
@@ -98,60 +115,52 @@ function pastInput(evidence: readonly Evidence[], start: number, busyToMs: numbe
 }
 
 /** Typed input has no span, so there a turn begins by itself, if its framework numbers turns. */
-function beginsTurn(piece: Evidence, hasInput: boolean): boolean {
+function beginsTurn(piece: Evidence): boolean {
   if (piece.kind === "input") return piece.via !== "silence";
-  return piece.kind === "turn" && piece.index !== null && !hasInput;
-}
-
-interface Before {
-  /** A question is waiting for its reply. */
-  readonly isPending: boolean;
-  readonly lastTurn: Turn | undefined;
-  readonly busyToMs: number;
-  readonly confirmTools: readonly string[];
+  return piece.kind === "turn" && piece.index !== null;
 }
 
 /**
- * If the turn that begins at `start` owes nothing to the turns before it, when the one after it
- * begins. It has to make a sound, or a later yes could be to an earlier question.
+ * Whether the turn that begins at `start` owes nothing to the turns before it. It has to make a
+ * sound, or a later yes could be to an earlier question.
  */
 function standsAlone(
+  before: Ending,
   evidence: readonly Evidence[],
   start: number,
-  before: Before,
-): number | undefined {
+  confirmTools: readonly string[],
+): boolean {
   const at = pastInput(evidence, start, before.busyToMs);
   const turn = evidence[at];
-  if (turn?.kind !== "turn") return undefined;
+  if (turn?.kind !== "turn") return false;
   // The turns on either side of a missing one show what is missing, and whose speech is left over.
-  if ((turn.index ?? 0) > (before.lastTurn?.index ?? Infinity) + 1) return undefined;
+  if ((turn.index ?? 0) > (before.lastTurn?.index ?? Infinity) + 1) return false;
   let hasAsked = false;
   let hasSounded = false;
   for (let next = at + 1; next < evidence.length; next++) {
     const piece = evidence[next] as Dated<Evidence>;
     const { kind, atMs } = piece;
     // Where turns are not numbered, a handoff adds a span to one, and only input begins the next.
-    const isNext = isPartOfInput(evidence[start])
-      ? kind === "input" && piece.acceptedAtMs !== null
-      : kind === "turn";
-    if (isNext && atMs >= turn.endMs) {
-      return hasSounded && (hasAsked || !before.isPending) ? atMs : undefined;
-    }
+    const isNext =
+      kind === "input"
+        ? piece.acceptedAtMs !== null
+        : kind === "turn" && !isPartOfInput(evidence[start]);
+    if (isNext && atMs >= turn.endMs) break;
     const looksBack =
-      (kind === "reply" && !hasAsked) ||
+      kind === "reply" ||
       (kind === "missing-audio" && atMs - turn.atMs <= CLOCK_SLACK_MS) ||
-      (kind === "question" && mayBeLate(piece, turn, before.lastTurn)) ||
-      isConfirmedTool(piece, before.confirmTools);
-    if (looksBack) return undefined;
+      (kind === "question" && mayBeLate(piece, turn, before)) ||
+      isConfirmedTool(piece, confirmTools);
+    if (looksBack) return false;
     hasAsked ||= kind === "question";
     hasSounded ||=
       piece.kind === "transmission" && piece.firstSentAtMs !== null && piece.bytes !== 0;
   }
-  return undefined;
+  return hasSounded && (hasAsked || before.turnsToReply === 0);
 }
 
 /** Whether a question that was reported in one turn may have been asked in the turn before. */
-function mayBeLate({ parentId, atMs }: Dated<Question>, turn: Turn, last: Turn | undefined) {
+function mayBeLate({ parentId, atMs }: Dated<Question>, turn: Turn, { lastTurn: last }: Ending) {
   if (!last || parentId === turn.id) return false;
   return parentId === last.id || atMs - last.endMs <= LATE_REPORT_MS;
 }

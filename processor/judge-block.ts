@@ -1,7 +1,8 @@
 import { join } from "./join/index.js";
 import type { Joined, JoinedTurn, Message } from "./join/joined.js";
-import type { Block, Carry } from "./model/block.js";
+import { type Block, blockOf, type Carry, FIRST_CARRY } from "./model/block.js";
 import type { Call } from "./model/call.js";
+import type { Evidence } from "./model/evidence.js";
 import { UNKNOWN_AGENT } from "./model/finding.js";
 import { mapped, sortIfNeeded } from "./model/order.js";
 import type { CallerReport } from "./model/playback-report.js";
@@ -91,7 +92,7 @@ export function judgeBlock(
   });
 
   const moments = momentsOf(block, turns, confirmations);
-  const gaps = gapsOf(block, joined, confirmations, isLast);
+  const gaps = gapsOf(block, joined);
   for (const { verdict } of views?.values() ?? []) turns.push(verdict);
   return {
     verdicts: {
@@ -113,9 +114,19 @@ export function judgeBlock(
   };
 }
 
-/** A block's turns with no regard to questions or reports, which is enough to match reports to. */
-export function draftTurns(block: Block, { toleranceMs }: Rules): TurnVerdict[] {
-  return judgeTurns(block, join(block), [], toleranceMs, () => {});
+/** The caller's side is matched to a call by this many of its first turns. */
+export const OPENING_TURNS = 8;
+
+/** Those turns with no regard to questions or reports, which is enough to match reports to. */
+export function openingTurns(
+  call: Call,
+  evidence: readonly Evidence[],
+  rules: Rules,
+): TurnVerdict[] {
+  let turns = 0;
+  const end = evidence.findIndex(({ kind }) => kind === "turn" && ++turns > OPENING_TURNS);
+  const block = blockOf(call, FIRST_CARRY, end < 0 ? evidence : evidence.slice(0, end));
+  return judgeTurns(block, join(block), [], rules.toleranceMs, () => {});
 }
 
 /** A block's turns as the agent's own evidence shows them. */

@@ -1,6 +1,6 @@
-import { findCut } from "./cuts.js";
-import { callVerdict, judgeBlock, type Rules } from "./judge-block.js";
-import { blockOf, FIRST_CARRY } from "./model/block.js";
+import { type FoldedBlock, fold } from "./fold.js";
+import { callVerdict, type Rules } from "./judge-block.js";
+import { FIRST_CARRY } from "./model/block.js";
 import { type Evidence, evidenceKey, ownTraceId } from "./model/evidence.js";
 import { compareText, groupBy, sortIfNeeded } from "./model/order.js";
 import {
@@ -13,8 +13,8 @@ import {
 } from "./model/verdict.js";
 import { type WordedVerdicts, wordVerdicts } from "./model/words.js";
 import { isTrustedReport } from "./playback/connections.js";
-import { timeOfReport } from "./playback/pairing.js";
 import { splitIntoCalls, type WholeCall } from "./routing.js";
+import { gapsAtEnd } from "./rules/gaps.js";
 import { eventsOfNoCall } from "./rules/unbound.js";
 
 export const DEFAULT_TOLERANCE_MS = 3000;
@@ -67,25 +67,13 @@ export function judgeConversation(evidence: readonly Evidence[], rules: Rules): 
   return verdicts;
 }
 
-/** The fold: each block is judged from its own evidence, and what the one before it carries on. */
-function judgeCall({ call, evidence, connection, reports }: WholeCall, rules: Rules): Verdicts[] {
-  const offsetMs = connection?.offsetMs ?? 0;
-  const waiting = reports.toSorted((left, right) => right.endedMs - left.endedMs);
-  const parts: Verdicts[] = [];
-  let carry = FIRST_CARRY;
-  for (let start = 0; ; ) {
-    const cut = findCut(evidence, start, start === 0, rules.confirmTools);
-    const block = blockOf(call, carry, evidence.slice(start, cut?.position));
-    const later = waiting.findLastIndex(
-      (one) => timeOfReport(one, offsetMs) >= (cut?.atMs ?? Infinity),
-    );
-    const judged = judgeBlock(block, !cut, connection, waiting.splice(later + 1), rules);
-    carry = judged.carry;
-    if (!cut)
-      return [...parts, { ...judged.verdicts, calls: [callVerdict(call, carry, connection)] }];
-    parts.push(judged.verdicts);
-    start = cut.position;
-  }
+function judgeCall(whole: WholeCall, rules: Rules): Verdicts[] {
+  const { call, connection } = whole;
+  const blocks = fold(call, connection, FIRST_CARRY, whole, true, rules);
+  const last = (blocks.at(-1) as FoldedBlock).judged;
+  const calls = [callVerdict(call, last.carry, connection)];
+  const gaps = gapsAtEnd(call, last.verdicts.confirmations);
+  return [...blocks.map(({ judged }) => judged.verdicts), { ...NO_VERDICTS, calls, gaps }];
 }
 
 /** One conversation's evidence by the trace id of its call, with what fits no call under null. */

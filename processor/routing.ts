@@ -1,6 +1,5 @@
-import { findCut } from "./cuts.js";
-import { draftTurns, type Rules } from "./judge-block.js";
-import { blockOf, FIRST_CARRY } from "./model/block.js";
+import type { Contents } from "./fold.js";
+import { openingTurns, type Rules } from "./judge-block.js";
 import { Call } from "./model/call.js";
 import { type Dated, type Evidence, ownTraceId } from "./model/evidence.js";
 import { compareText, inOrder } from "./model/order.js";
@@ -9,12 +8,9 @@ import { type Connection, isOf, matchConnections } from "./playback/connections.
 import type { Bindable } from "./rules/unbound.js";
 
 /** A call with all of its evidence. */
-export interface WholeCall {
+export interface WholeCall extends Contents {
   readonly call: Call;
-  /** In order and without duplicates. Roots and reports are not among them. */
-  evidence: Evidence[];
   connection: Connection | undefined;
-  readonly reports: CallerReport[];
 }
 
 /**
@@ -84,10 +80,9 @@ export function splitIntoCalls(
   for (const whole of calls) whole.evidence = inOrder(whole.evidence);
   if (reports.length === 0) return { calls, unbound };
 
-  const connections = matchConnections(reports, calls, ({ call, evidence: own }) => {
-    const first = own.slice(0, findCut(own, 0, true, rules.confirmTools)?.position);
-    return draftTurns(blockOf(call, FIRST_CARRY, first), rules);
-  });
+  const connections = matchConnections(reports, calls, ({ call, evidence: own }) =>
+    openingTurns(call, own, rules),
+  );
   for (const [whole, connection] of connections) whole.connection = connection;
   for (const report of reports) {
     (calls.find(({ connection }) => isOf(report, connection))?.reports ?? unbound).push(report);

@@ -1,7 +1,9 @@
 import type { Evidence } from "../processor/model/evidence.js";
+import { countLeading, mapped } from "../processor/model/order.js";
 import type { Clock } from "../processor/publish/grace.js";
 import type { Arrival } from "../processor/publish/news.js";
 import { OpenConversation } from "../processor/publish/open-conversation.js";
+import { countToJudge } from "../processor/publish/preview.js";
 import type { Reading } from "../processor/publish/stored.js";
 import type { PackedEvidence } from "../store/store.js";
 import type { Round } from "./round.js";
@@ -32,6 +34,7 @@ export class Conversation {
   inbox: PackedArrival[] = [];
   lastPosition = -1;
   lastArrivedAtMs = -Infinity;
+  #judgedToMs = -Infinity;
   /** The calls that broke since it was opened, and the errors. Their evidence is only stored. */
   #setAside: readonly (readonly [traceId: string | null, error: unknown])[] = NONE;
 
@@ -47,8 +50,8 @@ export class Conversation {
   }
 
   /**
-   * Whether the end of an entry's grace leaves something to do. Judging takes in all that has arrived,
-   * so it often does not.
+   * Whether the end of an entry's grace leaves something to do. Judging can take in later
+   * arrivals, so it often does not.
    */
   isDue(position: number): boolean {
     if ((this.state?.nextPosition ?? Infinity) <= position) return true;
@@ -60,10 +63,22 @@ export class Conversation {
     return (this.inbox[0]?.position ?? Infinity) <= position;
   }
 
+  /** Takes from the inbox what is past its grace, and all that could concern that. */
+  #takeInbox({ graceEndedThrough }: Clock): PackedArrival[] {
+    const { inbox } = this;
+    const due = countLeading(inbox, ({ position }) => position <= graceEndedThrough);
+    const packed = mapped(inbox, (arrival) => arrival.packed);
+    const count = countToJudge(packed, due, this.#judgedToMs);
+    for (let at = 0; at < count; at++)
+      this.#judgedToMs = Math.max(this.#judgedToMs, packed[at]?.toMs ?? 0);
+    this.inbox = inbox.splice(count);
+    return inbox;
+  }
+
   /** Judges it into the round. A call that breaks is set aside, and stops no other. */
   *judge(round: Round, clock: Clock, again: readonly (string | null)[] = NONE): Reading<void> {
-    const { id, inbox } = this;
-    this.inbox = [];
+    const { id } = this;
+    const inbox = this.#takeInbox(clock);
     const brokenBefore = this.#setAside.length;
     for (let failed: OpenConversation | undefined; ; ) {
       const broken = this.#setAside.map(([traceId]) => traceId);

@@ -10,6 +10,7 @@ import type {
   Verdicts,
 } from "../processor/model/verdict.js";
 import type { FindingUpdate } from "../processor/publish/findings.js";
+import type { Preview } from "../processor/publish/preview.js";
 import type {
   CallKey,
   CallOutline,
@@ -64,11 +65,9 @@ export interface JournalEntry {
  * Evidence in its stored form, in which it waits out its grace: as objects it takes five times the
  * memory, and collecting them costs more than judging them does.
  */
-export interface PackedEvidence extends CallKey {
+export interface PackedEvidence extends CallKey, Preview {
   /** How many pieces there are. */
   readonly size: number;
-  /** All of them `canWaitForTurn`. */
-  readonly canWait: boolean;
   unpack(): Evidence[];
 }
 

@@ -9,7 +9,7 @@ import { STANDINGS, standingOf } from "./standing.js";
 /** Each connection is tried against every call, and a browser can invent connections at will. */
 const MAX_CONNECTIONS = 32;
 
-/** Twice the turns of a call's first block, since an input need not start a turn. */
+/** Twice a call's opening turns, since an input need not start a turn. */
 const OPENING_REPORTS = 16;
 
 /** The one connection of a client that reported on a call. */

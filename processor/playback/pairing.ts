@@ -45,6 +45,14 @@ export function timeOfReport({ endedMs }: CallerReport, offsetMs: number): numbe
   return endedMs + offsetMs - JITTER_MS;
 }
 
+/**
+ * When the next input began. The agent can take it before the client finds its end, as on a noisy
+ * line, so a report may be about either side of a moment between this and `timeOfReport`.
+ */
+export function earliestTimeOfReport(report: CallerReport, offsetMs: number): number {
+  return Math.min(report.nextInputStartedMs ?? Infinity, report.endedMs) + offsetMs - JITTER_MS;
+}
+
 /** How many times the audio was exactly what the spans say was sent. */
 export function countFits(pairs: readonly Pair[]): number {
   return pairs.flatMap(({ portions }) => portions).filter(fits).length;

@@ -1,27 +1,28 @@
-import { findCut } from "../cuts.js";
-import { draftTurns, type JudgedBlock, judgeBlock, type Rules } from "../judge-block.js";
-import { blockOf, type Carry, FIRST_CARRY } from "../model/block.js";
+import { type Ending, isCut } from "../cuts.js";
+import { type Contents, type FoldedBlock, fold } from "../fold.js";
+import { type JudgedBlock, OPENING_TURNS, openingTurns, type Rules } from "../judge-block.js";
+import { type Carry, FIRST_CARRY } from "../model/block.js";
 import type { Call } from "../model/call.js";
 import type { Evidence } from "../model/evidence.js";
-import { countLeading, inOrder, insertInOrder } from "../model/order.js";
+import { countLeading, insertInOrder } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import type { Connection } from "../playback/connections.js";
-import { timeOfReport } from "../playback/pairing.js";
+import { earliestTimeOfReport, timeOfReport } from "../playback/pairing.js";
 import { isEqual } from "./published.js";
 import type { Reading, TimeRange } from "./stored.js";
 
 /** About how much of a call one late piece has read back. */
-const TURNS_READ_BACK = 8;
+export const TURNS_READ_BACK = 8;
 /** The next turn may touch these, and must not have more read back with them. */
-const LAST_KEPT_APART = 3;
+const LAST_KEPT_APART = 2;
 
-/** A block of a running call. Its first few fields stay when its contents leave memory. */
+/** A block of a running call, or several that have left memory. */
 export interface KeptBlock {
-  readonly fromMs: number;
-  /** Evidence up to this time can move the cut that begins it. */
-  seenToMs: number;
-  carry: Carry;
+  fromMs: number;
+  /** These two are what it leaves to the next. Both are null until it is first judged. */
+  ending: Ending | null;
+  carry: Carry | null;
   /** One of its messages would take its provider from the root. */
   lacksProvider: boolean;
   /** It has to be cut and judged again. */
@@ -30,24 +31,17 @@ export interface KeptBlock {
   judged: JudgedBlock | null;
 }
 
-interface Contents {
-  /** Both are in order. */
-  evidence: Evidence[];
-  reports: CallerReport[];
-}
-
 /**
- * The fold of `judge.ts`, kept from one arrival to the next. A change makes its block stale, and the
- * blocks after that are judged again only while the cut or the carried value changes.
+ * The fold, kept from one arrival to the next. A change makes its block stale, and the blocks after
+ * that are judged again only while what it leaves to them changes.
  */
 export class Blocks {
   connection: Connection | undefined;
-  /** What the last block carries on. */
-  carry = FIRST_CARRY;
-  readonly #blocks = [newBlock(-Infinity, -Infinity, { evidence: [], reports: [] })];
-  /** The blocks that are stale or in memory, so that no step has to look at all of a long call. */
-  readonly #active = new Set(this.#blocks);
-  #openingTurns: readonly TurnVerdict[] | null = null;
+  readonly #blocks = [emptyBlock(-Infinity)];
+  /** No earlier block is stale or in memory, so no step has to look at all of a long call. */
+  #activeFromMs = -Infinity;
+  #lastReportMs = -Infinity;
+  #opening: { readonly turns: readonly TurnVerdict[]; readonly toMs: number } | null = null;
   readonly #call: Call;
   readonly #rules: Rules;
   readonly #readBack: (range: TimeRange) => Reading<readonly Evidence[]>;
@@ -63,6 +57,11 @@ export class Blocks {
     this.#readBack = readBack;
   }
 
+  /** What the call carried on when it was last judged. */
+  get carry(): Carry {
+    return this.#blocks.findLast(({ carry }) => carry)?.carry ?? FIRST_CARRY;
+  }
+
   /** How many pieces are in memory. */
   get size(): number {
     let size = 0;
@@ -71,16 +70,12 @@ export class Blocks {
     return size;
   }
 
-  get count(): number {
-    return this.#blocks.length;
-  }
-
   get isAllInMemory(): boolean {
     return this.#blocks.every(({ contents }) => contents !== null);
   }
 
   get hasOpeningTurns(): boolean {
-    return this.#openingTurns !== null;
+    return this.#opening !== null;
   }
 
   timeOf(piece: Evidence): number {
@@ -89,11 +84,22 @@ export class Blocks {
   }
 
   blockAt(atMs: number): KeptBlock {
-    return this.#blocks[this.#positionAt(atMs)] as KeptBlock;
+    return this.#at(this.#positionAt(atMs));
   }
 
-  isInMemory(piece: Evidence): boolean {
-    return piece.kind === "root" || this.blockAt(this.timeOf(piece)).contents !== null;
+  /**
+   * Whether a piece can be added with nothing read back. One that comes after all that was judged
+   * gets a block of its own, which is joined to the one before if no cut proves to lie between.
+   */
+  hasRoomFor(piece: Evidence): boolean {
+    if (piece.kind === "root") return true;
+    const atMs = this.timeOf(piece);
+    const { ending, isStale, contents } = this.blockAt(atMs);
+    if (isStale || !ending || this.#positionAt(atMs) < this.#blocks.length - 1) return !!contents;
+    const quietFromMs = Math.max(ending.busyToMs, this.#lastReportMs) + 1;
+    if (atMs < quietFromMs) return !!contents;
+    this.#activate(this.#blocks.push(emptyBlock(quietFromMs)) - 1);
+    return true;
   }
 
   /** Brings into memory the block that a piece falls in. */
@@ -104,43 +110,50 @@ export class Blocks {
   /** Its block must be in memory. False for a duplicate. */
   add(piece: Evidence): boolean {
     const atMs = this.timeOf(piece);
-    const { evidence, reports } = this.blockAt(atMs).contents as Contents;
-    const isNew =
-      piece.kind === "caller-report"
-        ? insertInOrder(reports, piece)
-        : insertInOrder(evidence, piece);
-    if (isNew) this.#changedAt(atMs);
-    return isNew;
+    const position = this.#positionAt(atMs);
+    const { evidence, reports } = this.#at(position).contents as Contents;
+    const isReport = piece.kind === "caller-report";
+    if (!insertInOrder(isReport ? reports : evidence, piece)) return false;
+    if (isReport) this.#lastReportMs = Math.max(this.#lastReportMs, atMs);
+    this.#makeStale(position);
+    return true;
   }
 
   /** Its block must be in memory. */
   remove(piece: Evidence): void {
-    const contents = this.blockAt(this.timeOf(piece)).contents as Contents;
+    const position = this.#positionAt(this.timeOf(piece));
+    const contents = this.#at(position).contents as Contents;
     contents.evidence = contents.evidence.filter((other) => other !== piece);
-    this.#changedAt(this.timeOf(piece));
+    this.#makeStale(position);
   }
 
   /** Has the blocks judged again that reach past a time, or pass a test. */
   makeStale(fromMs: number, test?: (block: KeptBlock) => boolean): void {
     const first = this.#positionAt(fromMs);
     for (let at = test ? 0 : first; at < this.#blocks.length; at++) {
-      if (at >= first || test?.(this.#blocks[at] as KeptBlock)) this.#makeStale(at);
+      if (at >= first || test?.(this.#at(at))) this.#makeStale(at);
     }
   }
 
   /** Has the verdicts from a time on at hand again, if they have left memory. */
   needFrom(fromMs: number): void {
     for (let at = this.#positionAt(fromMs); at < this.#blocks.length; at++) {
-      if (!this.#blocks[at]?.judged) this.#makeStale(at);
+      if (!this.#at(at).judged) this.#makeStale(at);
     }
   }
 
   /** What a connection's first reports are matched to. */
   *openingTurns(): Reading<readonly TurnVerdict[]> {
-    if (this.#openingTurns) return this.#openingTurns;
-    const { evidence } = yield* this.#cut(0);
-    this.#openingTurns = draftTurns(blockOf(this.#call, FIRST_CARRY, evidence), this.#rules);
-    return this.#openingTurns;
+    if (this.#opening) return this.#opening.turns;
+    let evidence: Evidence[] = [];
+    let toMs: number | undefined;
+    for (let at = 0; toMs === undefined && at < this.#blocks.length; at++) {
+      evidence = evidence.concat((yield* this.#load(at)).evidence);
+      toMs = evidence.filter(({ kind }) => kind === "turn")[OPENING_TURNS]?.atMs ?? undefined;
+    }
+    const turns = openingTurns(this.#call, evidence, this.#rules);
+    this.#opening = { turns, toMs: toMs ?? Infinity };
+    return turns;
   }
 
   /** Takes all the reports out, for a connection that places them otherwise. */
@@ -156,105 +169,110 @@ export class Blocks {
   /** Judges what is stale. Returns the judged blocks that are in memory. */
   *judge(): Reading<JudgedBlock[]> {
     const blocks = this.#blocks;
-    let fromMs = Infinity;
-    for (const block of this.#active) if (block.isStale) fromMs = Math.min(fromMs, block.fromMs);
-    for (let at = this.#positionAt(fromMs); at < blocks.length; at++) {
-      const block = blocks[at] as KeptBlock;
-      if (!block.isStale) continue;
-      const { evidence, reports } = yield* this.#cut(at);
-      const next = blocks[at + 1];
-      const judged = judgeBlock(
-        blockOf(this.#call, block.carry, evidence),
-        !next,
-        this.connection,
-        reports,
-        this.#rules,
-      );
-      block.judged = judged;
-      block.isStale = false;
-      block.lacksProvider = judged.verdicts.turns.some(({ messages }) =>
-        messages.some(({ tts_provider }) => tts_provider === null),
-      );
-      if (!next) this.carry = judged.carry;
-      else if (!isEqual(judged.carry, next.carry)) {
-        next.carry = judged.carry;
-        this.#makeStale(at + 1);
+    for (let at = this.#positionAt(this.#activeFromMs); at < blocks.length; at++) {
+      // Stale neighbours are judged together, when the last of them is reached.
+      if (!this.#at(at).isStale || blocks[at + 1]?.isStale) continue;
+      let contents = this.#at(at).contents ?? (yield* this.#load(at));
+      for (; at > 0 && !this.#isCutBefore(at, contents); at--) {
+        const before = yield* this.#load(at - 1);
+        contents = {
+          evidence: before.evidence.concat(contents.evidence),
+          reports: before.reports.concat(contents.reports),
+        };
+        this.#join(at);
       }
+      const old = this.#at(at);
+      const isLast = at === blocks.length - 1;
+      const carry = blocks[at - 1]?.carry ?? FIRST_CARRY;
+      const folded = fold(this.#call, this.connection, carry, contents, isLast, this.#rules);
+      const kept = folded.map((block, index) => keptBlock(block, at + index === 0));
+      blocks.splice(at, 1, ...kept);
+      forget(old);
+      at += kept.length - 1;
+      const last = this.#at(at);
+      if (!isLast && !(isEqual(last.carry, old.carry) && isEqual(last.ending, old.ending)))
+        this.#makeStale(at + 1);
     }
     const inMemory: JudgedBlock[] = [];
     for (const { judged } of this.#active) if (judged) inMemory.push(judged);
     return inMemory;
   }
 
-  /** Lets go of every block but those that a change from this time on would touch. True if any went. */
+  /**
+   * Lets go of the blocks before a time, or of all. They are joined into longer ones, which are cut
+   * again if they are read back. True if any went.
+   */
   keepFrom(fromMs: number): boolean {
-    return this.#forgetBefore(this.#firstTouchedBy(fromMs));
-  }
-
-  forgetAll(): void {
-    this.#forgetBefore(this.#blocks.length);
-  }
-
-  /** Forgotten blocks are joined into longer ones, which are cut again if they are read back. */
-  #forgetBefore(end: number): boolean {
     const blocks = this.#blocks;
-    const endMs = blocks[end]?.fromMs ?? Infinity;
-    const forgotten = [...this.#active]
-      .filter(({ fromMs }) => fromMs < endMs)
-      .sort((left, right) => left.fromMs - right.fromMs);
-    for (const block of forgotten) {
-      block.contents = null;
-      block.judged = null;
-      this.#active.delete(block);
-    }
-    const lastJoined = Math.min(end, blocks.length - LAST_KEPT_APART) - 1;
-    const firstMs = Math.min(
-      forgotten[0]?.fromMs ?? Infinity,
-      blocks[lastJoined]?.fromMs ?? Infinity,
-    );
+    const first = this.#positionAt(this.#activeFromMs);
+    const end =
+      fromMs === Infinity ? blocks.length : this.#positionAt(fromMs) - this.#keptForReports;
+    if (this.#activeFromMs === Infinity || first >= end) return false;
+    this.#activeFromMs = blocks[end]?.fromMs ?? Infinity;
+    for (let at = first; at < end; at++) forget(this.#at(at));
+    const from = Math.max(1, first - LAST_KEPT_APART);
     for (
-      let at = Math.max(this.#positionAt(firstMs), 2), left = lastJoined - at + 1;
+      let at = from, left = Math.min(end, blocks.length - LAST_KEPT_APART) - at;
       left > 0;
       left--
     ) {
-      const [before, block] = [blocks[at - 1], blocks[at]] as [KeptBlock, KeptBlock];
-      if (block.carry.turnNumber - before.carry.turnNumber >= TURNS_READ_BACK) at += 1;
-      else {
-        before.lacksProvider ||= block.lacksProvider;
-        blocks.splice(at, 1);
-      }
+      const turns =
+        (this.#at(at - 1).carry?.turnNumber ?? 0) - (blocks[at - 2]?.carry?.turnNumber ?? 0);
+      if (turns >= TURNS_READ_BACK) at += 1;
+      else this.#join(at);
     }
-    return forgotten.length > 0;
+    return true;
   }
 
-  /** The block of a time, or an earlier one whose end evidence from then could move. */
-  #firstTouchedBy(atMs: number): number {
-    let position = this.#positionAt(atMs);
-    while (position > 0 && atMs <= (this.#blocks[position] as KeptBlock).seenToMs) position -= 1;
-    return position;
+  /** A turn is reported once the next has begun, and a connection is matched to the opening turns. */
+  get #keptForReports(): number {
+    if (!this.connection) return 0;
+    return this.carry.turnNumber <= OPENING_TURNS ? Infinity : 1;
+  }
+
+  get #active(): KeptBlock[] {
+    return this.#blocks.slice(this.#positionAt(this.#activeFromMs));
+  }
+
+  #at(position: number): KeptBlock {
+    return this.#blocks[position] as KeptBlock;
   }
 
   #positionAt(atMs: number): number {
     const last = this.#blocks.length - 1;
-    if (atMs >= (this.#blocks[last] as KeptBlock).fromMs) return last;
+    if (atMs >= this.#at(last).fromMs) return last;
     return countLeading(this.#blocks, ({ fromMs }) => fromMs <= atMs) - 1;
   }
 
-  #changedAt(atMs: number): void {
-    const last = this.#positionAt(atMs);
-    for (let at = this.#firstTouchedBy(atMs); at <= last; at++) this.#makeStale(at);
+  /** The block takes over the time of the one before it. */
+  #join(position: number): void {
+    const [before, block] = [this.#at(position - 1), this.#at(position)];
+    block.fromMs = before.fromMs;
+    block.lacksProvider ||= before.lacksProvider;
+    this.#blocks.splice(position - 1, 1);
+    forget(before);
+  }
+
+  #activate(position: number): void {
+    this.#activeFromMs = Math.min(this.#activeFromMs, this.#at(position).fromMs);
   }
 
   #makeStale(position: number): void {
-    const block = this.#blocks[position] as KeptBlock;
-    if (position === 0) this.#openingTurns = null;
-    if (block.isStale) return;
+    const block = this.#at(position);
+    if (this.#opening && block.fromMs <= this.#opening.toMs) this.#opening = null;
     block.isStale = true;
-    this.#active.add(block);
+    this.#activate(position);
+  }
+
+  #isCutBefore(position: number, { evidence, reports }: Contents): boolean {
+    const { ending, isStale } = this.#at(position - 1);
+    if (isStale || !ending || !isCut(ending, evidence, 0, this.#rules.confirmTools)) return false;
+    const [cutMs, offsetMs] = [evidence[0]?.atMs as number, this.connection?.offsetMs ?? 0];
+    return reports.every((report) => earliestTimeOfReport(report, offsetMs) >= cutMs);
   }
 
   *#load(position: number): Reading<Contents> {
-    const block = this.#blocks[position] as KeptBlock;
+    const block = this.#at(position);
     if (block.contents) return block.contents;
     const range = { fromMs: block.fromMs, toMs: this.#blocks[position + 1]?.fromMs ?? Infinity };
     const contents: Contents = { evidence: [], reports: [] };
@@ -264,54 +282,42 @@ export class Blocks {
       insertInOrder(piece.kind === "caller-report" ? contents.reports : contents.evidence, piece);
     }
     block.contents = contents;
-    this.#active.add(block);
-    return contents;
-  }
-
-  /** Ends a block where its evidence says, which takes the turns after it too. */
-  *#cut(position: number): Reading<Contents> {
-    const blocks = this.#blocks;
-    const contents = blocks[position]?.contents ?? (yield* this.#load(position));
-    let seen = contents.evidence;
-    let cut = findCut(seen, 0, position === 0, this.#rules.confirmTools);
-    for (let ahead = position + 1; !cut && ahead < blocks.length; ahead++) {
-      seen = seen.concat((blocks[ahead]?.contents ?? (yield* this.#load(ahead))).evidence);
-      cut = findCut(seen, 0, position === 0, this.#rules.confirmTools);
-    }
-
-    const endMs = cut?.atMs ?? Infinity;
-    let next = blocks[position + 1];
-    for (; next?.contents && next.fromMs < endMs; next = blocks[position + 1]) {
-      contents.evidence = contents.evidence.concat(next.contents.evidence);
-      contents.reports = inOrder(contents.reports.concat(next.contents.reports));
-      blocks.splice(position + 1, 1);
-      this.#active.delete(next);
-    }
-    if (!cut) return contents;
-    if (next?.fromMs === endMs) {
-      next.seenToMs = cut.seenToMs;
-      return contents;
-    }
-    const isAfter = (report: CallerReport): boolean => this.timeOf(report) >= endMs;
-    const rest = {
-      evidence: contents.evidence.splice(cut.position),
-      reports: contents.reports.filter(isAfter),
-    };
-    contents.reports = contents.reports.filter((report) => !isAfter(report));
-    blocks.splice(position + 1, 0, newBlock(endMs, cut.seenToMs, rest));
-    this.#active.add(blocks[position + 1] as KeptBlock);
+    this.#activate(position);
     return contents;
   }
 }
 
-function newBlock(fromMs: number, seenToMs: number, contents: Contents): KeptBlock {
+/** Even a dead object, being old, would have the garbage collector keep all that it points to. */
+function forget(block: KeptBlock): void {
+  block.contents = null;
+  block.judged = null;
+}
+
+function emptyBlock(fromMs: number): KeptBlock {
   return {
     fromMs,
-    seenToMs,
-    carry: FIRST_CARRY,
+    ending: null,
+    carry: null,
     lacksProvider: false,
     isStale: true,
-    contents,
+    contents: { evidence: [], reports: [] },
     judged: null,
+  };
+}
+
+function keptBlock(
+  { evidence, reports, ending, judged }: FoldedBlock,
+  isFirst: boolean,
+): KeptBlock {
+  return {
+    fromMs: isFirst ? -Infinity : (evidence[0]?.atMs as number),
+    ending,
+    carry: judged.carry,
+    lacksProvider: judged.verdicts.turns.some(({ messages }) =>
+      messages.some(({ tts_provider }) => tts_provider === null),
+    ),
+    isStale: false,
+    contents: { evidence, reports },
+    judged,
   };
 }

@@ -50,6 +50,8 @@ export class Grace {
     const isKnown = (one: Waiting) => one.role === role && one.id === id && one.atMs === atMs;
     if (!role || (!isNew && this.#waiting.some(isKnown))) return;
     const parentId = "parentId" in piece ? piece.parentId : null;
+    // A list that has grown old would have the garbage collector keep all that it is given.
+    if (this.#waiting.length === 0) this.#waiting = [];
     this.#waiting.push({ role, id, atMs, parentId, position });
   }
 
@@ -94,16 +96,6 @@ export class Grace {
       return isPublished || hasEnded || (verdict.at_ms > 0 && verdict.at_ms < this.horizonMs);
     };
   }
-}
-
-/**
- * The parts of a turn are exported before it, and tell nothing until it comes. They are judged with
- * it, or after a second grace if it has not come, which spares most turns a judging.
- */
-export function canWaitForTurn(piece: Evidence): boolean {
-  const { kind } = piece;
-  if (kind === "work") return piece.operation === "model";
-  return kind === "input" || kind === "synthesis" || kind === "transmission";
 }
 
 function roleOf(piece: Evidence, confirmTools: readonly string[]): Waiting["role"] | undefined {

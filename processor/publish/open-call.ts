@@ -7,6 +7,7 @@ import { NO_VERDICTS } from "../model/verdict.js";
 import { type Connection, isOf, isOpening } from "../playback/connections.js";
 import { type Standing, standingOf } from "../playback/standing.js";
 import { isBindable } from "../routing.js";
+import { gapsAtEnd } from "../rules/gaps.js";
 import type { Bindable } from "../rules/unbound.js";
 import { Blocks } from "./blocks.js";
 import { type Clock, Grace } from "./grace.js";
@@ -154,12 +155,17 @@ export class OpenCall {
     const labels = callVerdict(call, blocks.carry, blocks.connection);
     if (hasOtherLabels(this.#published.call, labels)) blocks.makeStale(-Infinity);
     if (this.#heldFromMs !== Infinity) blocks.needFrom(this.#heldFromMs);
+    const isIdle = this.lastArrivedAtMs <= clock.idleIfQuietSinceMs;
+    if (isIdle && !call.root) blocks.needFrom(call.lastMs);
     const judged = yield* blocks.judge();
 
-    const own = { ...NO_VERDICTS, calls: [callVerdict(call, blocks.carry, blocks.connection)] };
     const isReady = grace.readiness(judged, call.root, clock);
-    const isIdle = this.lastArrivedAtMs <= clock.idleIfQuietSinceMs;
     const isOver = grace.nextPosition === Infinity && (isIdle || call.root !== null);
+    const own = {
+      ...NO_VERDICTS,
+      calls: [callVerdict(call, blocks.carry, blocks.connection)],
+      gaps: isOver ? gapsAtEnd(call, judged.at(-1)?.verdicts.confirmations ?? []) : [],
+    };
     const publication = this.#published.update(
       call.hasVoiceSpans ? [own, ...judged.map(({ verdicts }) => verdicts)] : [],
       (atMs) => blocks.blockAt(atMs).judged !== null,
@@ -167,7 +173,8 @@ export class OpenCall {
     );
     const revision = this.#unsaved.with(publication, call.lastMs);
     this.#changes = null;
-    this.#heldFromMs = publication.heldFromMs;
+    // What is said of a lost end has to be taken back if the call goes on.
+    this.#heldFromMs = own.gaps[0]?.at_ms ?? publication.heldFromMs;
     if (revision) this.#revisionCount += 1;
 
     const isOpen = !(isOver && mayClose);
@@ -186,7 +193,7 @@ export class OpenCall {
 
   /** Keeps only where its blocks begin. The next arrival has the last one read back. */
   leaveMemory(): void {
-    this.blocks.forgetAll();
+    this.blocks.keepFrom(Infinity);
     this.#forgetVerdicts();
   }
 
@@ -215,11 +222,10 @@ export class OpenCall {
 
   #addSpan(piece: Dated<Evidence>): boolean {
     const { call, blocks } = this;
-    const { root, lastMs, origin, hasVoiceSpans } = call;
+    const { root, origin, hasVoiceSpans } = call;
     call.note(piece);
-    if (call.origin.framework !== origin.framework || call.hasVoiceSpans !== hasVoiceSpans) {
+    if (call.origin.framework !== origin.framework || call.hasVoiceSpans !== hasVoiceSpans)
       blocks.makeStale(-Infinity);
-    } else if (call.lastMs !== lastMs) blocks.makeStale(Infinity);
     const isNew = piece.kind === "root" ? insertInOrder(this.#roots, piece) : blocks.add(piece);
     if (isNew) this.#pieceCounts.trusted += 1;
     if (call.root && call.root !== root) {

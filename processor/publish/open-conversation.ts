@@ -7,6 +7,7 @@ import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/
 import { standingOf } from "../playback/standing.js";
 import { callOfSignal, isBindable } from "../routing.js";
 import type { Bindable } from "../rules/unbound.js";
+import { TURNS_READ_BACK } from "./blocks.js";
 import type { Clock, Grace } from "./grace.js";
 import { isConcerned, rangeOf, union } from "./neighbours.js";
 import type { Arrival, CallNews } from "./news.js";
@@ -94,9 +95,12 @@ export class OpenConversation {
     return this.#calls.reduce((size, { blocks }) => size + blocks.size, 0);
   }
 
-  /** It has calls, and none is more than one block, so to read them back whole costs no more. */
+  /** It has calls, and none has many turns, so to read them back whole costs little. */
   get isShort(): boolean {
-    return this.#calls.length > 0 && this.#calls.every(({ blocks }) => blocks.count === 1);
+    return (
+      this.#calls.length > 0 &&
+      this.#calls.every(({ blocks }) => blocks.carry.turnNumber < TURNS_READ_BACK)
+    );
   }
 
   leaveMemory(): void {
@@ -139,7 +143,7 @@ export class OpenConversation {
         this.#find(arrival.traceId) ??
         this.#add(new OpenCall(evidence[0] as Dated<Evidence>, this.#rules));
       for (const piece of evidence)
-        if (!open.blocks.isInMemory(piece)) yield* open.blocks.loadFor(piece);
+        if (!open.blocks.hasRoomFor(piece)) yield* open.blocks.loadFor(piece);
       open.receive(arrival, evidence, clock);
     }
     const hasUntraced =

@@ -37,14 +37,16 @@ const NONE: readonly never[] = [];
 /** What has been told of one call, for the blocks that are in memory, and what that replaced. */
 export class Published {
   /**
-   * By id, which no two of a call's verdicts share. It is replaced rather than refilled: an old map's
-   * outgrown tables have the garbage collector keep all that they once held.
+   * By id, which no two of a call's verdicts share. It is replaced rather than refilled, and is null
+   * for a call out of memory: an old map would have the garbage collector keep all that it once held.
    */
-  #entries = new Map<string, Entry>();
+  #byId: Map<string, Entry> | null = null;
+  /** The call's own, which always stays. */
+  #call: Entry | undefined;
   #updates = 0;
 
   get call(): CallVerdict | undefined {
-    return this.#entries.get("call")?.verdict as CallVerdict | undefined;
+    return (this.#byId?.get("call") ?? this.#call)?.verdict as CallVerdict | undefined;
   }
 
   get standing(): Verdicts {
@@ -70,17 +72,18 @@ export class Published {
     for (const { verdict } of entries.values())
       if (!isWanted(verdict.at_ms)) entries.delete(verdict.id);
     for (const entry of this.#entries.values()) entries.set(entry.verdict.id, entry);
-    this.#entries = entries;
+    this.#byId = entries;
   }
 
-  /** The call's own verdict always stays. */
   forget(isKept: (atMs: number) => boolean): void {
-    const kept = new Map<string, Entry>();
-    for (const entry of this.#entries.values()) {
-      if (entry.section === "calls" || isKept(entry.verdict.at_ms))
-        kept.set(entry.verdict.id, entry);
+    const entries = this.#byId;
+    if (!entries) return;
+    this.#call = entries.get("call");
+    this.#byId = null;
+    for (const entry of entries.values()) {
+      if (entry !== this.#call && isKept(entry.verdict.at_ms))
+        this.#entries.set(entry.verdict.id, entry);
     }
-    this.#entries = kept;
   }
 
   /** Brings up to date the times that were judged, as far as their verdicts are ready to be told. */
@@ -124,6 +127,12 @@ export class Published {
       removed[section].push(verdict);
     }
     return this.#publication(inTimeOrder(added), inTimeOrder(removed), withdrawn, heldFromMs);
+  }
+
+  get #entries(): Map<string, Entry> {
+    if (this.#byId) return this.#byId;
+    this.#byId = new Map();
+    return this.#call ? this.#byId.set("call", this.#call) : this.#byId;
   }
 
   /** It outlives what `forget` lets go of. */

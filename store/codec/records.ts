@@ -1,5 +1,5 @@
 import { type Evidence, ownTraceId } from "../../processor/model/evidence.js";
-import { canWaitForTurn } from "../../processor/publish/grace.js";
+import { Preview } from "../../processor/publish/preview.js";
 import type { PackedEvidence } from "../store.js";
 import { BlobReader, Bytes } from "./reader.js";
 import { writeBlobs } from "./writer.js";
@@ -11,11 +11,10 @@ export const MAX_PIECES_PER_RECORD = 2000;
 export const MAX_CALLS_PER_RECORD = 500;
 
 /** One blob of a record, which can be read or copied without the rest. */
-export class PackedBlob implements PackedEvidence {
+export class PackedBlob extends Preview implements PackedEvidence {
   readonly conversationId: string;
   readonly traceId: string | null;
   readonly size: number;
-  readonly canWait: boolean;
 
   constructor(
     pieces: readonly Evidence[],
@@ -23,11 +22,11 @@ export class PackedBlob implements PackedEvidence {
     readonly start: number,
     readonly end: number,
   ) {
+    super(pieces);
     const first = pieces[0] as Evidence;
     this.conversationId = first.origin.conversationId;
     this.traceId = ownTraceId(first);
     this.size = pieces.length;
-    this.canWait = pieces.every(canWaitForTurn);
   }
 
   unpack(): Evidence[] {

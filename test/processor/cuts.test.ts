@@ -3,6 +3,11 @@ import { findCut } from "../../processor/cuts.js";
 import { judge } from "../../processor/judge.js";
 import { inOrder } from "../../processor/model/order.js";
 import { CallScript, confirmedCall, EPOCH_MS, withTurns } from "../support/call.js";
+import { AUDIBLE_PLOTS, confirmingCall, SILENT_PLOTS } from "../support/confirming-call.js";
+import { hurriedCall, meteredCall, roughCall } from "../support/random-call.js";
+import { cutAndUncut } from "../support/uncut.js";
+
+const PLOTS = [...AUDIBLE_PLOTS, ...SILENT_PLOTS];
 
 /** A greeting, then turns whose inputs end at 10 s, 20 s and so on. The ninth turn's is at 80 s. */
 const call = (turns = 18) => withTurns(new CallScript().greeting(), 10_000, turns);
@@ -10,19 +15,19 @@ const call = (turns = 18) => withTurns(new CallScript().greeting(), 10_000, turn
 function cutsOf({ evidence }: CallScript, confirmTools: string[] = []) {
   const pieces = inOrder([...evidence]);
   const seconds = [];
-  for (
-    let cut = findCut(pieces, 0, true, confirmTools);
-    cut;
-    cut = findCut(pieces, cut.position, false, confirmTools)
-  ) {
-    seconds.push((cut.atMs - EPOCH_MS) / 1000);
+  for (let at = 0; at < pieces.length; at = findCut(pieces, at, confirmTools).end) {
+    if (at > 0) seconds.push(((pieces[at].atMs as number) - EPOCH_MS) / 1000);
   }
   return seconds;
 }
 
+/** The first cut from 80 s on. */
+const cutNear80 = (script: CallScript, confirmTools?: string[]) =>
+  cutsOf(script, confirmTools).find((seconds) => seconds >= 80);
+
 describe("a call is cut", () => {
-  it("at an input, after eight turns and then after each, once two more turns have come", () => {
-    expect([cutsOf(call(11)), cutsOf(call(8)), cutsOf(call(9))]).toEqual([[80, 90, 100], [], [80]]);
+  it("at each input whose turn has made a sound", () => {
+    expect([cutsOf(call(3)), cutsOf(call(1).input(20_000))]).toEqual([[10, 20, 30], [10]]);
   });
 
   it.each<[string, (script: CallScript) => CallScript, number]>([
@@ -37,7 +42,7 @@ describe("a call is cut", () => {
       80,
     ],
   ])("with regard to %s", (_name, add, seconds) => {
-    expect(cutsOf(add(call()))[0]).toBe(seconds);
+    expect(cutNear80(add(call()))).toBe(seconds);
   });
 
   it("not before a turn that runs a confirmed tool", () => {
@@ -50,34 +55,67 @@ describe("a call is cut", () => {
       name: "pay",
       outcome: "succeeded",
     });
-    expect([cutsOf(script)[0], cutsOf(script, ["pay"])[0]]).toEqual([80, 90]);
+    expect([cutNear80(script), cutNear80(script, ["pay"])]).toEqual([80, 90]);
   });
 
   it("not beside a missing turn", () => {
     const script = withTurns(call(7).lostTurn(), 90_000, 3);
-    expect(cutsOf(script)).toEqual([100]);
+    expect(cutNear80(script)).toBe(100);
+  });
+
+  it("not after a report that is later than its turn, which the next turn helps to place", () => {
+    const first = (at: number) => cutNear80(call().ask(60_500).reply(at));
+    expect([72_000, 72_001].map(first)).toEqual([80, 90]);
   });
 
   it("not where a report could be late, or early, across it", () => {
-    const first = (add: (script: CallScript) => CallScript) => cutsOf(add(call().ask(60_500)))[0];
-    expect([77_999, 78_000].map((at) => first((one) => one.reply(at)))).toEqual([80, 90]);
-    const logged = (at: number) => first((one) => one.reply(at, { source: "logs" }));
-    expect([logged(77_000), logged(78_000)]).toEqual([80, 90]);
-
-    const hurried = (at: number, isOwn = false) => {
+    const hurried = (add: (script: CallScript) => CallScript) => {
       const script = call(7).input(72_500).turn(72_520, 76_000).say(75_000, 75_900);
-      script.ask(at, isOwn ? {} : { source: "events" });
-      return cutsOf(withTurns(script, 80_000, 1));
+      return cutsOf(withTurns(add(script), 80_000, 1)).includes(72.5);
     };
-    expect([hurried(74_000), hurried(74_001), hurried(74_000, true)]).toEqual([[], [72.5], [72.5]]);
+    const replied = (at: number, source: "hook" | "logs") =>
+      hurried((script) => script.ask(60_500).reply(at, { source }));
+    expect([replied(70_499, "hook"), replied(70_500, "hook")]).toEqual([true, false]);
+    expect([replied(70_001, "logs"), replied(70_000, "logs")]).toEqual([true, false]);
+
+    const asked = (at: number, source: "hook" | "events") =>
+      hurried((script) => script.ask(at, { source }));
+    expect([asked(74_000, "events"), asked(74_001, "events"), asked(74_000, "hook")]).toEqual([
+      false,
+      true,
+      true,
+    ]);
   });
 
   it("16 turns after a question that nothing answers", () => {
-    expect(cutsOf(call(30).ask(70_500))[0]).toBe(240);
+    expect(cutNear80(call(30).ask(70_500))).toBe(240);
   });
 
   it("nowhere if one of its lines has no time", () => {
     expect(cutsOf(call().logMissingAudio(null))).toEqual([]);
+  });
+});
+
+describe("cutting a call", () => {
+  const SEEDS = Array.from({ length: 60 }, (_, seed) => seed);
+
+  it.each([
+    ["disorderly", (seed: number) => roughCall(seed, 12).call.evidence],
+    ["reported", (seed: number) => meteredCall(seed, 6).timed.map(({ piece }) => piece)],
+    ["confirming", (seed: number) => confirmingCall(seed, PLOTS[seed % PLOTS.length]).evidence],
+  ])("changes no verdict of a %s call", (_name, evidenceOf) => {
+    const results = SEEDS.map((seed) => cutAndUncut(evidenceOf(seed)));
+    for (const { cut, uncut } of results) expect(cut).toEqual(uncut);
+    expect(results.reduce((sum, { cuts }) => sum + cuts, 0)).toBeGreaterThan(SEEDS.length);
+  });
+
+  it("changes no turn and adds no page, where turns overlap and reports run late", () => {
+    for (const seed of SEEDS) {
+      const { cut, uncut } = cutAndUncut(hurriedCall(seed, 12).call.evidence);
+      expect(cut.turns).toEqual(uncut.turns);
+      const pages = cut.confirmations.filter((one) => one.accepted_undelivered);
+      expect(uncut.confirmations).toEqual(expect.arrayContaining(pages));
+    }
   });
 });
 

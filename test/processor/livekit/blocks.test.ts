@@ -1,29 +1,18 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { findCut } from "../../../processor/cuts.js";
-import { judge, judgeConversation, rulesOf } from "../../../processor/judge.js";
-import { judgeBlock } from "../../../processor/judge-block.js";
-import { blockOf, FIRST_CARRY } from "../../../processor/model/block.js";
+import { judge } from "../../../processor/judge.js";
 import type { Evidence } from "../../../processor/model/evidence.js";
-import { splitIntoCalls } from "../../../processor/routing.js";
 import { CONFIRM, evidenceOf, RECORDINGS, recording } from "../../support/livekit/recordings.js";
 import { LiveKitScript } from "../../support/livekit/script.js";
 import { exportedAtMs } from "../../support/random-call.js";
+import { cutAndUncut } from "../../support/uncut.js";
 import { Kept } from "../publish/kept.js";
-
-const RULES = rulesOf(CONFIRM);
 
 /** Returns how many blocks the call has. */
 function expectSameUncut(evidence: Evidence[]): number {
-  const [whole] = splitIntoCalls(evidence, RULES).calls;
-  const block = blockOf(whole.call, FIRST_CARRY, whole.evidence);
-  const { verdicts } = judgeBlock(block, true, undefined, [], RULES);
-  expect({ ...judgeConversation(evidence, RULES), calls: [] }).toEqual(verdicts);
-  let blocks = 0;
-  for (let start: number | undefined = 0; start !== undefined; blocks++) {
-    start = findCut(whole.evidence, start, start === 0, RULES.confirmTools)?.position;
-  }
-  return blocks;
+  const { cut, uncut, cuts } = cutAndUncut(evidence, CONFIRM);
+  expect(cut).toEqual(uncut);
+  return cuts + 1;
 }
 
 /** Recorded calls one after another as one call, each starting `gapMs` after the last one's end. */
