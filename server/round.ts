@@ -49,7 +49,7 @@ export class Round {
   /** The calls that `again` names are stored even if unchanged, so that none stays set aside. */
   add({ calls, sources, dropped }: ConversationNews, again: readonly (string | null)[]): void {
     for (const news of calls) {
-      const { conversationId, traceId, revision, isOpen, outline, summary } = news;
+      const { conversationId, traceId, revision, isOpen, outline, needsSummary } = news;
       if (!revision && !outline && !again.includes(traceId)) continue;
       const findings = revision ? this.#count(news) : NONE;
       this.#commit.add({
@@ -58,7 +58,7 @@ export class Round {
         revision: this.#revision(news),
         isOpen,
         outline,
-        summary,
+        needsSummary,
         findings,
       });
     }

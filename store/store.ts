@@ -110,8 +110,8 @@ export interface CallUpdate extends CallKey {
   readonly isOpen?: boolean;
   /** It could not be read or judged. The next update without this takes the mark off. */
   readonly isSetAside?: boolean;
-  /** For a call that has closed, all its standing verdicts. It only saves time. */
-  readonly summary?: Verdicts;
+  /** It has closed, and its standing verdicts are to be kept in one row. That only saves time. */
+  readonly needsSummary?: boolean;
   readonly findings: readonly FindingUpdate[];
 }
 

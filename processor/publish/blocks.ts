@@ -70,10 +70,6 @@ export class Blocks {
     return size;
   }
 
-  get isAllInMemory(): boolean {
-    return this.#blocks.every(({ contents }) => contents !== null);
-  }
-
   get hasOpeningTurns(): boolean {
     return this.#opening !== null;
   }

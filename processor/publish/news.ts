@@ -19,8 +19,8 @@ export interface CallNews extends CallKey {
   readonly isOpen: boolean;
   /** Null if the stored one will do. */
   readonly outline: CallOutline | null;
-  /** For a call that has closed after several revisions, all its verdicts, if they are at hand. */
-  readonly summary: Verdicts | undefined;
+  /** It has closed after several revisions, but few enough to be summed up in one go. */
+  readonly needsSummary: boolean;
 }
 
 /** The evidence that a call's next revision has to hold, and the time that the revision bears on. */

@@ -32,6 +32,9 @@ export const MAX_EVIDENCE: Readonly<Record<Standing, number>> = {
   unticketed: 200,
 };
 
+/** A summary is made within a commit, which acknowledgements wait for. */
+const MAX_REVISIONS_SUMMED = 32;
+
 /** A call that is being judged as its evidence arrives. */
 export class OpenCall {
   readonly call: Call;
@@ -178,13 +181,12 @@ export class OpenCall {
     if (revision) this.#revisionCount += 1;
 
     const isOpen = !(isOver && mayClose);
-    const isSummed =
-      !isOpen && (revision || this.isOpen) && this.#revisionCount > 1 && blocks.isAllInMemory;
-    const summary = isSummed ? this.#published.standing : undefined;
+    const isWorthSummary = this.#revisionCount > 1 && this.#revisionCount <= MAX_REVISIONS_SUMMED;
+    const needsSummary = !isOpen && (revision !== null || this.isOpen) && isWorthSummary;
     if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
     const outline = this.#updateOutline(isOpen, publication.added.calls.length > 0);
     const { conversationId, traceId } = call.origin;
-    return { conversationId, traceId, revision, publication, isOpen, outline, summary };
+    return { conversationId, traceId, revision, publication, isOpen, outline, needsSummary };
   }
 
   get isOpen(): boolean {

@@ -49,14 +49,6 @@ export class Published {
     return (this.#byId?.get("call") ?? this.#call)?.verdict as CallVerdict | undefined;
   }
 
-  get standing(): Verdicts {
-    const lists = emptyLists();
-    for (const { section, verdict, isWithdrawn } of this.#entries.values()) {
-      if (!isWithdrawn) lists[section].push(verdict);
-    }
-    return inTimeOrder(lists);
-  }
-
   /** Takes from stored steps the verdicts of a time that was not in memory. */
   restore(steps: readonly Step[], isWanted: (atMs: number) => boolean): void {
     const stored = new Published();

@@ -101,7 +101,7 @@ export class Unmatched {
       publication,
       isOpen: this.isOpen,
       outline,
-      summary: undefined,
+      needsSummary: false,
     };
   }
 }

@@ -1,6 +1,6 @@
 import { keyOf } from "../../processor/model/revision.js";
 import { ALL_TIME, type CallOutline, type TimeRange } from "../../processor/publish/stored.js";
-import { encode, encodeRevision, encodeSummary } from "../codec/index.js";
+import { encode, encodeRevision } from "../codec/index.js";
 import {
   type CallUpdate,
   type Commit,
@@ -33,6 +33,7 @@ import {
   type Work,
 } from "./database.js";
 import { type EncodedFinding, encodeFinding, saveFindings } from "./findings.js";
+import { saveSummaries } from "./standing.js";
 import { lockConversations } from "./unsplit.js";
 
 /** What the tables need of an update. */
@@ -45,7 +46,7 @@ interface EncodedUpdate extends Pick<CallUpdate, "conversationId" | "outline"> {
   /** From the call's own verdict, if that has changed. */
   readonly listing: Pick<CallRow, "callId" | "atMs"> | null;
   readonly revision: { readonly range: TimeRange; readonly body: Buffer } | null;
-  readonly summary: Buffer | null;
+  readonly needsSummary: boolean;
   readonly withdrawn: readonly string[];
   readonly unbound: readonly (readonly [key: string, atMs: number, body: Buffer])[];
   readonly findings: readonly EncodedFinding[];
@@ -74,7 +75,7 @@ export function beginCommit(database: Database, now: () => number): Commit {
 }
 
 function encodeUpdate(update: CallUpdate, now: () => number): EncodedUpdate {
-  const { revision, summary } = update;
+  const { revision, needsSummary = false } = update;
   const call = revision?.verdicts.calls[0];
   const withdrawn = revision?.withdrawn.slice() ?? [];
   const withdrawal = withdrawn.some((key) => key.startsWith("calls/")) ? UNLISTED : null;
@@ -87,7 +88,7 @@ function encodeUpdate(update: CallUpdate, now: () => number): EncodedUpdate {
     staysOpen: Boolean(update.isOpen && !update.outline && !call) && update.findings.length === 0,
     listing: call ? { callId: call.call_id, atMs: call.at_ms } : withdrawal,
     revision: revision && { range: { ...revision.range }, body: encodeRevision(revision) },
-    summary: summary ? encodeSummary(summary) : null,
+    needsSummary,
     withdrawn,
     unbound: (revision?.verdicts.unbound_events ?? []).map((event) => [
       keyOf("unbound_events", event),
@@ -121,8 +122,9 @@ function* applyCommit(
   });
   const ofCalls = updates.filter(([, update]) => !update.staysOpen);
   const ofKnown = ofCalls.filter(([, update]) => known.has(update.conversationId));
-  yield* saveCalls(ofCalls, yield* readCallRows(ofKnown.map(([key]) => key)));
+  const closed = yield* saveCalls(ofCalls, yield* readCallRows(ofKnown.map(([key]) => key)));
   yield* saveRevisions(updates);
+  yield* saveSummaries(closed);
   yield* saveUnbound(updates);
   yield* saveFindings(updates);
   yield* addTotals(partition, round.totals, nowMs);
@@ -153,13 +155,13 @@ function* swapCursor({ partition, commits }: Cursor, position: number): Work<Cur
   return { partition, position, commits: commits + 1 };
 }
 
-/** Saves the calls' own rows, where they have changed, and their summaries. */
+/** Saves the calls' own rows, where they have changed. Returns those that need a summary. */
 function* saveCalls(
   updates: readonly KeyedUpdate[],
   stored: ReadonlyMap<string, CallRow>,
-): Work<void> {
+): Work<CallRowKey[]> {
   const changed = new Map<string, [key: CallRowKey, row: CallRow, sinceMs: number]>();
-  const summaries = new Map<string, Row>();
+  const closed = new Map<string, CallRowKey>();
   const outdated: CallRowKey[] = [];
   const withFindings: CallRowKey[] = [];
   for (const [key, update] of updates) {
@@ -170,18 +172,18 @@ function* saveCalls(
     if (update.findings.length > 0 && stored.has(name)) withFindings.push(key);
     // Only a closed call has a summary, which spares the revisions of an open one a deletion.
     const { isOpen } = row.outline;
-    if (!update.revision && !update.summary && !isOpen) continue;
+    if (!update.revision && !update.needsSummary && !isOpen) continue;
     if (stored.get(name)?.outline.isOpen === false) outdated.push(key);
-    if (update.summary && !isOpen) summaries.set(name, [...key, update.summary]);
-    else summaries.delete(name);
+    if (update.needsSummary && !isOpen) closed.set(name, key);
+    else closed.delete(name);
   }
   yield* saveCallRows([...changed.values()]);
   yield* deleteRowsOf("summaries", outdated);
-  yield* insert("summaries (conversation, trace_id, body)", [...summaries.values()]);
   // Retention has to look again at whether these are still to be kept for longer. The sum keeps
   // the planner off the index of all that are kept.
   const sql = `UPDATE calls SET is_kept = 0 FROM wanted WHERE ${IS_WANTED} AND is_kept + 0 = 1`;
   yield* queryEach(KEY_COLUMNS, withFindings, sql);
+  return [...closed.values()];
 }
 
 function updated(

@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { currentVerdicts } from "../../processor/model/revision.js";
 import { filterVerdicts, mergeVerdicts, type Verdicts } from "../../processor/model/verdict.js";
-import { decodeVerdictChange, isReadable } from "../codec/index.js";
-import { type CallRowKey, IS_WANTED, KEY_COLUMNS, nameOf } from "./calls.js";
-import { byFirstColumn, type Database, query, queryEach, type Work } from "./database.js";
+import { type CallRowKey, IS_WANTED, nameOf } from "./calls.js";
+import { type Database, query } from "./database.js";
+import { readStanding } from "./standing.js";
 
 /** Each is a few milliseconds of work, which is how long ingestion may have to wait. */
 const CALLS_PER_BATCH = 100;
@@ -60,26 +59,4 @@ export async function* scanCalls(
     if (batch.length > 0) yield mergeVerdicts(batch);
     await nextTurn();
   }
-}
-
-/** For each key, from its summary, or failing that from the revisions that can be read. */
-function* readStanding(
-  keys: readonly CallRowKey[],
-  tablePrefix: "" | "unsplit_",
-  condition: string,
-): Work<(Verdicts | undefined)[]> {
-  const standing: (Verdicts | undefined)[] = keys.map(() => undefined);
-  for (const table of ["summaries", "revisions"]) {
-    const rows = yield* queryEach<[asked: number, id: number, body: Buffer]>(
-      { asked: "BIGINT", ...KEY_COLUMNS },
-      keys.flatMap((key, asked) => (standing[asked] ? [] : [[asked, ...key]])),
-      `SELECT asked, id, body FROM wanted CROSS JOIN ${tablePrefix}${table} WHERE ${condition}`,
-    );
-    for (const [asked, own] of byFirstColumn(rows)) {
-      own.sort((left, right) => left[1] - right[1]);
-      const changes = own.map(([, , body]) => decodeVerdictChange(body)).filter(isReadable);
-      if (changes.length > 0) standing[asked] = currentVerdicts(changes);
-    }
-  }
-  return standing;
 }

@@ -45,7 +45,10 @@ export async function expectOldStoreWhole(start: (...flags: string[]) => Promise
   for (const id of ["reviewed", "returning", "open", "unjudged"]) {
     const bundle = await server.json(`/api/calls/${id}/bundle`);
     const audited = judge(bundle.revisions.flatMap(({ evidence }: any) => evidence));
-    expect([audited.turns, audited.confirmations]).toEqual([bundle.turns, bundle.confirmations]);
+    // That release had no stages, and its turns get them only when they are judged again.
+    const withoutStages = (list: any[]) => list.map(({ answer_stages_ms, ...turn }) => turn);
+    expect(withoutStages([...audited.turns])).toEqual(withoutStages(bundle.turns));
+    expect(audited.confirmations).toEqual(bundle.confirmations);
     turns += bundle.turns.length;
   }
   expect([

@@ -144,14 +144,19 @@ describeStores("calls", ({ store, sql }) => {
 
     it("scans a call's summary in their place, until it is revised", async () => {
       const call = healthyCall("c1");
-      const summary = { ...NO_VERDICTS, calls: call.judge().calls };
-      const later = update(call, { revision: revision(), outline: null });
-      await save(store, { ...judged(call), summary });
-      expect(await scan(store)).toEqual(summary);
+      const withdrawn = [keyOf("turns", call.judge().turns[0])];
+      const later = update(call, { revision: revision({ withdrawn }), outline: null });
+      const revised = { ...call.judge(), turns: call.judge().turns.slice(1) };
+      await save(store, { ...judged(call), needsSummary: true });
+      expect([await scan(store), (await sql("SELECT id FROM summaries")).length]).toEqual([
+        call.judge(),
+        1,
+      ]);
       await save(store, later);
-      expect(await scan(store)).toEqual(call.judge());
-      await save(store, update(call, { summary }), later);
-      expect(await scan(store)).toEqual(call.judge());
+      expect(await scan(store)).toEqual(revised);
+      await save(store, update(call, { needsSummary: true }));
+      await sql("DELETE FROM revisions");
+      expect(await scan(store)).toEqual(revised);
     });
 
     it("scans no call whose own verdict is withdrawn", async () => {
@@ -185,7 +190,7 @@ describeStores("calls", ({ store, sql }) => {
 
     it("falls back from a summary to the revisions", async () => {
       const call = healthyCall("c1");
-      await save(store, { ...judged(call), summary: call.judge() });
+      await save(store, { ...judged(call), needsSummary: true });
       await sql(`UPDATE summaries ${CUT_SHORT}`);
       expect(await scan(store)).toEqual(call.judge());
     });
