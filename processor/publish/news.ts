@@ -1,5 +1,5 @@
 import { type Evidence, evidenceKey } from "../model/evidence.js";
-import { SECTIONS, type Verdicts } from "../model/verdict.js";
+import { SECTIONS } from "../model/verdict.js";
 import type { Publication } from "./published.js";
 import type { CallKey, CallOutline, TimeRange } from "./stored.js";
 
