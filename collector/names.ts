@@ -11,11 +11,13 @@ const DIGEST_LENGTH = 16;
 
 export const UNNAMED = "(unnamed)";
 
-/** A printable name of bounded length, or null for anything but a string with something in it. */
+/** A trimmed, printable name of bounded length, or null for anything but a string that holds one. */
 export function toName(value: unknown): string | null {
-  if (typeof value !== "string" || value === "") return null;
-  if (value.length <= MAX_NAME_LENGTH && PLAIN.test(value)) return value;
-  return printable(value.slice(0, MAX_NAME_LENGTH));
+  const name = typeof value === "string" ? value.trim() : "";
+  if (name === "") return null;
+  // A trimmed string is a slice, and so is copied too.
+  if (name === value && name.length <= MAX_NAME_LENGTH && PLAIN.test(name)) return name;
+  return printable(name.slice(0, MAX_NAME_LENGTH));
 }
 
 /** Like a name, but two ids that differ stay different when they are shortened or cleaned. */

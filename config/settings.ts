@@ -26,6 +26,7 @@ import {
   parseCount,
   parseDurationMs,
   parseHttpUrl,
+  parseName,
   parsePort,
   parseSwitch,
   parseText,
@@ -71,6 +72,7 @@ export const SETTINGS = {
   },
   confirmTool: {
     ...text("name", "a tool that must be confirmed first, so that its running is a yes"),
+    parse: parseName,
     separator: ",",
   },
   logZone: {

@@ -32,6 +32,11 @@ export function parseText(text: string): string {
   return text;
 }
 
+/** Names in evidence are trimmed, so one that is to match them is too. */
+export function parseName(text: string): string {
+  return parseText(text).trim();
+}
+
 /** The shortest way to write a duration that `parseDurationMs` reads back. */
 export function formatDuration(durationMs: number): string {
   const [unit, unitMs] = Object.entries(UNIT_MS).findLast(([, ms]) => durationMs % ms === 0) ?? [

@@ -9,7 +9,7 @@ import { Summary } from "../../audit/summary.js";
 import { createTextOutput } from "../../audit/text-output.js";
 import { DEFAULT_TOLERANCE_MS } from "../../config/defaults.js";
 import { resolve } from "../../config/setting.js";
-import { formatDuration, parseDurationMs, parseText } from "../../config/values.js";
+import { formatDuration, parseDurationMs, parseName, parseText } from "../../config/values.js";
 import { addFlags, FILE_SETTINGS, repeatable } from "../flags.js";
 
 const FORMATS = { text: createTextOutput, json: createJsonOutput };
@@ -43,7 +43,7 @@ export function register(program: Command): void {
     .option(
       "--confirm-tool <name>",
       "a tool that must be confirmed first, so that its running is a yes (repeatable)",
-      repeatable(parseText),
+      repeatable(parseName),
     )
     .addOption(
       new Option("--tolerance <duration>", "how long into a silent message cutting in excuses it")

@@ -11,7 +11,13 @@ import {
 } from "../../config/objectives.js";
 import { resolve } from "../../config/setting.js";
 import { SETTINGS } from "../../config/settings.js";
-import { formatDuration, parseDurationMs, parseLinkUrl, parseText } from "../../config/values.js";
+import {
+  formatDuration,
+  parseDurationMs,
+  parseLinkUrl,
+  parseName,
+  parseText,
+} from "../../config/values.js";
 import { VANTAGES, type Vantage, type Verdicts } from "../../processor/model/verdict.js";
 import { readBaseline } from "../../report/baseline.js";
 import {
@@ -90,7 +96,7 @@ export function register(program: Command): void {
     )
     .option("--public-url <url>", "the web view's address, for links to calls", parseLinkUrl)
     .option("--question <text>", "for files, as in `audit` (repeatable)", repeatable(parseText))
-    .option("--confirm-tool <name>", "for files, as in `audit` (repeatable)", repeatable(parseText))
+    .option("--confirm-tool <name>", "for files, as in `audit` (repeatable)", repeatable(parseName))
     .addOption(
       new Option("--tolerance <duration>", "for files, as in `audit`")
         .argParser(parseDurationMs)

@@ -1,3 +1,4 @@
+import type { Work } from "../../processor/model/evidence.js";
 import { Batch } from "../batch.js";
 import { parseJson } from "../json.js";
 import { LIVEKIT_SCOPE } from "../sources/livekit/names.js";
@@ -44,14 +45,16 @@ function read<Request>(
 ): Batch {
   const batch = new Batch();
   const loose: Loose[] = [];
-  decode(request, handlerFor(batch, loose, options), batch);
-  (options.traceJoin ?? TraceJoin.live()).complete(batch, loose);
+  const hookWork: Work[] = [];
+  decode(request, handlerFor(batch, loose, hookWork, options), batch);
+  (options.traceJoin ?? TraceJoin.live()).complete(batch, loose, hookWork);
   return batch;
 }
 
 function handlerFor(
   batch: Batch,
   loose: Loose[],
+  hookWork: Work[],
   { questions = [], only }: TraceOptions,
 ): HandlerFor {
   const { evidence } = batch;
@@ -62,7 +65,7 @@ function handlerFor(
       case VOICE_SCOPE:
         return new VoiceSpans(new Origins(resource, ORIGIN_KEYS), evidence, isQuestion);
       case HOOK_SCOPE:
-        return hookSpans(new Origins(resource, ORIGIN_KEYS), evidence, loose);
+        return hookSpans(new Origins(resource, ORIGIN_KEYS), evidence, loose, hookWork);
       case CALLER_SCOPE:
         return callerSpans(new Origins(resource, ORIGIN_KEYS), evidence, only === undefined);
       case LIVEKIT_SCOPE:

@@ -44,6 +44,8 @@ export class TraceJoin {
   #waitingPieces = 0;
   /** Runs of confirmed tools that have found no call, and have not been reported. */
   readonly #runs = new Set<Work>();
+  /** The same from the hook. These name their conversation, and so were filed without waiting. */
+  readonly #hookRuns = new Set<Work>();
 
   static live(confirmTools: readonly string[] = []): TraceJoin {
     return new TraceJoin(LIVE, confirmTools);
@@ -59,10 +61,16 @@ export class TraceJoin {
     this.#confirmTools = confirmTools;
   }
 
-  /** Adds to a request's evidence the loose pieces, its own or earlier ones, that now have a call. */
-  complete(batch: Batch, loose: readonly Loose[]): void {
+  /**
+   * Adds to a request's evidence the loose pieces, its own or earlier ones, that now have a call.
+   * The hook is silent in a text chat, so `hookWork`, unlike other work, should always have one.
+   */
+  complete(batch: Batch, loose: readonly Loose[], hookWork: readonly Work[] = []): void {
     const { evidence } = batch;
     for (const piece of this.#noteCalls(evidence)) this.#place(piece, evidence);
+    for (const run of hookWork) {
+      if (isConfirmedTool(run, this.#confirmTools) && this.#lacksCall(run)) this.#hookRuns.add(run);
+    }
     for (const piece of loose) {
       // Its span was counted as someone else's. Drift comes of a span that was accepted.
       if (!this.#place(piece, evidence) || piece.kind === "drift") continue;
@@ -73,13 +81,18 @@ export class TraceJoin {
     this.#forgetOldest();
   }
 
-  /** A yes for each run of a confirmed tool that has no call, which the judge lists as unbound. */
+  /** A yes for each run of a confirmed tool that has no call. It binds by its time, or is unbound. */
   takeUnbound(): Reply[] {
-    const replies = [...this.#runs].map((run) =>
-      yesOfRun(run.id, conversationOrigin(traceOf(run)), run.atMs, run.name, run.outcome),
-    );
+    const runs = [...this.#runs, ...[...this.#hookRuns].filter((run) => this.#lacksCall(run))];
     this.#runs.clear();
-    return replies;
+    this.#hookRuns.clear();
+    return runs.map(({ id, origin, atMs, name, outcome }) =>
+      yesOfRun(id, conversationOrigin(origin.conversationId), atMs, name, outcome),
+    );
+  }
+
+  #lacksCall(run: Work): boolean {
+    return !this.#calls.has(traceOf(run));
   }
 
   /** Returns what was waiting for the calls that are new. */

@@ -1,4 +1,10 @@
-import type { Drift, Evidence, Origin, ToolOutcome } from "../../../processor/model/evidence.js";
+import type {
+  Drift,
+  Evidence,
+  Origin,
+  ToolOutcome,
+  Work,
+} from "../../../processor/model/evidence.js";
 import { toId, toName, UNNAMED } from "../../names.js";
 import type { Span, SpanHandler } from "../../otlp/span.js";
 import { Vocabulary } from "../../otlp/vocabulary.js";
@@ -18,13 +24,19 @@ const VOCABULARY = new Vocabulary([
 const OUTCOMES: readonly ToolOutcome[] = ["succeeded", "failed", "not_run", "unknown"];
 
 /** Turns the spans of deadair's hook into evidence. */
-export function hookSpans(origins: Origins, evidence: Evidence[], loose: Loose[]): SpanHandler {
+export function hookSpans(
+  origins: Origins,
+  evidence: Evidence[],
+  loose: Loose[],
+  work: Work[],
+): SpanHandler {
   return {
     vocabulary: VOCABULARY,
     read(span: Span): boolean {
       const origin = origins.of(span);
       const piece = toPiece(span, origin);
       evidence.push(piece);
+      if (piece.kind === "work") work.push(piece);
       if (piece.kind === "heartbeat") {
         // Loose, because a text chat has heartbeats too, and drift alone would make it a call.
         if ((span.attributes.number(HOOK_ATTRIBUTE.version) ?? 0) < HOOK_VERSION) {

@@ -77,6 +77,42 @@ describe("work that names no conversation", () => {
   });
 });
 
+describe("a confirmed tool's run that names its conversation, in a trace with no voice spans", () => {
+  const run = (scope: string, name = "pay", fields = {}) => {
+    const attributes = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name };
+    return traces([span("execute_tool", attributes, fields)], scope);
+  };
+
+  describe.each([TraceJoin.live, TraceJoin.ofFiles])("%o", (makeJoin) => {
+    const judged = (...requests: object[]) => {
+      const join = makeJoin(["pay"]);
+      const evidence = [...requests.flatMap(reader(join)), ...join.takeUnbound()];
+      return judge(evidence, { confirmTools: ["pay"] });
+    };
+
+    it.each(["pay", " pay\n"])("is an unbound yes if the hook reports it, as %j", (name) => {
+      expect(judged(run("deadair.hook", name))).toMatchObject({
+        calls: [],
+        unbound_events: [{ ...UNBOUND, conversation_id: "c1", resolution: "confirmed" }],
+      });
+    });
+
+    it("is nothing from another scope, as it may be a text chat's, or of another tool", () => {
+      const verdicts = judged(run("openai"), run("deadair.hook", "lookup"));
+      expect(verdicts).toMatchObject({ calls: [], unbound_events: [] });
+    });
+
+    it("is one yes of its conversation's call, whether that is in this trace or another", () => {
+      for (const traceId of [TRACE_ID, "b".repeat(32)]) {
+        expect(judged(run("deadair.hook", "pay", { traceId }), VOICE)).toMatchObject({
+          confirmations: [{ trace_id: TRACE_ID, tool: "pay", resolution: "confirmed" }],
+          unbound_events: [],
+        });
+      }
+    });
+  });
+});
+
 describe("a hook's heartbeat", () => {
   const alive = (attributes = {}) => traces([span("hook alive", attributes)], "deadair.hook");
   const judged = (...requests: object[]) => judge(requests.flatMap(reader(TraceJoin.live())));
