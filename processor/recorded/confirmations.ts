@@ -34,7 +34,7 @@ export function judgeQuestion(
   const pages = isYes && (order === "first" || isUndelivered({ delivery, sent_bytes: null }));
   const isRepeated = pages && mayHaveBeenRepeated(question, call);
   const isUnordered = isYes && !pages && order === "maybe_first";
-  const isInaudible = delivery === "turn_had_audio" && turn?.firstSound === "never";
+  const isInaudible = turn?.firstSound === "never" && delivery === "turn_had_audio";
   const reasons = [
     question.request || question.worded ? reason : inWords(["no_question"]),
     turn && !message && UNKNOWN_MESSAGE,

@@ -56,6 +56,7 @@ function turnsJustBefore(
 ): PossibleTurn[] {
   const earlier: PossibleTurn[] = [];
   for (let at = position; atMs - (turns[at]?.atMs ?? -Infinity) <= LATE_REPORT_MS; at--) {
+    // Stryker disable next-line OptionalChaining: the loop ends where there is no turn
     if (afterMissingTurns.some(({ id }) => id === turns[at]?.id)) earlier.push(undefined);
     if (endedJustBefore(turns[at - 1], atMs)) earlier.push(turns[at - 1]);
   }

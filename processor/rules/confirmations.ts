@@ -28,6 +28,7 @@ export function findQuestion(
   const [previous, next] = [confirmations[position - 1], confirmations[position + 1]];
   const fromMs = previous?.turn === turn ? requestedAtMs(confirmation) : -Infinity;
   const spoken = turn.messages.filter((one) => !isFiller(one, turn) && one.endMs > fromMs);
+  // Stryker disable next-line MethodExpression: wording is always dated
   const wordings = questions.filter(isDated).filter(({ source }) => source === "wording");
   const hasWording = (message: Message) =>
     wordings.some(({ atMs }) => atMs >= message.atMs && atMs < message.endMs);
@@ -138,6 +139,7 @@ function reasonOf({ confirmation: { questions, replies }, turn, message }: Asked
   if (message) return message.reason;
   if (turn) return ["no_message"];
   if (questions.length > 0) return ["no_turn"];
+  // Stryker disable next-line OptionalChaining: with no question, there is a reply
   return replies[0]?.source === "tool" ? ["no_exchange"] : ["no_question"];
 }
 

@@ -1,5 +1,5 @@
 import type { Joined, JoinedTurn } from "../join/joined.js";
-import { type Evidence, isDated, type Reply, type Work } from "../model/evidence.js";
+import { type Dated, type Evidence, isDated, type Reply, type Work } from "../model/evidence.js";
 import { positionAt } from "../model/order.js";
 import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
 import { sentSpeech } from "./delivery.js";
@@ -7,9 +7,9 @@ import { addUnreported, type Confirmation } from "./questions.js";
 import { LATE_REPORT_MS, latestTimeOf } from "./report-times.js";
 
 export function isConfirmedTool(piece: Evidence, confirmTools: readonly string[]): boolean {
-  return (
-    piece.kind === "work" && piece.operation === "tool" && confirmTools.includes(piece.name ?? "")
-  );
+  // Stryker disable next-line ConditionalExpression: only work has an operation
+  if (piece.kind !== "work") return false;
+  return piece.operation === "tool" && confirmTools.some((name) => name === piece.name);
 }
 
 /** Adds a confirmation for each run of a tool that the user named. Its running is the yes. */
@@ -35,6 +35,7 @@ export function addConfirmedTools(
     if (known) continue;
 
     const reply: Reply = {
+      // Stryker disable next-line StringLiteral: nothing reads the kind of a reply that is placed
       kind: "reply",
       id: run.id,
       origin: run.origin,
@@ -52,22 +53,22 @@ export function addConfirmedTools(
   }
   // A tracker event can tell of a run that has no span.
   for (const one of confirmations) {
-    const atMs = one.replies.find(({ source }) => source === "tool")?.atMs;
-    if (!atMs || one.questions.length > 0) continue;
-    const position = positionAt(turns, atMs);
-    if (atMs <= (turns[position]?.endMs ?? 0)) one.turn ??= exchangeBefore(joined, position);
+    const run = one.replies.find((reply): reply is Dated<Reply> => reply.source === "tool");
+    if (!run || one.questions.length > 0) continue;
+    const position = positionAt(turns, run.atMs);
+    if (run.atMs <= (turns[position]?.endMs ?? 0)) one.turn ??= exchangeBefore(joined, position);
   }
 }
 
 /** The turn that the caller was replying to, past any silence prompts. Undefined if it was lost. */
 function exchangeBefore({ turns, orphans }: Joined, position: number): JoinedTurn | undefined {
   if (turns[position]?.trigger === "silence") return undefined;
-  for (let at = position - 1; at >= 0; at--) {
-    const turn = turns[at] as JoinedTurn;
-    if (turn.number + 1 !== turns[at + 1]?.number) return undefined;
+  for (let at = position; at > 0; at--) {
+    const [turn, next] = [turns[at - 1] as JoinedTurn, turns[at] as JoinedTurn];
+    if (turn.number + 1 !== next.number) return undefined;
     // Where turns have no numbers, only its speech shows that one was lost.
-    const nextAtMs = turns[at + 1]?.atMs ?? 0;
-    if (orphans.some(({ atMs }) => atMs > turn.endMs && atMs < nextAtMs)) return undefined;
+    // Stryker disable next-line EqualityOperator: speech at a turn's edge is that turn's, and no orphan
+    if (orphans.some(({ atMs }) => atMs > turn.endMs && atMs < next.atMs)) return undefined;
     if (turn.trigger !== "silence") return turn;
   }
   return undefined;

@@ -28,6 +28,7 @@ export function reportedConfirmations(
   unbind: Unbind,
 ): Confirmation[] {
   const confirmations: Confirmation[] = [];
+  // Stryker disable next-line ConditionalExpression: only a short cut
   if (block.signals.length === 0) return confirmations;
   const signals = block.signals.filter((signal) => signal.kind !== "missing-audio");
   const dated = signals.filter(isDated);
@@ -181,6 +182,7 @@ function answeredBy(
 
 /** One source can report a yes as its tool starts and another as it ends, but in the same turn. */
 function isOpenTo(reply: Dated<Reply>, { replies }: Confirmation, { turns }: Joined): boolean {
+  // Stryker disable next-line MethodExpression: replies with no time are added later
   const [first] = replies.filter(isDated);
   if (!first) return true;
   const turn = latestAt(turns, reply.atMs - LATE_REPORT_MS);

@@ -39,6 +39,7 @@ export function unboundEvent(
 export function eventsOfNoCall(
   pieces: readonly Bindable[],
   hasTrusted: boolean,
+  // Stryker disable next-line ArrayDeclaration: what is no range fits no time
   calls: readonly Call["range"][] = [],
 ): UnboundEvent[] {
   const events = new Map<string, UnboundEvent>();

@@ -1,5 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { needsReview } from "../../../processor/model/finding.js";
+import { mayHaveBeenRepeated, orderOfReply } from "../../../processor/recorded/order.js";
+import type { AskedQuestion } from "../../../processor/recorded/questions.js";
+import type { RecordedCall } from "../../../processor/recorded/run.js";
 import {
   ANSWER,
   AUDIBLE,
@@ -85,6 +88,31 @@ describe("a turn that holds a question and its yes", () => {
     const tracked = (turns: object[]) =>
       result({ turns, tool_calls: null, events: [] }, { tracker });
     expect([tracked([first, turn([ANSWER])]), tracked([first])]).toEqual(["clear", "page"]);
+  });
+});
+
+describe("the order of a reply", () => {
+  const message = { filler: false };
+  const asking = (afterMs: number) => ({ messages: [message], arrivals: [{ afterMs }] });
+  const UNTIMED = { inputStartedAtMs: null, messages: [message] };
+  const order = (reply: object, ...turns: object[]) =>
+    orderOfReply(
+      { turn: 1, message, reply } as AskedQuestion,
+      { turns } as unknown as RecordedCall,
+    );
+
+  it.each([
+    ["it is in a later turn", { turn: 2 }, asking(900), "after"],
+    ["the question's own audio came first", { turn: 1 }, asking(-900), "after"],
+    ["a tracker's time cannot place it", { turn: 1, atMs: 1 }, asking(900), "after"],
+    ["the run itself places it", { turn: 1 }, asking(900), "first"],
+  ])("where %s", (_, reply, turn, expected) => {
+    expect(order(reply, turn, UNTIMED)).toBe(expected);
+  });
+
+  it("leaves all later turns between a question and a reply that never came", () => {
+    const call = { turns: [asking(900), UNTIMED] } as unknown as RecordedCall;
+    expect(mayHaveBeenRepeated({ turn: 1 } as AskedQuestion, call)).toBe(true);
   });
 });
 
