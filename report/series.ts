@@ -1,5 +1,5 @@
-import type { Range } from "./range.js";
-import type { Bin, Series, Wait } from "./shape.js";
+import { linkTime, type Range } from "./range.js";
+import type { Bin, Latency, Series, SeriesPoint, Wait } from "./shape.js";
 import { percentiles, splitGroup, type TurnGroup, waitAtRank } from "./turn-group.js";
 
 const MAX_POINTS = 48;
@@ -38,6 +38,22 @@ export function seriesOf(group: TurnGroup, { fromMs, toMs }: Range): Series {
     };
   });
   return { step_ms: stepMs, points };
+}
+
+/** The Latency page of one point's calls. Null where there is no web view to link to. */
+export function stepUrl(latency: Latency, point: SeriesPoint, baseUrl?: string): string | null {
+  const { from, to, agent, service_version, vantage, series, synthetic_calls: synthetic } = latency;
+  if (baseUrl === undefined || from === null || to === null) return null;
+  const query = new URLSearchParams({
+    ...(agent !== null && { agent }),
+    vantage,
+    ...(synthetic.included > 0 && { synthetic: "true" }),
+    ...(service_version !== null && { service_version }),
+    // The first and last steps can reach beyond the period.
+    from: linkTime(Math.max(point.at_ms, Date.parse(from))),
+    to: linkTime(Math.min(point.at_ms + series.step_ms, Date.parse(to))),
+  });
+  return `${baseUrl.replace(/\/+$/, "")}/latency?${query}`;
 }
 
 export function distributionOf(group: TurnGroup): Bin[] {

@@ -7,7 +7,9 @@ import { describePeriod, leadOf } from "./lead.js";
 import { sectionsOf } from "./sections.js";
 
 /** Styles nothing outside `reportBody`, so another page can take it in. */
-export const REPORT_CSS = readFileSync(new URL("./report.css", import.meta.url), "utf8");
+export const REPORT_CSS = ["./report.css", "./steps.css"]
+  .map((path) => readFileSync(new URL(path, import.meta.url), "utf8"))
+  .join("\n");
 
 /** The page's only style sheet, for a Content-Security-Policy that allows it by its hash. */
 export const REPORT_PAGE_CSS = `:root { color-scheme: light dark; }
@@ -16,7 +18,7 @@ body { margin: 0 auto; max-width: 60rem; padding: 1.5rem 1rem 3rem; }
 @media print { :root { color-scheme: light; } body { padding: 0; } }
 ${REPORT_CSS}`;
 
-export function htmlReport(report: Report): string {
+export function htmlReport(report: Report, baseUrl?: string): string {
   const period = describePeriod(report);
   return String(html`<!doctype html>
 <html lang="en">
@@ -26,17 +28,18 @@ export function htmlReport(report: Report): string {
 <title>Latency report${period && `, ${period}`}</title>
 <style>${trustedHtml(REPORT_PAGE_CSS)}</style>
 </head>
-<body><main>${reportBody(report)}</main></body>
+<body><main>${reportBody(report, baseUrl)}</main></body>
 </html>
 `);
 }
 
-export function reportBody(report: Report): Html {
+export function reportBody(report: Report, baseUrl?: string): Html {
   const { first_audio, answer } = report.objectives;
-  const charts = waitCharts(report, {
+  const thresholds = {
     first_audio: { thresholdMs: first_audio.threshold_ms },
     answer: { thresholdMs: answer.threshold_ms },
-  });
+  };
+  const charts = waitCharts(report, thresholds, baseUrl);
   const sections = sectionsOf(report).map((content) =>
     section(content, content.id === "waits" && charts),
   );
@@ -54,10 +57,15 @@ function lead({ subject, tone, headline, findings, scope }: Lead): Html {
     <p class="subject">${subject}</p>
     <div class="lead ${tone}">
       <h2>${headline}</h2>
-      <dl>${findings.map(({ label, text }) => html`<dt>${label}</dt><dd>${keepUnits(text)}</dd>`)}</dl>
+      <dl>${findings.map(finding)}</dl>
     </div>
     <p>${scope}</p>
   </header>`;
+}
+
+function finding({ label, text, url }: Lead["findings"][number]): Html {
+  return html`<dt ${label === "Warning" && html`class="bad"`}>${label}</dt>
+    <dd>${keepUnits(text)}${url && html` <a href="${url}">Open the call</a>`}</dd>`;
 }
 
 function section({ id, title, blocks }: Section, charts: Html | false): Html {
