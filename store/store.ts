@@ -10,6 +10,7 @@ import type {
   Verdicts,
 } from "../processor/model/verdict.js";
 import type { FindingUpdate } from "../processor/publish/findings.js";
+import type { Preview } from "../processor/publish/preview.js";
 import type {
   CallKey,
   CallOutline,
@@ -64,11 +65,9 @@ export interface JournalEntry {
  * Evidence in its stored form, in which it waits out its grace: as objects it takes five times the
  * memory, and collecting them costs more than judging them does.
  */
-export interface PackedEvidence extends CallKey {
+export interface PackedEvidence extends CallKey, Preview {
   /** How many pieces there are. */
   readonly size: number;
-  /** All of them `canWaitForTurn`. */
-  readonly canWait: boolean;
   unpack(): Evidence[];
 }
 
@@ -111,8 +110,8 @@ export interface CallUpdate extends CallKey {
   readonly isOpen?: boolean;
   /** It could not be read or judged. The next update without this takes the mark off. */
   readonly isSetAside?: boolean;
-  /** For a call that has closed, all its standing verdicts. It only saves time. */
-  readonly summary?: Verdicts;
+  /** It has closed, and its standing verdicts are to be kept in one row. That only saves time. */
+  readonly needsSummary?: boolean;
   readonly findings: readonly FindingUpdate[];
 }
 

@@ -8,6 +8,7 @@ import {
   oneOf,
   parseDurationMs,
   parseLinkUrl,
+  parseName,
   parseText,
 } from "../../config/values.js";
 import { VANTAGES, type Vantage } from "../../processor/model/verdict.js";
@@ -99,7 +100,7 @@ export function addReportFlags(command: Command): void {
   addFlags(command, { ...SERVER_SETTINGS, ...STORE_SETTINGS, ...FILE_SETTINGS });
   command
     .option("--question <text>", "for files, as in `audit` (repeatable)", repeatable(parseText))
-    .option("--confirm-tool <name>", "for files, as in `audit` (repeatable)", repeatable(parseText))
+    .option("--confirm-tool <name>", "for files, as in `audit` (repeatable)", repeatable(parseName))
     .option(
       "--tolerance <duration>",
       `for files, as in \`audit\` (default: ${formatDuration(DEFAULT_TOLERANCE_MS)})`,
