@@ -1,5 +1,5 @@
 import { METRICS } from "../metrics/catalogue.js";
-import { type Board, type Panel, PICKED, perMinute, quantile, share } from "./panel.js";
+import { type Board, type Panel, PICKED, perMinute, quantile, rateOf, share } from "./panel.js";
 
 const SERVER_NOTE = "Rasa's server figures leave out end-of-speech detection.";
 const FROM_VANTAGE = { ...PICKED, vantage: "$vantage" };
@@ -79,6 +79,57 @@ const waits: Panel[] = [
   },
 ];
 
+const SLOWEST_TOOLS = 5;
+
+/** Every answer has an `other`, and only one whose agent reports work has `tools`. */
+const answersWith = (stage: "tools" | "other", by: "agent"[] = []): string =>
+  rateOf(METRICS.answerStage, "_count", { ...PICKED, stage }, by);
+const answersByAgent = answersWith("other", ["agent"]);
+
+const work: Panel[] = [
+  {
+    kind: "stacked",
+    title: "Mean wait for the answer, by stage",
+    description: `The stages add up to the server's mean wait. Where an agent reports no work, its tools and model are within other. ${SERVER_NOTE}`,
+    unit: "s",
+    width: 12,
+    queries: [
+      {
+        // Over all answers, and not each stage's own, or the means would not add up.
+        expr: `${rateOf(METRICS.answerStage, "_sum", PICKED, ["stage"])} / on () group_left () ${answersWith("other")}`,
+        legend: "{{stage}}",
+      },
+    ],
+    callsPath: "/latency?vantage=server",
+  },
+  {
+    ...LINES,
+    title: "Answers with no work reported",
+    description:
+      "At 100%, the agent sends no spans for its tools and model, so their time is unknown, and not zero.",
+    unit: "percentunit",
+    queries: [
+      {
+        expr: `1 - (${answersWith("tools", ["agent"])} or 0 * ${answersByAgent}) / ${answersByAgent}`,
+        legend: "{{agent}}",
+      },
+    ],
+  },
+  {
+    ...LINES,
+    title: "Slowest tools, p95",
+    description: `Whole runs of the ${SLOWEST_TOOLS} slowest at each moment. An agent that reports no work has no line.`,
+    width: 24,
+    queries: [
+      {
+        expr: `topk(${SLOWEST_TOOLS}, ${quantile(0.95, METRICS.tool, PICKED, { by: ["agent", "tool"] })})`,
+        legend: "{{agent}}: {{tool}}",
+        exemplars: true,
+      },
+    ],
+  },
+];
+
 const causes: Panel[] = [
   {
     ...LINES,
@@ -136,5 +187,5 @@ export const LATENCY: Board = {
   from: "now-24h",
   synthetic: "hidden",
   variables: ["agent", "synthetic", "vantage", "first_audio_within", "answer_within"],
-  rows: { "The two waits": waits, "Where the time goes": causes },
+  rows: { "The two waits": waits, "Why the answer is slow": work, "Where the time goes": causes },
 };

@@ -72,6 +72,16 @@ export function quantile<Name extends string>(
   return `histogram_quantile(${q}, ${aggregate("sum", [...by, "le"], rate)})`;
 }
 
+/** How fast a histogram's sum, or its count, is growing. */
+export function rateOf<Name extends string>(
+  histogram: Metric<Name>,
+  part: "_sum" | "_count",
+  where: Matchers<NoInfer<Name>>,
+  by: readonly NoInfer<Name>[] = [],
+): string {
+  return aggregate("sum", by, `rate(${range(select(histogram, where, part), STEP)})`);
+}
+
 /** A stored series over the whole cluster. `max` counts a partition once during a handover. */
 export function total<Name extends string>(
   metric: Metric<Name>,

@@ -1,4 +1,4 @@
-import { FAULTS } from "../processor/model/verdict.js";
+import { FAULTS, STAGES } from "../processor/model/verdict.js";
 import {
   BUCKETS_SECONDS,
   CALL_LABELS,
@@ -137,6 +137,18 @@ export const METRICS = {
     "deadair_first_audio_stage_seconds",
     "The stages of the server's wait for first audio.",
     { stage: oneOf("processing", "first_byte", "rest") },
+  ),
+  answerStage: ofCalls(
+    "histogram",
+    "deadair_answer_stage_seconds",
+    "The stages of the server's wait for the answer, which add up to it. One that is not reported has no sample, and its time is in other.",
+    { stage: oneOf(...STAGES) },
+  ),
+  tool: ofCalls(
+    "histogram",
+    "deadair_tool_seconds",
+    "Each run of a tool, from its start to its end, whether or not the answer waited for it.",
+    { tool: NAME },
   ),
   turnDuration: ofCalls(
     "histogram",

@@ -62,7 +62,7 @@ function countTurn(turn: TurnVerdict, series: AgentSeries, counter: Counter): vo
   if (turn.vantage === "server") {
     counter.count(series.of(METRICS.turns).at(turn.trigger).at(turn.outcome), 1, turn);
     for (const { role, delivery, tts_provider } of turn.messages) {
-      const provider = series.tree.names.provider(series.agent, "tts_provider", tts_provider);
+      const provider = series.tree.names.within(series.agent, "tts_provider", tts_provider);
       counter.count(series.of(METRICS.messages).at(role).at(delivery).at(provider), 1, turn);
     }
   }
@@ -125,6 +125,6 @@ function momentSeries({ kind, detail, provider }: Moment, series: AgentSeries): 
       return series
         .of(METRICS.failures)
         .at(detail ?? UNKNOWN)
-        .at(series.tree.names.provider(series.agent, "provider", provider));
+        .at(series.tree.names.within(series.agent, "provider", provider));
   }
 }

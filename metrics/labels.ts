@@ -16,6 +16,8 @@ export const OVERFLOW = "(other)";
 export const MAX_AGENTS = 50;
 /** For each agent, and for each of the two provider labels. */
 export const MAX_PROVIDERS = 8;
+/** For each agent. */
+export const MAX_TOOLS = 20;
 export const MAX_NAME_LENGTH = 256;
 /** A name that has not been seen for this long gives up its place, once another needs it. */
 export const NAME_IDLE_MS = 24 * 3600e3;

@@ -2,14 +2,17 @@ import {
   MAX_AGENTS,
   MAX_NAME_LENGTH,
   MAX_PROVIDERS,
+  MAX_TOOLS,
   NAME_IDLE_MS,
   OVERFLOW,
   UNKNOWN,
 } from "./labels.js";
 import type { Labels } from "./metric.js";
 
-const PROVIDER_LABELS = ["tts_provider", "provider"] as const;
-type ProviderLabel = (typeof PROVIDER_LABELS)[number];
+/** The labels in which each agent has places of its own, and how many. */
+const LIMITS = { tts_provider: MAX_PROVIDERS, provider: MAX_PROVIDERS, tool: MAX_TOOLS };
+type InnerLabel = keyof typeof LIMITS;
+const INNER_LABELS = Object.keys(LIMITS) as InnerLabel[];
 
 /** The names that have a value of their own in one label. */
 class Places {
@@ -57,9 +60,9 @@ class Places {
 export class Names {
   /** How many names have given up their place. What was built before it last rose is out of date. */
   freed = 0;
-  readonly #providers = new Map<string, Record<ProviderLabel, Places>>();
+  readonly #byAgent = new Map<string, Record<InnerLabel, Places>>();
   readonly #agents = new Places(MAX_AGENTS, (agent) => {
-    this.#providers.delete(agent);
+    this.#byAgent.delete(agent);
     this.freed += 1;
   });
 
@@ -71,9 +74,10 @@ export class Names {
     return this.#agents.label(name, seenAtMs ?? nowMs, nowMs);
   }
 
-  provider(agentLabel: string, label: ProviderLabel, name: string | null): string {
+  /** The label of one of an agent's providers or tools, which is seen now. */
+  within(agent: string, label: InnerLabel, name: string | null): string {
     const nowMs = this.now();
-    return this.#providersOf(agentLabel)[label].label(name, nowMs, nowMs);
+    return this.#placesOf(agent)[label].label(name, nowMs, nowMs);
   }
 
   /**
@@ -84,8 +88,8 @@ export class Names {
     const { agent = UNKNOWN } = labels;
     const limit = seenAtMs >= nowMs - NAME_IDLE_MS ? Infinity : undefined;
     if (this.#agents.label(agent, seenAtMs, nowMs, limit) !== agent) return;
-    for (const label of PROVIDER_LABELS) {
-      this.#providersOf(agent)[label].label(labels[label], seenAtMs, nowMs, limit);
+    for (const label of INNER_LABELS) {
+      this.#placesOf(agent)[label].label(labels[label], seenAtMs, nowMs, limit);
     }
   }
 
@@ -94,19 +98,18 @@ export class Names {
     const { agent = UNKNOWN } = labels;
     return (
       this.#agents.holds(agent) &&
-      PROVIDER_LABELS.every((label) =>
-        this.#providersOf(agent)[label].holds(labels[label] ?? UNKNOWN),
-      )
+      INNER_LABELS.every((label) => this.#placesOf(agent)[label].holds(labels[label] ?? UNKNOWN))
     );
   }
 
-  #providersOf(agentLabel: string): Record<ProviderLabel, Places> {
-    let providers = this.#providers.get(agentLabel);
-    if (!providers) {
-      const places = () => new Places(MAX_PROVIDERS, () => this.freed++);
-      providers = { tts_provider: places(), provider: places() };
-      this.#providers.set(agentLabel, providers);
+  #placesOf(agent: string): Record<InnerLabel, Places> {
+    let places = this.#byAgent.get(agent);
+    if (!places) {
+      places = Object.fromEntries(
+        INNER_LABELS.map((label) => [label, new Places(LIMITS[label], () => this.freed++)]),
+      ) as Record<InnerLabel, Places>;
+      this.#byAgent.set(agent, places);
     }
-    return providers;
+    return places;
   }
 }

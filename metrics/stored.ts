@@ -187,7 +187,7 @@ export class StoredMetrics {
     return {
       agent,
       synthetic: String(row.synthetic),
-      tts_provider: this.#names.provider(agent, "tts_provider", row.ttsProvider),
+      tts_provider: this.#names.within(agent, "tts_provider", row.ttsProvider),
     };
   }
 

@@ -2,6 +2,7 @@ import type { Change } from "../processor/model/revision.js";
 import {
   type CallVerdict,
   SECTIONS,
+  STAGES,
   type TurnVerdict,
   type Verdict,
 } from "../processor/model/verdict.js";
@@ -9,7 +10,7 @@ import { METRICS } from "./catalogue.js";
 import { type Counter, countVerdicts } from "./counts.js";
 import { bucketOf, SUM, type Total } from "./series-key.js";
 import { type SeriesNode, SeriesTree } from "./series-tree.js";
-import { TIMINGS } from "./timings.js";
+import { newToolRuns, TIMINGS } from "./timings.js";
 
 /** What a tally holds for one series. */
 export interface Entry {
@@ -98,13 +99,32 @@ export class Tally implements Counter {
     const earlier = change.earlier("turns", turn);
     for (const timing of TIMINGS) {
       const durationMs = timing.durationMs(turn);
-      if (durationMs === null || !Number.isFinite(durationMs) || durationMs < 0) continue;
+      if (durationMs === null) continue;
       if (earlier.some((version) => timing.durationMs(version) !== null)) continue;
-      const histogram = timing.histogram(turn, series);
-      const seconds = durationMs / 1000;
-      this.#increment(histogram.bucket(bucketOf(seconds)), turn, seconds);
-      this.#entry(histogram.at(SUM)).amount += Math.round(durationMs * 1000);
+      this.#observe(timing.histogram(turn, series), durationMs, turn);
     }
+    // The caller's verdict on a turn repeats the server's work.
+    if (turn.vantage !== "server") return;
+    const stages = turn.answer_stages_ms;
+    // All or none: a stage that was added later would also be within the `other` of the first split.
+    if (stages && !earlier.some((version) => version.answer_stages_ms)) {
+      const histograms = series.of(METRICS.answerStage);
+      for (const stage of STAGES) {
+        const durationMs = stages[stage];
+        if (durationMs !== null) this.#observe(histograms.at(stage), durationMs, turn);
+      }
+    }
+    for (const { name, ms } of newToolRuns(turn, earlier, change.removed.turns)) {
+      const tool = this.#tree.names.within(series.agent, "tool", name);
+      this.#observe(series.of(METRICS.tool).at(tool), ms, turn);
+    }
+  }
+
+  #observe(histogram: SeriesNode, durationMs: number, turn: TurnVerdict): void {
+    if (!Number.isFinite(durationMs) || durationMs < 0) return;
+    const seconds = durationMs / 1000;
+    this.#increment(histogram.bucket(bucketOf(seconds)), turn, seconds);
+    this.#entry(histogram.at(SUM)).amount += Math.round(durationMs * 1000);
   }
 
   #countCall(call: CallVerdict, earlier: readonly CallVerdict[]): void {

@@ -1,4 +1,4 @@
-import type { TurnVerdict } from "../processor/model/verdict.js";
+import type { TurnVerdict, WorkCall } from "../processor/model/verdict.js";
 import { METRICS } from "./catalogue.js";
 import { UNKNOWN } from "./labels.js";
 import type { AgentSeries, SeriesNode } from "./series-tree.js";
@@ -54,3 +54,26 @@ export const TIMINGS: readonly Timing[] = [
     differenceMs(differenceMs(turn.first_audio_ms, turn.processing_ms), turn.first_byte_ms),
   ),
 ];
+
+/**
+ * The runs in a turn that have not been observed. A span can come after its turn was told, and a
+ * revision can move a run here from another of the turns that it `replaced`.
+ */
+export function newToolRuns(
+  { tools }: TurnVerdict,
+  earlier: readonly TurnVerdict[],
+  replaced: readonly TurnVerdict[],
+): readonly WorkCall[] {
+  if (tools.length === 0 || earlier.length + replaced.length === 0) return tools;
+  const told = [...earlier, ...replaced];
+  return tools.filter((run, position) => {
+    // Runs in parallel can be alike in every way, and are then told apart by their number.
+    const alike = (runs: readonly WorkCall[]): number =>
+      runs.filter(
+        ({ name, started_at_ms, ms }) =>
+          name === run.name && started_at_ms === run.started_at_ms && ms === run.ms,
+      ).length;
+    const before = alike(tools.slice(0, position));
+    return told.every((version) => alike(version.tools) <= before);
+  });
+}

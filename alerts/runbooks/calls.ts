@@ -4,8 +4,8 @@ const OPEN_CALLS = "Open the alert's calls link, and read each finding's reason 
 const REVIEW = "Mark each finding reviewed, with a note. The alert clears when none is left.";
 
 const LATENCY_CHECKS = [
-  "On the Latency dashboard, see which stage grew: processing, first byte or the rest.",
-  "Compare first audio with the answer. If only the answer is slow, fillers are covering a slow tool or model.",
+  "On the Latency dashboard, see which stage of the answer grew: tools, model, speech or other. If tools did, find which under Slowest tools.",
+  "If the agent reports no work, see which stage of first audio grew. If only the answer is slow, fillers are covering a slow tool or model.",
   "Look at unanswered and abandoned turns. They count as misses, and appear in no percentile.",
   "Open the alert's calls link, and read the slowest turns.",
 ];
