@@ -45,7 +45,7 @@ const INHIBITIONS: readonly Inhibition[] = [
     cause: "DeadairStoreUnreadable",
     effects: ["DeadairJudgingLate", "DeadairTrafficStopped", "DeadairNoConfirmationSource"],
   },
-  { cause: "DeadairJudgingLate", effects: ["DeadairTrafficStopped"] },
+  { cause: "DeadairJudgingLate", effects: ["DeadairTrafficStopped", "DeadairTestCallOverdue"] },
 ];
 
 function receiver(name: string, url: string | undefined): object {

@@ -1,4 +1,4 @@
-import { renameSync, writeFileSync } from "node:fs";
+import { renameSync, statSync, writeFileSync } from "node:fs";
 
 const PHRASES: Record<string, string> = {
   ENOENT: "does not exist",
@@ -11,6 +11,15 @@ const PHRASES: Record<string, string> = {
 export function describeFileError(error: unknown): string {
   const { code, message } = error as NodeJS.ErrnoException;
   return code === undefined ? message : (PHRASES[code] ?? `cannot be used (${code})`);
+}
+
+/** False if it cannot be looked at, which whoever opens it as a file will then explain. */
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
 }
 
 /** Replaces a file in one step, so that a crash leaves the old one rather than half the new. */

@@ -92,8 +92,12 @@ const TURN = fields({
     { path: ["expect"], error: "silence has no transcript and no waits" },
   );
 
+const NAME = words
+  .regex(/^\P{Cc}{1,100}$/u, "expected one line of up to 100 characters")
+  .optional();
+
 const SCENARIO = fields({
-  name: words.regex(/^\P{Cc}{1,100}$/u, "expected one line of up to 100 characters").optional(),
+  name: NAME,
   timeout: positiveDuration.optional(),
   turns: z.array(TURN, "expected a list of turns").min(1, "expected at least one turn"),
 });
@@ -135,6 +139,17 @@ export function loadScenario(path: string): Scenario {
     }
   });
   return { name, timeoutMs: timeout, turns };
+}
+
+/** What a scenario is called, even if it would not load. Null if its file is too broken to say. */
+export function scenarioNameIn(path: string): string | null {
+  try {
+    const document = parseDocument(readText(path), { schema: "failsafe" });
+    if (document.errors.length > 0 || !isMap(document.contents)) return null;
+    return NAME.parse(document.get("name")) ?? parse(path).name;
+  } catch {
+    return null;
+  }
 }
 
 /** How a line is named in results: its words, or what stood in for them. */

@@ -1,5 +1,5 @@
 import { METRICS } from "../metrics/catalogue.js";
-import { select } from "../metrics/promql.js";
+import { aggregate, select } from "../metrics/promql.js";
 import { type Board, type Panel, PICKED, perMinute, share, total } from "./panel.js";
 
 const FAULTY = { anyOf: ["no_first_audio", "zero_playback", "partial"] };
@@ -184,6 +184,43 @@ const callers: Panel[] = [
   },
 ];
 
+const ofScenarios = (selector: string, ...more: string[]): string =>
+  aggregate("max", ["agent", "scenario", ...more], selector);
+const NEEDS_SCHEDULE = "It needs deadair call --every.";
+
+const testCalls: Panel[] = [
+  {
+    kind: "stacked",
+    title: "Scenarios by latest result",
+    description: `Each that did not pass is named. ${NEEDS_SCHEDULE}`,
+    unit: "short",
+    width: 12,
+    queries: [
+      {
+        expr: `sum(${ofScenarios(select(METRICS.testCallResult, { agent: PICKED.agent, result: "passed" }))})`,
+        legend: "passed",
+      },
+      {
+        expr: `${ofScenarios(select(METRICS.testCallResult, { agent: PICKED.agent, result: { not: ["passed"] } }), "result")} > 0`,
+        legend: "{{agent}}: {{scenario}} {{result}}",
+      },
+    ],
+  },
+  {
+    kind: "lines",
+    title: "Time past due",
+    description: `How late each scenario's next result is. ${NEEDS_SCHEDULE}`,
+    unit: "s",
+    width: 12,
+    queries: [
+      {
+        expr: `clamp_min(time() - ${ofScenarios(select(METRICS.testCallDue, { agent: PICKED.agent }))}, 0)`,
+        legend: "{{agent}}: {{scenario}}",
+      },
+    ],
+  },
+];
+
 export const ON_CALL: Board = {
   uid: "deadair-on-call",
   title: "On call",
@@ -191,5 +228,10 @@ export const ON_CALL: Board = {
   from: "now-3h",
   synthetic: "shown",
   variables: ["agent", "synthetic"],
-  rows: { "Silent confirmations": confirmations, "By provider": providers, Callers: callers },
+  rows: {
+    "Silent confirmations": confirmations,
+    "By provider": providers,
+    Callers: callers,
+    "Test calls": testCalls,
+  },
 };

@@ -1,3 +1,4 @@
+import { TEST_RESULTS } from "../processor/model/test-call.js";
 import { FAULTS, STAGES } from "../processor/model/verdict.js";
 import {
   BUCKETS_SECONDS,
@@ -45,6 +46,15 @@ function ofProcess<Name extends string = never>(
   labels = {} as Record<Name, Label>,
 ): Metric<Name> {
   return { name, type, help, labels, scope: "process" };
+}
+
+function ofTestCalls<Name extends string = never>(
+  name: string,
+  help: string,
+  labels = {} as Record<Name, Label>,
+): Metric<"agent" | "scenario" | Name> {
+  const all = { agent: NAME, scenario: NAME, ...labels };
+  return { name, type: "gauge", help, labels: all, scope: "store" };
 }
 
 const { vantage, delivery, role, trigger, outcome, cache, source, gap, channel } = LABELS;
@@ -206,6 +216,19 @@ export const METRICS = {
     { source },
   ),
   sourceLastSeen,
+  testCallResult: ofTestCalls(
+    "deadair_test_call_result",
+    "1 for the latest result of each scheduled test call, and 0 for the other results.",
+    { result: oneOf(...TEST_RESULTS) },
+  ),
+  testCallDue: ofTestCalls(
+    "deadair_test_call_due_timestamp_seconds",
+    "When each scheduled test call's next result is due: an interval after its latest arrived.",
+  ),
+  testCallInterval: ofTestCalls(
+    "deadair_test_call_interval_seconds",
+    "How often each scheduled test call is due.",
+  ),
 
   records: ofProcess(
     "counter",

@@ -6,6 +6,7 @@ import type { Names } from "./names.js";
 import { SampleSet } from "./sample-set.js";
 import { type ParsedKey, parseSeriesKey, type Total } from "./series-key.js";
 import type { Tally } from "./tally.js";
+import { testCallFamilies } from "./test-calls.js";
 
 export interface OpenFindings {
   readonly partition: number;
@@ -99,7 +100,7 @@ export class StoredMetrics {
       metric,
       samples: [...owned.values()].flatMap(({ samples }) => samples.of(metric)),
     }));
-    return [...families, sources];
+    return [...families, sources, ...testCallFamilies(coverage)];
   }
 
   /** Settles which names have a place, so that none loses it halfway through a scrape. */

@@ -5,6 +5,7 @@ import { coverageAlerts } from "./coverage.js";
 import { healthAlerts } from "./health.js";
 import { objectiveAlerts } from "./objectives.js";
 import { speechAlerts } from "./speech.js";
+import { testCallAlerts } from "./test-calls.js";
 
 export interface AlertGroup {
   readonly name: string;
@@ -18,6 +19,7 @@ export function allAlerts(settings: AlertSettings): Alert[] {
     ...speechAlerts(settings.thresholds),
     ...confirmationAlerts(),
     ...objectiveAlerts(settings),
+    ...testCallAlerts(),
     ...coverageAlerts(settings),
     ...healthAlerts(settings.thresholds),
   ];

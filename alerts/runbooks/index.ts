@@ -1,8 +1,9 @@
 import { CALL_RUNBOOKS } from "./calls.js";
 import { MONITOR_RUNBOOKS } from "./monitor.js";
 import type { Runbook } from "./runbook.js";
+import { TEST_CALL_RUNBOOKS } from "./test-calls.js";
 
-const RUNBOOKS = { ...CALL_RUNBOOKS, ...MONITOR_RUNBOOKS };
+const RUNBOOKS = { ...CALL_RUNBOOKS, ...TEST_CALL_RUNBOOKS, ...MONITOR_RUNBOOKS };
 
 /** An alert cannot be declared without its runbook. */
 export type AlertName = keyof typeof RUNBOOKS;

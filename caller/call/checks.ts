@@ -3,18 +3,24 @@ import type { Reply } from "./listener.js";
 import { isSilent } from "./messages.js";
 import type { CallResult, Observations } from "./results.js";
 import { nameOf, type Recording } from "./take.js";
-import { eventsOf, ran, type TrackerEvent } from "./tracker.js";
+import { ENGINE_TOOLS, eventsOf, ran, type TrackerEvent } from "./tracker.js";
 
 export interface Checks {
   readonly failures: string[];
   /** What only a tracker could have shown. */
   readonly unchecked: string[];
+  /** Why something that the scenario expects could not be checked. */
+  readonly skipped: string[];
 }
 
-/** A take passes when nothing here fails. */
+/** A take passes when nothing here fails, and nothing is skipped. */
 export function checkTake(scenario: Scenario, recording: Recording, result: CallResult): Checks {
   const stopped = recording.error ? [recording.error] : [];
-  const checks: Checks = { failures: [...stopped, ...recording.timeouts], unchecked: [] };
+  const checks: Checks = {
+    failures: [...stopped, ...recording.timeouts],
+    unchecked: [],
+    skipped: [],
+  };
   if (recording.sampleRate === null) return checks;
   const observed = [result.greeting as Observations, ...result.turns.map(({ extra }) => extra)];
   for (const [position, observations] of observed.entries()) {
@@ -27,6 +33,7 @@ export function checkTake(scenario: Scenario, recording: Recording, result: Call
       checks.unchecked.push(...needTracker(expect).map((what) => `${nameOf(position)}: ${what}`));
     checks.failures.push(...found.map((failure) => `${nameOf(position)}: ${failure}`));
   }
+  checks.skipped.push(...findSkipped(scenario, recording));
   checks.failures.push(...checkHangUp(scenario, recording));
   if (recording.trackerProblem) {
     checks.failures.push(`the tracker could not be read: ${recording.trackerProblem}`);
@@ -111,6 +118,24 @@ function needTracker({ transcript, tools = {}, answer }: Expectations): string[]
     ...Object.keys(tools).map((tool) => `whether ${JSON.stringify(tool)} ran`),
     ...(answer === undefined ? [] : ["the limit on the answer"]),
   ];
+}
+
+function findSkipped({ turns }: Scenario, { replies, events }: Recording): string[] {
+  return turns.flatMap(({ line, expect }, index) => {
+    const position = index + 1;
+    const skip = (cause: string): string => `${nameOf(position)}: ${cause}`;
+    if (needTracker(expect).length === 0) return [];
+    if (position >= replies.length) return skip("the call ended before it");
+    const own = events?.[position];
+    if (!own) return skip("what it expects needs a --tracker that can be read");
+    // Its events, if it had any, were seen late and given to another turn.
+    if (line.mode !== "silence" && eventsOf(own, "transcript").length === 0) {
+      return skip("the tracker showed nothing for it in time");
+    }
+    return ENGINE_TOOLS.filter((tool) => expect.tools?.[tool]).map((tool) =>
+      skip(`${JSON.stringify(tool)} is one of Rasa's own tools, which are not followed`),
+    );
+  });
 }
 
 function checkHangUp({ turns }: Scenario, { replies, agentHungUp, error }: Recording): string[] {

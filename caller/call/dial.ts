@@ -67,7 +67,10 @@ export async function dial(options: DialOptions): Promise<Recording> {
   return take.recording;
 }
 
-/** Reads the tracker through the call, and once more after it. */
+/**
+ * Reads the tracker through the call, and after it until that works or the tracker is given up. An
+ * earlier reading would pass a tool that ran at the end as one that never did.
+ */
 async function follow(
   address: TrackerAddress,
   conversationId: string,
@@ -78,10 +81,12 @@ async function follow(
     await sleep(POLL_MS);
     last = take.over;
     if (socket.readyState === WebSocket.CONNECTING) continue;
-    await fetchTracker(address, conversationId).then(
-      (events) => take.tracker.update(events),
-      (error: unknown) => take.tracker.failed(describeError(error)),
-    );
+    try {
+      take.tracker.update(await fetchTracker(address, conversationId));
+    } catch (error) {
+      take.tracker.failed(describeError(error));
+      last &&= take.tracker.problem !== null;
+    }
   }
 }
 

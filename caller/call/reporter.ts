@@ -4,27 +4,40 @@ import { describeError } from "./dial.js";
 
 const RETRY_MS = 1000;
 
+export interface ReportAddress {
+  readonly url: string;
+  readonly token: string | undefined;
+}
+
+/** A URL with no path means the OTLP/HTTP trace route of that server. */
+export function tracesUrl(url: string): URL {
+  const address = new URL(url);
+  if (address.pathname === "/") address.pathname = "/v1/traces";
+  return address;
+}
+
+/** For what does no harm if it is sent twice. Gives what went wrong, if both attempts did. */
+export function withRetry(send: () => Promise<void>): Promise<string | null> {
+  return send()
+    .catch(() => sleep(RETRY_MS).then(send))
+    .then(() => null, describeError);
+}
+
 /** Sends a take's reports to deadair as it goes, labelled as synthetic. */
 export class Reporter {
   readonly #url: string;
   readonly #token: string | undefined;
   readonly #sendings: Promise<string | null>[] = [];
 
-  /** A URL with no path means the OTLP/HTTP trace route of that server. */
-  constructor(url: string, token: string | undefined) {
-    const address = new URL(url);
-    if (address.pathname === "/") address.pathname = "/v1/traces";
+  constructor({ url, token }: ReportAddress) {
     // Making a request loads Node's HTTP client now, and not while the first wait is being timed.
-    this.#url = new Request(address).url;
+    this.#url = new Request(tracesUrl(url)).url;
     this.#token = token;
   }
 
   send(report: TurnReport): void {
-    const attempt = (): Promise<void> =>
-      sendReport(this.#url, report, { token: this.#token, synthetic: true });
-    // Sending a report twice does no harm.
-    const sending = attempt().catch(() => sleep(RETRY_MS).then(attempt));
-    this.#sendings.push(sending.then(() => null, describeError));
+    const options = { token: this.#token, synthetic: true };
+    this.#sendings.push(withRetry(() => sendReport(this.#url, report, options)));
   }
 
   /** Waits for every report, and gives what went wrong, if anything did. */

@@ -9,7 +9,7 @@ import { parseOrNull } from "../protocol.js";
 const READ_TIMEOUT_MS = 3000;
 const SESSION_END = "/session_end";
 /** The engine's own bookkeeping, which owes the caller no words. */
-const ENGINE_TOOLS = ["activate", "complete_skill", "resolve_tool_confirmation"];
+export const ENGINE_TOOLS = ["activate", "complete_skill", "resolve_tool_confirmation"];
 
 /** As the recorded-run format has it, but for `after_user_turn`. */
 export interface ToolCall {

@@ -52,12 +52,15 @@ export interface PassingTake {
   readonly turns: Summary[];
 }
 
+export function goldenIn(folder: string, { name }: Scenario): string {
+  return join(folder, slug(name) + SUFFIX);
+}
+
 /** Writes a golden and its WAV file, in place of the scenario's last. Gives the golden's path. */
 export function saveGolden(folder: string, take: PassingTake): string {
   const { scenario, settings, recording, turns } = take;
   const sampleRate = recording.sampleRate as number;
   const wav = writeWav({ sampleRate, samples: audioOf(recording.replies) });
-  const name = slug(scenario.name);
   const golden: Golden = {
     golden: 1,
     name: scenario.name,
@@ -70,15 +73,16 @@ export function saveGolden(folder: string, take: PassingTake): string {
       tracker: settings.tracked,
       build: settings.build,
     },
-    audio: { file: `${name}.golden.wav`, sha256: digest(wav) },
+    audio: { file: `${slug(scenario.name)}.golden.wav`, sha256: digest(wav) },
     turns,
     agent_hung_up: recording.agentHungUp,
     responses: responsesOf(recording.replies),
   };
+  const path = goldenIn(folder, scenario);
   mkdirSync(folder, { recursive: true });
   replaceFile(join(folder, golden.audio.file), wav);
-  replaceFile(join(folder, name + SUFFIX), `${JSON.stringify(golden, null, 1)}\n`);
-  return join(folder, name + SUFFIX);
+  replaceFile(path, `${JSON.stringify(golden, null, 1)}\n`);
+  return path;
 }
 
 export function readGolden(path: string): Golden {

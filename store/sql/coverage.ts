@@ -1,4 +1,5 @@
 import { type CoverageCount, CoverageTally } from "../../processor/coverage.js";
+import { RETIRED } from "../../processor/model/test-call.js";
 import { insert, query, type Work } from "./database.js";
 
 /** For each partition. Past these, counts go to rows under the name `OVERFLOW`. */
@@ -21,10 +22,12 @@ export function* addCoverage(
   let known = yield* query<[string, string, string]>(sql, partition);
   const names = new Set([...known.map(([agent]) => agent), ...counts.map(({ agent }) => agent)]);
   if (names.size > MAX_COVERAGE_AGENTS || known.length >= MAX_COVERAGE_ROWS) {
+    // A test call that has gone quiet is overdue, and to forget it would clear its alert.
     yield* query(
-      `DELETE FROM coverage WHERE part = ? AND agent IN (
+      `DELETE FROM coverage WHERE part = ? AND (kind <> 'test_call' OR example = ?) AND agent IN (
          SELECT agent FROM coverage WHERE part = ? GROUP BY agent HAVING max(last_seen_at_ms) < ?)`,
       partition,
+      RETIRED,
       partition,
       nowMs - UNSEEN_MS,
     );

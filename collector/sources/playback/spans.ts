@@ -7,6 +7,7 @@ import { toId } from "../../names.js";
 import type { Span, SpanHandler } from "../../otlp/span.js";
 import { conversationOrigin, type Origins } from "../origins.js";
 import { ATTRIBUTE } from "../rasa/names.js";
+import { readTestCall, TEST_CALL_SPAN } from "./test-call.js";
 
 export const CALLER_SCOPE = "deadair.caller";
 const CALLER_SPAN = "caller turn";
@@ -64,11 +65,16 @@ interface Sender {
   readonly synthetic: boolean;
 }
 
-/** Turns the spans of the playback meter, or of a gateway that does its job, into evidence. */
+/** Reads the spans of the playback meter, of a gateway that does its job, and of the test caller. */
 export function callerSpans(origins: Origins, evidence: Evidence[], trusted: boolean): SpanHandler {
   return {
     vocabulary: null,
     read(span: Span): boolean {
+      if (span.name === TEST_CALL_SPAN) {
+        if (!trusted) throw new InputError("a test call's result needs the ingest route");
+        evidence.push(readTestCall(span));
+        return true;
+      }
       if (span.name !== CALLER_SPAN) return false;
       const conversationId = toId(span.attributes.get(ATTRIBUTE.conversationId));
       if (conversationId === null) {
