@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { CALLER_SCOPE } from "../collector/sources/playback/spans.js";
 import { TEST_CALL, TEST_CALL_SPAN } from "../collector/sources/playback/test-call.js";
-import { RETIRED, type TestCall } from "../processor/model/test-call.js";
+import type { Standing } from "../processor/model/test-call.js";
 import { type ReportAddress, tracesUrl, withRetry } from "./call/reporter.js";
 
 const SEND_TIMEOUT_MS = 10_000;
@@ -15,7 +15,7 @@ export interface Canary extends ReportAddress {
 export async function tellStanding(
   { url, token, agent }: Canary,
   scenario: string,
-  standing: TestCall["standing"],
+  standing: Standing,
 ): Promise<string | null> {
   const body = JSON.stringify(encodeStanding(agent, scenario, standing));
   const problem = await withRetry(async () => {
@@ -39,7 +39,7 @@ export async function tellStanding(
 export function encodeStanding(
   agent: string,
   scenario: string,
-  standing: TestCall["standing"],
+  { result, everyMs }: Standing,
 ): object {
   const text = (key: string, stringValue: string): object => ({ key, value: { stringValue } });
   const nowNs = `${Date.now()}000000`;
@@ -52,12 +52,8 @@ export function encodeStanding(
     attributes: [
       text(TEST_CALL.agent, agent),
       text(TEST_CALL.scenario, scenario),
-      ...(standing === RETIRED
-        ? [text(TEST_CALL.result, RETIRED)]
-        : [
-            text(TEST_CALL.result, standing.result),
-            { key: TEST_CALL.everyMs, value: { doubleValue: standing.everyMs } },
-          ]),
+      text(TEST_CALL.result, result),
+      ...(everyMs === null ? [] : [{ key: TEST_CALL.everyMs, value: { doubleValue: everyMs } }]),
     ],
   };
   const resource = { attributes: [text("service.name", "deadair-caller")] };

@@ -10,8 +10,10 @@ import { scenarioNameIn } from "./scenario.js";
 const SCENARIO_FILE = /^[^.].*\.ya?ml$/i;
 
 export interface SuiteOptions extends RunOptions {
+  /** Where each result is told, if anywhere. */
+  readonly canary: Canary | null;
   /** Null unless the scenarios run on a schedule, which deadair is to watch. */
-  readonly schedule: { readonly canary: Canary; readonly everyMs: number } | null;
+  readonly everyMs: number | null;
   onAttempt(attempt: Attempt): void;
 }
 
@@ -63,7 +65,7 @@ export async function runSuite(
   files: readonly ScenarioFile[],
   options: SuiteOptions,
 ): Promise<Attempt[]> {
-  const { out, goldenPath, schedule, signal } = options;
+  const { out, goldenPath, canary, everyMs, signal } = options;
   const isAlone = files.length === 1;
   if (!isAlone && goldenPath !== undefined && !isFolder(goldenPath)) {
     throw new Error(`--golden ${goldenPath} must be a folder, for more than one scenario`);
@@ -74,9 +76,8 @@ export async function runSuite(
     const frameLog = `${out.replace(/\.json$/i, "")}${suffix}.frames.jsonl`;
     const attempt = await attemptScenario(file, frameLog, options);
     // A take that was stopped says nothing about the agent. If none follows, it becomes overdue.
-    if (schedule && file.name !== null && !signal.aborted) {
-      const standing = { result: attempt.result, everyMs: schedule.everyMs };
-      const untold = await tellStanding(schedule.canary, file.name, standing);
+    if (canary && file.name !== null && !signal.aborted) {
+      const untold = await tellStanding(canary, file.name, { result: attempt.result, everyMs });
       if (untold) attempt.problems.push(untold);
     }
     attempts.push(attempt);

@@ -186,13 +186,12 @@ const callers: Panel[] = [
 
 const ofScenarios = (selector: string, ...more: string[]): string =>
   aggregate("max", ["agent", "scenario", ...more], selector);
-const NEEDS_SCHEDULE = "It needs deadair call --every.";
 
 const testCalls: Panel[] = [
   {
     kind: "stacked",
     title: "Scenarios by latest result",
-    description: `Each that did not pass is named. ${NEEDS_SCHEDULE}`,
+    description: "Each that did not pass is named. It needs deadair call --report-to.",
     unit: "short",
     width: 12,
     queries: [
@@ -209,7 +208,7 @@ const testCalls: Panel[] = [
   {
     kind: "lines",
     title: "Time past due",
-    description: `How late each scenario's next result is. ${NEEDS_SCHEDULE}`,
+    description: "How late each scenario's next result is. It needs deadair call --every.",
     unit: "s",
     width: 12,
     queries: [

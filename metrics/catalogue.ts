@@ -218,12 +218,12 @@ export const METRICS = {
   sourceLastSeen,
   testCallResult: ofTestCalls(
     "deadair_test_call_result",
-    "1 for the latest result of each scheduled test call, and 0 for the other results.",
+    "1 for the latest result of each test call, and 0 for the other results. One with no schedule is dropped after 24 h.",
     { result: oneOf(...TEST_RESULTS) },
   ),
   testCallDue: ofTestCalls(
     "deadair_test_call_due_timestamp_seconds",
-    "When each scheduled test call's next result is due: an interval after its latest arrived.",
+    "When each scheduled test call's next result is due: an interval after the last scheduled one arrived.",
   ),
   testCallInterval: ofTestCalls(
     "deadair_test_call_interval_seconds",

@@ -18,7 +18,7 @@ export const MAX_AGENTS = 50;
 export const MAX_PROVIDERS = 8;
 /** For each agent. */
 export const MAX_TOOLS = 20;
-/** Scheduled test calls, over all agents. */
+/** Test calls' scenarios, over all agents. */
 export const MAX_SCENARIOS = 200;
 export const MAX_NAME_LENGTH = 256;
 /** A name that has not been seen for this long gives up its place, once another needs it. */

@@ -1,4 +1,5 @@
 import type { CoverageCount } from "../processor/coverage.js";
+import { isOfTestCall } from "../processor/model/test-call.js";
 import { ALL_METRICS, METRICS } from "./catalogue.js";
 import { type Label, MAX_AGENTS, UNKNOWN } from "./labels.js";
 import { type Exemplar, type Family, type Labels, labelSets } from "./metric.js";
@@ -77,8 +78,9 @@ export class StoredMetrics {
   }
 
   families(numbers: StoredNumbers): Family[] {
-    const { partitions, openFindings, coverage } = numbers;
-    this.#placeNames(numbers);
+    const { partitions, openFindings } = numbers;
+    const coverage = numbers.coverage.filter((count) => !isOfTestCall(count));
+    this.#placeNames({ ...numbers, coverage });
     if (this.#names.freed !== this.#freedAtLastScrape) this.#dropFreed();
     const owned = new Map(
       partitions.map(({ partition, totals }) => [partition, this.#renew(partition, totals)]),
@@ -100,7 +102,7 @@ export class StoredMetrics {
       metric,
       samples: [...owned.values()].flatMap(({ samples }) => samples.of(metric)),
     }));
-    return [...families, sources, ...testCallFamilies(coverage)];
+    return [...families, sources, ...testCallFamilies(numbers.coverage, this.#names.now())];
   }
 
   /** Settles which names have a place, so that none loses it halfway through a scrape. */

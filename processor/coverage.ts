@@ -8,17 +8,25 @@ import {
 } from "./model/evidence.js";
 import { UNKNOWN_AGENT } from "./model/finding.js";
 import type { Change } from "./model/revision.js";
+import { isOfTestCall } from "./model/test-call.js";
 import { GAP_KINDS, type GapKind, type Verdict, type Verdicts } from "./model/verdict.js";
 
 /** A running count of one thing seen for one agent. Counts with the same first three fields add. */
 export interface CoverageCount {
   readonly agent: string;
-  readonly kind: "turns" | "source" | "unbound" | "log_zone" | GapKind;
-  /** The source, span, attribute or tool concerned; empty where there is none. */
+  readonly kind:
+    | "turns"
+    | "source"
+    | "unbound"
+    | "log_zone"
+    | "test_result"
+    | "test_schedule"
+    | GapKind;
+  /** The source, span, attribute, tool or scenario concerned; empty where there is none. */
   readonly name: string;
   readonly count: number;
   readonly lastSeenAtMs: number;
-  /** The latest conversation that showed it. */
+  /** The latest conversation that showed it. For a test call, see `model/test-call.ts`. */
   readonly conversationId: string;
 }
 
@@ -169,7 +177,8 @@ export class CoverageTally {
 
 /** Turns counts into a report for each agent, with what to do about each problem. */
 export function describeCoverage(counts: readonly CoverageCount[]): AgentCoverage[] {
-  const agents = [...new Set(counts.map(({ agent }) => agent))].sort();
+  const ofCalls = counts.filter((count) => !isOfTestCall(count));
+  const agents = [...new Set(ofCalls.map(({ agent }) => agent))].sort();
   return agents.map((agent) =>
     describeAgent(
       agent,

@@ -2,6 +2,7 @@ import { METRICS } from "../metrics/catalogue.js";
 import type { Tally } from "../metrics/tally.js";
 import { CoverageTally } from "../processor/coverage.js";
 import type { Rules } from "../processor/judge-block.js";
+import { isOfTestCall } from "../processor/model/test-call.js";
 import { NO_VERDICTS } from "../processor/model/verdict.js";
 import { withWords } from "../processor/model/words.js";
 import { type FindingUpdate, findingUpdates } from "../processor/publish/findings.js";
@@ -47,7 +48,10 @@ export class Round {
   }
 
   /** The calls that `again` names are stored even if unchanged, so that none stays set aside. */
-  add({ calls, sources, dropped }: ConversationNews, again: readonly (string | null)[]): void {
+  add(
+    { calls, sources, testCalls, dropped }: ConversationNews,
+    again: readonly (string | null)[],
+  ): void {
     for (const news of calls) {
       const { conversationId, traceId, revision, isOpen, outline, summary } = news;
       if (!revision && !outline && !again.includes(traceId)) continue;
@@ -63,6 +67,7 @@ export class Round {
       });
     }
     if (sources) this.#coverage.addSources(sources.seen, sources.agent, this.#atMs);
+    for (const count of testCalls) this.#coverage.add(count);
     if (dropped > 0) this.#context.metrics.add(METRICS.evidenceDropped, {}, dropped);
   }
 
@@ -99,10 +104,10 @@ export class Round {
       from,
       position,
       totals: this.#tally.totals,
-      coverage: this.#coverage.counts.map((count) => ({
-        ...count,
-        agent: metrics.agentLabel(count.agent),
-      })),
+      // A scenario keeps its agent's name, or a later result could miss the row that it must replace.
+      coverage: this.#coverage.counts.map((count) =>
+        isOfTestCall(count) ? count : { ...count, agent: metrics.agentLabel(count.agent) },
+      ),
       outbox: this.#outbox,
     });
     metrics.committed(this.#tally, cursor.partition);

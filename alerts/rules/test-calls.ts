@@ -24,7 +24,7 @@ export function testCallAlerts(): Alert[] {
       name: "DeadairTestCallFailed",
       group: "urgent",
       condition: `${aggregate("max", [...by, "result"], notPassed)} > 0`,
-      when: "The latest take of a scheduled test call failed, or could not run.",
+      when: "The latest take of a test call failed, or could not run.",
       summary: `${AGENT}: the test call ${SCENARIO} did not pass`,
       description: `Its latest result is ${label("result")}. The output of deadair call says why.`,
     },

@@ -52,7 +52,7 @@ export function register(program: Command): void {
     )
     .option(
       "--report-to <url>",
-      "send playback reports to deadair, as a synthetic call",
+      "send deadair playback reports, and each result to alert on",
       parseServerUrl,
     )
     .addOption(
@@ -60,7 +60,7 @@ export function register(program: Command): void {
     )
     .option(
       "--every <duration>",
-      "how often this is run: deadair alerts if a scenario fails or is overdue",
+      "how often this is run, so that deadair alerts if a scenario is overdue",
       parseInterval,
     )
     .option(
@@ -114,7 +114,8 @@ async function call(paths: string[], flags: Flags): Promise<void> {
     build: BUILD,
     tracker: flags.tracker ? { url: flags.tracker, token: flags.trackerToken } : null,
     reportTo: reportAddress(flags),
-    schedule: every ? { canary: canaryOf(flags, "--every"), everyMs: every } : null,
+    canary: flags.reportTo || every ? canaryOf(flags, "--every") : null,
+    everyMs: every ?? null,
     prebufferMs: flags.prebuffer,
     quietMs: flags.quiet,
     goldenPath: flags.golden,
@@ -133,7 +134,7 @@ async function call(paths: string[], flags: Flags): Promise<void> {
 }
 
 async function retireScenario(name: string, canary: Canary): Promise<void> {
-  const untold = await tellStanding(canary, name, RETIRED);
+  const untold = await tellStanding(canary, name, { result: RETIRED, everyMs: null });
   if (untold) throw new Error(untold);
   console.log(
     printable(`deadair will drop "${name}", if it has that scenario for "${canary.agent}".`),

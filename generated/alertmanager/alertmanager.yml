@@ -53,7 +53,7 @@ inhibit_rules:
   - source_matchers:
       - alertname="DeadairJudgingLate"
     target_matchers:
-      - alertname=~"DeadairTrafficStopped"
+      - alertname=~"DeadairTrafficStopped|DeadairTestCallOverdue"
 receivers:
   - name: deadair-page
   - name: deadair-warning

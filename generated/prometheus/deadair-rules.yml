@@ -121,6 +121,16 @@ groups:
           calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=unverified&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedunverified
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairTestCallFailed
+        expr: max by (agent, scenario, result) (deadair_test_call_result{job="deadair", result!="passed"}) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} did not pass"
+          description: Its latest result is {{ .Labels.result }}. The output of deadair call says why.
+          calls_url: http://localhost:9464/findings?from=now-1h
+          runbook_url: http://localhost:9464/runbooks#deadairtestcallfailed
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
   - name: deadair-trends
     interval: 1m
     rules:
@@ -235,6 +245,18 @@ groups:
           calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairTestCallOverdue
+        expr: |-
+          (time() - max by (agent, scenario) (deadair_test_call_due_timestamp_seconds{job="deadair"})) / 60
+          > (max by (agent, scenario) (deadair_test_call_interval_seconds{job="deadair"}) / 2 + 300) / 60
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} is overdue"
+          description: Its result was due {{ printf "%.0f" .Value }} minutes ago. Until one comes, a fault on its path would not alert.
+          calls_url: http://localhost:9464/findings?from=now-1h
+          runbook_url: http://localhost:9464/runbooks#deadairtestcalloverdue
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairTrafficStopped
         expr: |-
           (sum by (agent) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1w))

@@ -1,10 +1,11 @@
 import type { CallerReport } from "./playback-report.js";
+import type { TestCall } from "./test-call.js";
 
 /**
  * Evidence is all that deadair knows about a call: ids, times, counts, flags and names. It never
  * holds what anyone said. Times are epoch milliseconds, and `null` always means "not reported".
  */
-export type Evidence = SpanEvidence | Signal | CallerReport;
+export type Evidence = SpanEvidence | Signal | CallerReport | TestCall;
 
 /** Evidence from the agent's own spans, which always has a trace id and a time. */
 export type SpanEvidence =

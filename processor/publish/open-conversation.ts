@@ -1,7 +1,8 @@
-import { type SourceSeen, sourcesIn } from "../coverage.js";
+import { type CoverageCount, type SourceSeen, sourcesIn } from "../coverage.js";
 import type { Rules } from "../judge-block.js";
 import type { Dated, Evidence } from "../model/evidence.js";
 import { inOrder } from "../model/order.js";
+import { testCallCounts } from "../model/test-call.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/connections.js";
 import { standingOf } from "../playback/standing.js";
@@ -26,6 +27,7 @@ export interface ConversationNews {
   readonly calls: readonly CallNews[];
   /** Signs of live sources, once there is an agent to credit them to. */
   readonly sources: { readonly agent: string; readonly seen: readonly SourceSeen[] } | null;
+  readonly testCalls: readonly CoverageCount[];
   /** How many pieces were dropped because their call is full. */
   readonly dropped: number;
 }
@@ -118,13 +120,18 @@ export class OpenConversation {
     });
     const untraced: Untraced[] = [];
     const seen = [...this.#uncredited];
+    const testCalls: CoverageCount[] = [];
     this.#heardAtMs ??= clock.nowMs;
     arrivals.forEach((arrival, at) => {
       const evidence = unpacked[at] as Evidence[];
       if (evidence.some(isTrusted)) this.#heardAtMs = clock.nowMs;
       for (const source of sourcesIn(evidence, this.#rules)) seen.push(source);
       if (arrival.traceId !== null) return;
-      for (const piece of evidence) if (isBindable(piece)) untraced.push({ piece, arrival });
+      for (const piece of evidence) {
+        if (isBindable(piece)) untraced.push({ piece, arrival });
+        else if (piece.kind === "test-call")
+          testCalls.push(...testCallCounts(piece, arrival.arrivedAtMs));
+      }
     });
     const traceIds = [...arrivals.map(({ traceId }) => traceId), ...again];
     // What fits no call could be of any time.
@@ -162,6 +169,7 @@ export class OpenConversation {
     return {
       calls: yield* this.#publish(clock, isIdle),
       sources: agent ? { agent, seen } : null,
+      testCalls,
       dropped,
     };
   }

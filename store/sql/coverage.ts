@@ -22,14 +22,15 @@ export function* addCoverage(
   let known = yield* query<[string, string, string]>(sql, partition);
   const names = new Set([...known.map(([agent]) => agent), ...counts.map(({ agent }) => agent)]);
   if (names.size > MAX_COVERAGE_AGENTS || known.length >= MAX_COVERAGE_ROWS) {
-    // A test call that has gone quiet is overdue, and to forget it would clear its alert.
+    // A scheduled test call that has gone quiet is overdue, and to forget it would clear its alert.
     yield* query(
-      `DELETE FROM coverage WHERE part = ? AND (kind <> 'test_call' OR example = ?) AND agent IN (
-         SELECT agent FROM coverage WHERE part = ? GROUP BY agent HAVING max(last_seen_at_ms) < ?)`,
+      `DELETE FROM coverage WHERE part = ? AND agent IN (
+         SELECT agent FROM coverage WHERE part = ? GROUP BY agent HAVING max(last_seen_at_ms) < ?
+         AND count(CASE WHEN kind = 'test_schedule' AND example <> ? THEN 1 END) = 0)`,
       partition,
-      RETIRED,
       partition,
       nowMs - UNSEEN_MS,
+      RETIRED,
     );
     known = yield* query<[string, string, string]>(sql, partition);
   }

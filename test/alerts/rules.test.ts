@@ -12,12 +12,14 @@ import { CONFIRMATION_CASES } from "./cases/confirmations.js";
 import { MONITOR_CASES, turnsBy } from "./cases/monitor.js";
 import { OBJECTIVE_CASES, objectiveTurns } from "./cases/objectives.js";
 import { SPEECH_CASES } from "./cases/speech.js";
+import { TEST_CALL_CASES } from "./cases/test-calls.js";
 import { BANK, type Case, jump, promtoolFailures, series, steady } from "./promtool.js";
 
 const CASES: Record<string, Case[]> = {
   ...CONFIRMATION_CASES,
   ...SPEECH_CASES,
   ...OBJECTIVE_CASES,
+  ...TEST_CALL_CASES,
   ...MONITOR_CASES,
 };
 

@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished } from "vitest";
+import { tellStanding } from "../../caller/canary.js";
 import { monitoringFiles } from "../../cli/init/monitoring.js";
 import { BIN } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
@@ -9,7 +10,8 @@ import { PANEL_QUERIES } from "./queries.js";
 const EVENTUALLY = { timeout: 240_000, interval: 3000 };
 
 async function startDemo() {
-  const ports = ["--port=0", "--otlp-grpc-port=0", "--otlp-http-port=0"];
+  const otlpPort = await freePort();
+  const ports = ["--port=0", "--otlp-grpc-port=0", `--otlp-http-port=${otlpPort}`];
   const demo = await startService({
     dir: serviceDir("demo"),
     command: process.execPath,
@@ -17,6 +19,10 @@ async function startDemo() {
     isReady: (output) => output.includes("Ctrl+C"),
   });
   onTestFinished(demo.close);
+  const canary = { url: `http://127.0.0.1:${otlpPort}`, token: undefined, agent: "bank" };
+  for (const result of ["passed", "failed"] as const) {
+    expect(await tellStanding(canary, `${result} take`, { result, everyMs: 60_000 })).toBeNull();
+  }
   return /Web view +(\S+)\//.exec(demo.output())?.[1] ?? expect.unreachable();
 }
 
@@ -54,6 +60,9 @@ describeNeeding([prometheus], "Prometheus, scraping the demo with the shipped fi
     const accepted = async () =>
       (await rules()).find(({ name }) => name === "DeadairAcceptedUndelivered");
     await expect.poll(accepted, EVENTUALLY).toMatchObject({ state: "firing" });
+    await expect
+      .poll(() => server.query('ALERTS{alertname="DeadairTestCallFailed"}'), EVENTUALLY)
+      .toMatchObject([{ labels: { agent: "bank", scenario: "failed take" } }]);
     expect((await rules()).filter(({ health }) => health === "err")).toEqual([]);
 
     const { labels, annotations } = (await accepted()).alerts[0];

@@ -184,6 +184,23 @@ describeStores("the store", ({ store }) => {
       expect((await store.coverage()).map(({ agent }) => agent)).toEqual(["live", "new"]);
     });
 
+    it("never forgets a scheduled test call for the room, until it is retired", async () => {
+      const old = (agent: string, kind: CoverageCount["kind"], conversationId: string) =>
+        count({ agent, kind, conversationId, lastSeenAtMs: 0 });
+      const coverage = [
+        old("overdue", "test_result", "failed"),
+        old("overdue", "test_schedule", "60000"),
+        old("retired", "test_schedule", "retired"),
+        ...Array.from({ length: MAX_COVERAGE_AGENTS - 2 }, (_, n) =>
+          old(`by hand ${n}`, "test_result", "failed"),
+        ),
+      ];
+      await commit(store, { coverage });
+      await commit(store, { coverage: [count({ agent: "new", lastSeenAtMs: FAR_MS })] });
+      const agents = (await store.coverage()).map(({ agent }) => agent);
+      expect(agents).toEqual(["new", "overdue", "overdue"]);
+    });
+
     it.each([
       ["agent", MAX_COVERAGE_AGENTS],
       ["name", MAX_COVERAGE_ROWS],

@@ -25,7 +25,10 @@ export function readTestCall({ spanId, attributes }: Span): TestCall {
     TEST_CALL.result,
     ([...TEST_RESULTS, RETIRED] as const).find((one) => one === attributes.get(TEST_CALL.result)),
   );
-  const everyMs = Math.max(0, attributes.number(TEST_CALL.everyMs) ?? 0);
+  const everyMs =
+    attributes.get(TEST_CALL.everyMs) == null
+      ? null
+      : required(TEST_CALL.everyMs, Math.max(0, attributes.number(TEST_CALL.everyMs) ?? 0));
   return {
     kind: "test-call",
     id: spanId,
@@ -33,7 +36,7 @@ export function readTestCall({ spanId, attributes }: Span): TestCall {
     origin: { ...conversationOrigin(`${TEST_CALL_SPAN}: ${scenario}`), agent, synthetic: true },
     atMs: null,
     scenario,
-    standing:
-      result === RETIRED ? RETIRED : { result, everyMs: required(TEST_CALL.everyMs, everyMs) },
+    result,
+    everyMs,
   };
 }

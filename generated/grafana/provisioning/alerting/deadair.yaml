@@ -322,6 +322,49 @@ groups:
           calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=unverified&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedunverified
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - uid: DeadairTestCallFailed
+        title: DeadairTestCallFailed
+        condition: C
+        data:
+          - refId: A
+            datasourceUid: deadair-prometheus
+            relativeTimeRange:
+              from: 600
+              to: 0
+            model:
+              expr: max by (agent, scenario, result) (deadair_test_call_result{job="deadair", result!="passed"}) > 0
+              refId: A
+              instant: true
+              range: false
+          - refId: B
+            datasourceUid: __expr__
+            model:
+              expression: A
+              reducer: last
+              type: reduce
+              refId: B
+          - refId: C
+            datasourceUid: __expr__
+            model:
+              conditions:
+                - evaluator:
+                    type: gt
+                    params:
+                      - -1
+              expression: B
+              type: threshold
+              refId: C
+        noDataState: OK
+        execErrState: Error
+        for: 0s
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} did not pass"
+          description: Its latest result is {{ .Labels.result }}. The output of deadair call says why.
+          calls_url: http://localhost:9464/findings?from=now-1h
+          runbook_url: http://localhost:9464/runbooks#deadairtestcallfailed
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
   - orgId: 1
     name: deadair-trends
     folder: deadair
@@ -570,6 +613,51 @@ groups:
           calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+      - uid: DeadairTestCallOverdue
+        title: DeadairTestCallOverdue
+        condition: C
+        data:
+          - refId: A
+            datasourceUid: deadair-prometheus
+            relativeTimeRange:
+              from: 600
+              to: 0
+            model:
+              expr: |-
+                (time() - max by (agent, scenario) (deadair_test_call_due_timestamp_seconds{job="deadair"})) / 60
+                > (max by (agent, scenario) (deadair_test_call_interval_seconds{job="deadair"}) / 2 + 300) / 60
+              refId: A
+              instant: true
+              range: false
+          - refId: B
+            datasourceUid: __expr__
+            model:
+              expression: A
+              reducer: last
+              type: reduce
+              refId: B
+          - refId: C
+            datasourceUid: __expr__
+            model:
+              conditions:
+                - evaluator:
+                    type: gt
+                    params:
+                      - -1
+              expression: B
+              type: threshold
+              refId: C
+        noDataState: OK
+        execErrState: Error
+        for: 0s
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} is overdue"
+          description: Its result was due {{ printf "%.0f" .Values.B.Value }} minutes ago. Until one comes, a fault on its path would not alert.
+          calls_url: http://localhost:9464/findings?from=now-1h
+          runbook_url: http://localhost:9464/runbooks#deadairtestcalloverdue
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - uid: DeadairTrafficStopped
         title: DeadairTrafficStopped
         condition: C
