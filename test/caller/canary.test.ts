@@ -4,6 +4,10 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { encodeStanding } from "../../caller/canary.js";
 import { encodeReport } from "../../caller/meter/index.js";
+import { readParsedTraces } from "../../collector/otlp/traces.js";
+import { CALLER_SCOPE } from "../../collector/sources/playback/spans.js";
+import { judge } from "../../processor/judge.js";
+import { startMetrics } from "../metrics/harness.js";
 import { deadair, scratchDir } from "../support/cli.js";
 import { startServer } from "../support/server.js";
 import { ASK_AND_CONFIRM, simulate } from "./support/simulate.js";
@@ -13,7 +17,7 @@ import { listen, startStandIn } from "./support/stand-in-server.js";
 const PATIENCE = { timeout: 30_000 };
 const HELLO = { replies: [[{ say: 300 }]] };
 const PASSES = "turns:\n  - text: Hello.\n";
-const FAILS = `${PASSES}    expect: { hang_up: true }\n`;
+const FAILS = `${PASSES}    expect: { first_audio: 1ms }\n`;
 const NEEDS_TRACKER = `${PASSES}    expect: { tools: { file_dispute: never } }\n`;
 
 /** A folder to run `deadair call` in, with these files under `scenarios/`. */
@@ -124,18 +128,30 @@ describe("a canary", () => {
 });
 
 describe("a stranger on the browser route", () => {
-  it("moves nothing that the unbound alerts or the test calls' alerts read", async () => {
+  const stranger = () => simulate(ASK_AND_CONFIRM, { replies: confirmation() });
+
+  it("can send playback reports, and no question, yes or test call's result", async () => {
     const origin = "https://app.example.com";
-    const data = ["--data", scratchDir(), "--caller-origin", origin];
-    const server = await serve(...data);
+    const server = await serve("--caller-origin", origin);
     const post = async (request: object) => {
       const init = { method: "POST", headers: { origin }, body: JSON.stringify(request) };
       return (await fetch(`${server.otlpHttpUrl}/v1/caller`, init)).status;
     };
-    const { agent, recording } = simulate(ASK_AND_CONFIRM, { replies: confirmation() });
+    const { agent, recording } = stranger();
+    expect(await post(encodeReport(recording.reports[0]))).toBe(200);
     expect(await post(agent.finish())).toBe(400);
     expect(await post(encodeStanding("bank", "a", { result: "failed", everyMs: 1 }))).toBe(400);
-    for (const report of recording.reports) expect(await post(encodeReport(report))).toBe(200);
-    expect(await server.metric("deadair_test_call_result")).toBeUndefined();
+  });
+
+  it("moves no counter that the unbound alerts read, with reports that fit no call", async () => {
+    const evidence = stranger().recording.reports.flatMap(
+      (report) => readParsedTraces(encodeReport(report), { only: CALLER_SCOPE }).evidence,
+    );
+    const { judge: commit, value } = startMetrics();
+    commit([judge(evidence)]);
+    expect(await value("unbound_events_total", { source: "caller" })).toBeGreaterThan(1);
+    expect([await value("source_reports_total"), await value("unbound_yeses_total")]).toEqual([
+      0, 0,
+    ]);
   });
 });

@@ -189,6 +189,17 @@ describe("expectations", () => {
     ).toEqual([expect.stringContaining("ran 2 times")]);
   });
 
+  it.each([
+    ["tools: { a: never }", true, []],
+    ["first_audio: 1s", false, []],
+    ["tools: { a: never }", false, ["needs a --tracker"]],
+    ["tools: { activate: never }", true, ["one of Rasa's own tools"]],
+  ])("skips of %s, with a tracker %s: %j", (expectation, tracked, causes) => {
+    expect(expecting(expectation, tracked).skipped).toEqual(
+      causes.map((cause) => expect.stringContaining(cause)),
+    );
+  });
+
   it("says what it could not check without a tracker", () => {
     const { failures, unchecked, tool_calls } = expecting(
       "transcript: x, tools: { a: once }, answer: 1s",
