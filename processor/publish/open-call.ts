@@ -7,6 +7,7 @@ import { NO_VERDICTS } from "../model/verdict.js";
 import { type Connection, isOf, isOpening } from "../playback/connections.js";
 import { type Standing, standingOf } from "../playback/standing.js";
 import { isBindable } from "../routing.js";
+import { gapsAtEnd } from "../rules/gaps.js";
 import type { Bindable } from "../rules/unbound.js";
 import { Blocks } from "./blocks.js";
 import { type Clock, Grace } from "./grace.js";
@@ -30,6 +31,9 @@ export const MAX_EVIDENCE: Readonly<Record<Standing, number>> = {
   browser: 2000,
   unticketed: 200,
 };
+
+/** A summary is made within a commit, which acknowledgements wait for. */
+const MAX_REVISIONS_SUMMED = 32;
 
 /** A call that is being judged as its evidence arrives. */
 export class OpenCall {
@@ -154,12 +158,17 @@ export class OpenCall {
     const labels = callVerdict(call, blocks.carry, blocks.connection);
     if (hasOtherLabels(this.#published.call, labels)) blocks.makeStale(-Infinity);
     if (this.#heldFromMs !== Infinity) blocks.needFrom(this.#heldFromMs);
+    const isIdle = this.lastArrivedAtMs <= clock.idleIfQuietSinceMs;
+    if (isIdle && !call.root) blocks.needFrom(call.lastMs);
     const judged = yield* blocks.judge();
 
-    const own = { ...NO_VERDICTS, calls: [callVerdict(call, blocks.carry, blocks.connection)] };
     const isReady = grace.readiness(judged, call.root, clock);
-    const isIdle = this.lastArrivedAtMs <= clock.idleIfQuietSinceMs;
     const isOver = grace.nextPosition === Infinity && (isIdle || call.root !== null);
+    const own = {
+      ...NO_VERDICTS,
+      calls: [callVerdict(call, blocks.carry, blocks.connection)],
+      gaps: isOver ? gapsAtEnd(call, judged.at(-1)?.verdicts.confirmations ?? []) : [],
+    };
     const publication = this.#published.update(
       call.hasVoiceSpans ? [own, ...judged.map(({ verdicts }) => verdicts)] : [],
       (atMs) => blocks.blockAt(atMs).judged !== null,
@@ -167,17 +176,17 @@ export class OpenCall {
     );
     const revision = this.#unsaved.with(publication, call.lastMs);
     this.#changes = null;
-    this.#heldFromMs = publication.heldFromMs;
+    // What is said of a lost end has to be taken back if the call goes on.
+    this.#heldFromMs = own.gaps[0]?.at_ms ?? publication.heldFromMs;
     if (revision) this.#revisionCount += 1;
 
     const isOpen = !(isOver && mayClose);
-    const isSummed =
-      !isOpen && (revision || this.isOpen) && this.#revisionCount > 1 && blocks.isAllInMemory;
-    const summary = isSummed ? this.#published.standing : undefined;
+    const isWorthSummary = this.#revisionCount > 1 && this.#revisionCount <= MAX_REVISIONS_SUMMED;
+    const needsSummary = !isOpen && (revision !== null || this.isOpen) && isWorthSummary;
     if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
     const outline = this.#updateOutline(isOpen, publication.added.calls.length > 0);
     const { conversationId, traceId } = call.origin;
-    return { conversationId, traceId, revision, publication, isOpen, outline, summary };
+    return { conversationId, traceId, revision, publication, isOpen, outline, needsSummary };
   }
 
   get isOpen(): boolean {
@@ -186,7 +195,7 @@ export class OpenCall {
 
   /** Keeps only where its blocks begin. The next arrival has the last one read back. */
   leaveMemory(): void {
-    this.blocks.forgetAll();
+    this.blocks.keepFrom(Infinity);
     this.#forgetVerdicts();
   }
 
@@ -215,11 +224,10 @@ export class OpenCall {
 
   #addSpan(piece: Dated<Evidence>): boolean {
     const { call, blocks } = this;
-    const { root, lastMs, origin, hasVoiceSpans } = call;
+    const { root, origin, hasVoiceSpans } = call;
     call.note(piece);
-    if (call.origin.framework !== origin.framework || call.hasVoiceSpans !== hasVoiceSpans) {
+    if (call.origin.framework !== origin.framework || call.hasVoiceSpans !== hasVoiceSpans)
       blocks.makeStale(-Infinity);
-    } else if (call.lastMs !== lastMs) blocks.makeStale(Infinity);
     const isNew = piece.kind === "root" ? insertInOrder(this.#roots, piece) : blocks.add(piece);
     if (isNew) this.#pieceCounts.trusted += 1;
     if (call.root && call.root !== root) {

@@ -1,12 +1,14 @@
-import { type SourceSeen, sourcesIn } from "../coverage.js";
+import { type CoverageCount, type SourceSeen, sourcesIn } from "../coverage.js";
 import type { Rules } from "../judge-block.js";
 import type { Dated, Evidence } from "../model/evidence.js";
 import { inOrder } from "../model/order.js";
+import { testCallCounts } from "../model/test-call.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/connections.js";
 import { standingOf } from "../playback/standing.js";
 import { callOfSignal, isBindable } from "../routing.js";
 import type { Bindable } from "../rules/unbound.js";
+import { TURNS_READ_BACK } from "./blocks.js";
 import type { Clock, Grace } from "./grace.js";
 import { isConcerned, rangeOf, union } from "./neighbours.js";
 import type { Arrival, CallNews } from "./news.js";
@@ -26,6 +28,7 @@ export interface ConversationNews {
   readonly calls: readonly CallNews[];
   /** Signs of live sources, once there is an agent to credit them to. */
   readonly sources: { readonly agent: string; readonly seen: readonly SourceSeen[] } | null;
+  readonly testCalls: readonly CoverageCount[];
   /** How many pieces were dropped because their call is full. */
   readonly dropped: number;
 }
@@ -94,9 +97,12 @@ export class OpenConversation {
     return this.#calls.reduce((size, { blocks }) => size + blocks.size, 0);
   }
 
-  /** It has calls, and none is more than one block, so to read them back whole costs no more. */
+  /** It has calls, and none has many turns, so to read them back whole costs little. */
   get isShort(): boolean {
-    return this.#calls.length > 0 && this.#calls.every(({ blocks }) => blocks.count === 1);
+    return (
+      this.#calls.length > 0 &&
+      this.#calls.every(({ blocks }) => blocks.carry.turnNumber < TURNS_READ_BACK)
+    );
   }
 
   leaveMemory(): void {
@@ -118,13 +124,18 @@ export class OpenConversation {
     });
     const untraced: Untraced[] = [];
     const seen = [...this.#uncredited];
+    const testCalls: CoverageCount[] = [];
     this.#heardAtMs ??= clock.nowMs;
     arrivals.forEach((arrival, at) => {
       const evidence = unpacked[at] as Evidence[];
       if (evidence.some(isTrusted)) this.#heardAtMs = clock.nowMs;
       for (const source of sourcesIn(evidence, this.#rules)) seen.push(source);
       if (arrival.traceId !== null) return;
-      for (const piece of evidence) if (isBindable(piece)) untraced.push({ piece, arrival });
+      for (const piece of evidence) {
+        if (isBindable(piece)) untraced.push({ piece, arrival });
+        else if (piece.kind === "test-call")
+          testCalls.push(...testCallCounts(piece, arrival.arrivedAtMs));
+      }
     });
     const traceIds = [...arrivals.map(({ traceId }) => traceId), ...again];
     // What fits no call could be of any time.
@@ -139,7 +150,7 @@ export class OpenConversation {
         this.#find(arrival.traceId) ??
         this.#add(new OpenCall(evidence[0] as Dated<Evidence>, this.#rules));
       for (const piece of evidence)
-        if (!open.blocks.isInMemory(piece)) yield* open.blocks.loadFor(piece);
+        if (!open.blocks.hasRoomFor(piece)) yield* open.blocks.loadFor(piece);
       open.receive(arrival, evidence, clock);
     }
     const hasUntraced =
@@ -162,6 +173,7 @@ export class OpenConversation {
     return {
       calls: yield* this.#publish(clock, isIdle),
       sources: agent ? { agent, seen } : null,
+      testCalls,
       dropped,
     };
   }

@@ -31,7 +31,12 @@ const VOCABULARY = new Vocabulary([
 const OUTCOMES: readonly ToolOutcome[] = ["succeeded", "failed", "not_run", "unknown"];
 
 /** Turns the spans of the files in agents/ into evidence. */
-export function hookSpans(resource: Attributes, evidence: Evidence[], loose: Loose[]): SpanHandler {
+export function hookSpans(
+  resource: Attributes,
+  evidence: Evidence[],
+  loose: Loose[],
+  hookWork: Work[],
+): SpanHandler {
   const origins: Partial<Record<Framework, Origins>> = {};
   return {
     vocabulary: VOCABULARY,
@@ -46,6 +51,7 @@ export function hookSpans(resource: Attributes, evidence: Evidence[], loose: Loo
       const piece = toPiece(span, origin);
       evidence.push(piece);
       if (framework !== "rasa") return true;
+      if (piece.kind === "work") hookWork.push(piece);
       if (piece.kind === "heartbeat") {
         // Loose, because a text chat has heartbeats too, and drift alone would make it a call.
         if ((span.attributes.number(HOOK_ATTRIBUTE.version) ?? 0) < HOOK_VERSION) {
