@@ -10,6 +10,7 @@ const BENCHMARKS = [
   "views",
   "audit",
   "page",
+  "livekit",
 ];
 
 interface Benchmark {

@@ -51,7 +51,7 @@ const confirmations: Panel[] = [
     title: "Unreviewed, by agent and provider",
     description: "Accepted undelivered confirmations that are waiting for review.",
     unit: "short",
-    width: 12,
+    width: 8,
     queries: [
       {
         expr: `${total(METRICS.acceptedUndeliveredOpen, PICKED, ["agent", "tts_provider"])} > 0`,
@@ -65,7 +65,7 @@ const confirmations: Panel[] = [
     title: "Confirmations a minute",
     description: "By delivery. Sent means that the audio left the agent, not that it played.",
     unit: "short",
-    width: 12,
+    width: 8,
     queries: [
       {
         expr: `${perMinute(METRICS.confirmations, PICKED, ["delivery"])} > 0`,
@@ -73,6 +73,22 @@ const confirmations: Panel[] = [
         exemplars: true,
       },
     ],
+  },
+  {
+    kind: "stacked",
+    title: "Guard decisions a minute",
+    description:
+      "Refused is a prevented action. Failed open means that the guard could not tell, and the tool ran. It needs the guard.",
+    unit: "short",
+    width: 8,
+    queries: [
+      {
+        expr: `${perMinute(METRICS.guardDecisions, PICKED, ["decision"])} > 0`,
+        legend: "{{decision}}",
+        exemplars: true,
+      },
+    ],
+    callsPath: "/findings?role=confirmation",
   },
 ];
 

@@ -95,6 +95,11 @@ export const METRICS = {
       resolution: oneOf("confirmed", "declined", "none"),
     },
   ),
+  guardDecisions: revisable(
+    "deadair_guard_decisions_total",
+    "Yeses that reached the guard, by what it decided. A refused one is a prevented action.",
+    { decision: LABELS.guardDecision },
+  ),
   messages: revisable("deadair_messages_total", "Things the agent said, by role and delivery.", {
     role,
     delivery,

@@ -40,6 +40,7 @@ function countConfirmation(
   counter: Counter,
 ): void {
   counter.count(series.of(METRICS.confirmations).at(verdict.delivery), 1, verdict);
+  if (verdict.guard) counter.count(series.of(METRICS.guardDecisions).at(verdict.guard), 1, verdict);
   for (const source of verdict.sources) {
     if (source === "recording") continue;
     counter.count(series.of(METRICS.sourceReports).at(source).at("bound"), 1);

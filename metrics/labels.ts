@@ -1,4 +1,4 @@
-import { SOURCES } from "../processor/model/evidence.js";
+import { GUARD_DECISIONS, SOURCES } from "../processor/model/evidence.js";
 import {
   DELIVERIES,
   GAP_KINDS,
@@ -57,6 +57,7 @@ export const LABELS = {
   outcome: oneOf(...OUTCOMES),
   cache: oneOf("hit", "miss", "streamed", UNKNOWN),
   source: oneOf(...SOURCES),
+  guardDecision: oneOf(...GUARD_DECISIONS),
   gap: oneOf(...GAP_KINDS),
   channel: oneOf("webhook", "verdict-spans"),
 } satisfies Record<string, Label>;

@@ -152,6 +152,7 @@ async function describe(tally: PeriodTally, options: LatencyOptions): Promise<Un
     stages_ms: stages,
     confirmations: tally.confirmations,
     accepted_undelivered: tally.acceptedUndelivered,
+    guard: tally.guard,
     rates: tally.rates,
     ...period,
   };

@@ -1,5 +1,5 @@
 import { DEFAULT_OBJECTIVES, type Objectives } from "../config/objectives.js";
-import type { Framework } from "../processor/model/evidence.js";
+import { type Framework, GUARD_DECISIONS } from "../processor/model/evidence.js";
 import {
   DELIVERIES,
   type Delivery,
@@ -34,6 +34,7 @@ export class PeriodTally {
   readonly syntheticCalls = { included: 0, left_out: 0 };
   readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
   acceptedUndelivered = 0;
+  readonly guard = zeroes(GUARD_DECISIONS);
   /** Those that count, with timed turns or without. */
   calls = 0;
   callsOutsideRange = 0;
@@ -75,9 +76,10 @@ export class PeriodTally {
       if (leftOut) return;
     }
 
-    for (const { delivery, accepted_undelivered } of whole.confirmations) {
+    for (const { delivery, accepted_undelivered, guard } of whole.confirmations) {
       this.confirmations[delivery] += 1;
       this.acceptedUndelivered += Number(accepted_undelivered);
+      if (guard) this.guard[guard] += 1;
     }
     for (const typical of this.retained.admit(whole)) this.#count(typical);
   }

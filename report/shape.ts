@@ -1,4 +1,5 @@
 import type { Wait } from "../config/objectives.js";
+import type { GuardDecision } from "../processor/model/evidence.js";
 import type { Delivery, Outcome, Stage, Vantage } from "../processor/model/verdict.js";
 import type { Profile, WorkKind } from "./causes/profile-shape.js";
 
@@ -310,6 +311,8 @@ export interface Report extends Latency, Pick<Period, "answer_parts" | "profile"
   readonly stages_ms: Stages | null;
   readonly confirmations: Readonly<Record<Delivery, number>>;
   readonly accepted_undelivered: number;
+  /** The yeses that reached the guard, by what it decided. */
+  readonly guard: Readonly<Record<GuardDecision, number>>;
   /** Null when no call has spans, as in a recorded run. */
   readonly rates: Readonly<Record<RateName, Rate>> | null;
   /** The one that moved most comes first. */

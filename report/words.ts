@@ -1,3 +1,4 @@
+import type { GuardDecision } from "../processor/model/evidence.js";
 import { FRAMEWORKS, type Framework } from "../processor/model/evidence.js";
 import type { Vantage } from "../processor/model/verdict.js";
 import { isShare } from "./changes.js";
@@ -130,3 +131,10 @@ export function formatTime(at: string | number): string {
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+export const GUARD_WORDS: Readonly<Record<GuardDecision, string>> = {
+  allowed: "Let the tool run",
+  refused: "Prevented the action",
+  would_refuse: "Would have prevented it, and was only watching",
+  failed_open: "Could not tell, and let the tool run",
+};

@@ -29,6 +29,10 @@ export function leadOf(report: Report): Lead {
         label: "Review",
         text: `${counted(accepted, "confirmation")} got a yes although the question was not delivered.`,
       },
+      report.guard.refused > 0 && {
+        label: "Prevented",
+        text: `The guard stopped ${counted(report.guard.refused, "action")} whose question was not delivered.`,
+      },
     ]),
     scope: report.scope,
   };

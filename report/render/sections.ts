@@ -1,3 +1,4 @@
+import { GUARD_DECISIONS } from "../../processor/model/evidence.js";
 import { DELIVERIES, isFault } from "../../processor/model/verdict.js";
 import {
   MEASURES,
@@ -18,6 +19,7 @@ import {
   formatNumber,
   formatShare,
   formatTime,
+  GUARD_WORDS,
   MEASURE_NAMES,
   NO_FIGURE,
   nameObjective,
@@ -162,7 +164,7 @@ function describeBudget(left: number | null): Cell {
   return { text: "none", note: `${formatNumber((1 - left) * 100)}% spent` };
 }
 
-function confirmationsSection({ confirmations, accepted_undelivered }: Report): Section {
+function confirmationsSection({ confirmations, accepted_undelivered, guard }: Report): Section {
   const total = DELIVERIES.reduce((sum, delivery) => sum + confirmations[delivery], 0);
   const rows = DELIVERIES.filter((delivery) => confirmations[delivery] > 0).map(
     (delivery): Cell[] => [
@@ -170,6 +172,9 @@ function confirmationsSection({ confirmations, accepted_undelivered }: Report): 
       formatNumber(confirmations[delivery]),
       formatShare(confirmations[delivery] / total),
     ],
+  );
+  const decided = GUARD_DECISIONS.filter((decision) => guard[decision] > 0).map(
+    (decision): Cell[] => [GUARD_WORDS[decision], formatNumber(guard[decision])],
   );
   return {
     id: "confirmations",
@@ -180,6 +185,7 @@ function confirmationsSection({ confirmations, accepted_undelivered }: Report): 
         : [
             { columns: ["Delivery", "Questions", "Share"], rows },
             `Accepted undelivered: ${formatNumber(accepted_undelivered)} of ${formatNumber(total)}.`,
+            ...(decided.length > 0 ? [{ columns: ["The guard", "Yeses"], rows: decided }] : []),
           ],
   };
 }

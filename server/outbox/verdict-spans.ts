@@ -102,6 +102,7 @@ function subjectsOf({ confirmations, turns }: Verdicts): Map<string, Subject> {
         "deadair.resolution": verdict.resolution,
         "deadair.accepted_undelivered": accepted,
         "deadair.tool_outcome": verdict.tool_outcome,
+        "deadair.guard": verdict.guard ?? null,
         "gen_ai.tool.name": verdict.tool,
       },
     });

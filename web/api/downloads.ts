@@ -40,6 +40,7 @@ const CSV_COLUMNS = [
   "reviewed",
   "reason",
   "id",
+  "guard",
 ] as const satisfies readonly (keyof StoredFinding)[];
 
 export async function* findingsCsv(pages: Pages): AsyncIterable<string> {
@@ -49,7 +50,10 @@ export async function* findingsCsv(pages: Pages): AsyncIterable<string> {
     yield findings
       .map(withWords)
       .map((finding) =>
-        csvRow([new Date(finding.at_ms).toJSON(), ...CSV_COLUMNS.map((name) => finding[name])]),
+        csvRow([
+          new Date(finding.at_ms).toJSON(),
+          ...CSV_COLUMNS.map((name) => finding[name] ?? null),
+        ]),
       )
       .join("");
   }

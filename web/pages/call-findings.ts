@@ -3,6 +3,7 @@ import { inWords } from "../../processor/model/reason.js";
 import type { Claim, ClaimName, ConfirmationVerdict } from "../../processor/model/verdict.js";
 import { evidenceToChange } from "../../processor/rules/claims.js";
 import { type Html, html } from "../../report/html.js";
+import { GUARD_WORDS } from "../../report/words.js";
 import type { StoredFinding } from "../../store/store.js";
 import { extentOf, type Mark } from "../timeline/marks.js";
 import { type CallScene, marksInTurn } from "./call-scene.js";
@@ -73,6 +74,7 @@ function findingCard(
     <summary><h2>${findingHeadline(finding)} ${turn !== null && html`<small>turn ${turn}</small>`}</h2>
       <span class="status">
         ${accepted ? badge("bad", "Accepted undelivered") : deliveryBadge(finding.delivery)}
+        ${finding.guard === "refused" && badge("good", "Prevented")}
         ${reviewState(finding)}</span></summary>
     <div id="${finding.id}">${body} ${reviewSection(scene, finding)}</div>
   </details>`;
@@ -98,7 +100,7 @@ function soundConfirmations(
 }
 
 function confirmationBody(scene: CallScene, confirmation: ConfirmationVerdict): Html {
-  const { at_ms: askedAtMs, resolved_at_ms: repliedAtMs, tool } = confirmation;
+  const { at_ms: askedAtMs, resolved_at_ms: repliedAtMs, tool, guard } = confirmation;
   return html`${excerpt(scene, exchangeMarks(scene, confirmation), confirmation.confirmation_turn)}
     <dl class="facets">
       <div><dt>The question</dt>
@@ -115,6 +117,7 @@ function confirmationBody(scene: CallScene, confirmation: ConfirmationVerdict): 
         <dd><strong>${TOOL_WORDS[confirmation.tool_outcome]}</strong>
           ${tool && html`<code>${tool}</code>`}</dd>
         <dd>What the tool did says nothing about what was delivered.</dd></div>
+      ${guard && html`<div><dt>The guard</dt><dd><strong>${GUARD_WORDS[guard]}</strong></dd></div>`}
     </dl>
     ${confirmation.conflicts
       .map(inWords)

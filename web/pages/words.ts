@@ -67,7 +67,10 @@ export function headline(subject: Pick<Finding, "role" | "delivery" | "resolutio
 
 /** A question that was delivered is a finding only by its conflicts. */
 export function findingHeadline(finding: Finding): string {
-  const delivered = DELIVERY_WORDS[finding.delivery].tone === "good";
+  const { tone, phrase } = DELIVERY_WORDS[finding.delivery];
+  const delivered = tone === "good";
+  if (finding.guard === "refused")
+    return `The guard refused a yes${delivered ? "" : ` to a question that ${phrase}`}`;
   return delivered ? "The sources disagree about a confirmation" : headline(finding);
 }
 

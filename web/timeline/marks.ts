@@ -167,7 +167,7 @@ function momentMark(moment: Moment, turn: number | null): Mark {
   }
 }
 
-/** A question or a reply whose span was lost still has its time. */
+/** What has only a time: a question or a reply whose span was lost, and the guard's refusal. */
 function unplacedMarks(
   confirmation: ConfirmationVerdict,
   replyIsStray: boolean,
@@ -183,6 +183,10 @@ function unplacedMarks(
     const text = `Input taken as a ${word.toLowerCase()}`;
     const mark = pin("caller", "", word, text, repliedAtMs, turnAt(repliedAtMs));
     marks.push({ ...mark, look: "reply" });
+  }
+  if (repliedAtMs !== null && confirmation.guard === "refused") {
+    const text = `The guard stopped ${confirmation.tool ?? "the tool"}`;
+    marks.push(pin("agent", "good", SIGNS.good, text, repliedAtMs, turnAt(repliedAtMs)));
   }
   return marks;
 }
