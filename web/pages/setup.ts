@@ -74,9 +74,9 @@ function steps(): Html {
   <p><strong>Rasa's CALM engine</strong> has no hooks. Put the same block in
     <code>endpoints.yml</code>, and start deadair with <code>--confirm-tool NAME</code> for each
     action that needs a yes.</p>
-  <p><strong>A LiveKit agent</strong> needs no hook. Export its traces to this server's
-    <code>--otlp-http-port</code>, and start deadair with <code>--confirm-tool NAME</code> for each
-    tool that needs a yes. <code>docs/livekit.md</code> has the lines to add.</p>
+  <p><strong>A LiveKit agent</strong> exports its traces to this server, and uses the file from
+    <code>deadair init --framework livekit</code>. <code>docs/frameworks.md</code> has the lines to
+    add.</p>
   <p class="muted">With no agent at hand, <code>deadair demo</code> serves simulated calls.</p>`;
 }
 
