@@ -152,6 +152,7 @@ async function describe(tally: PeriodTally, options: LatencyOptions): Promise<Un
     stages_ms: stages,
     confirmations: tally.confirmations,
     accepted_undelivered: tally.acceptedUndelivered,
+    findings: tally.findings,
     rates: tally.rates,
     ...period,
   };

@@ -69,10 +69,9 @@ function checkFindings(report: Report): Result {
   const found = Object.entries({
     "confirmations accepted undelivered": report.accepted_undelivered,
     "confirmations not delivered": undelivered,
-    // A recorded run has turns, but no count of messages.
-    ...(rates
-      ? { "silent messages in all": rates.silent_message.count }
-      : { "unanswered turns": outcomes.unanswered }),
+    "findings in all": report.findings,
+    // A recorded run cannot tell its messages apart.
+    "unanswered turns": rates ? 0 : outcomes.unanswered,
   }).filter(([, count]) => count > 0);
   if (found.length > 0) {
     const counts = found.map(([what, count]) => `${what}: ${formatNumber(count)}`);

@@ -3,6 +3,7 @@ import type { Framework } from "../processor/model/evidence.js";
 import {
   DELIVERIES,
   type Delivery,
+  isFault,
   type Moment,
   type Vantage,
 } from "../processor/model/verdict.js";
@@ -34,6 +35,7 @@ export class PeriodTally {
   readonly syntheticCalls = { included: 0, left_out: 0 };
   readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
   acceptedUndelivered = 0;
+  findings = 0;
   /** Those that count, with timed turns or without. */
   calls = 0;
   callsOutsideRange = 0;
@@ -78,6 +80,9 @@ export class PeriodTally {
     for (const { delivery, accepted_undelivered } of whole.confirmations) {
       this.confirmations[delivery] += 1;
       this.acceptedUndelivered += Number(accepted_undelivered);
+    }
+    for (const { messages } of whole.turns) {
+      for (const { delivery } of messages) this.findings += Number(isFault(delivery));
     }
     for (const typical of this.retained.admit(whole)) this.#count(typical);
   }

@@ -310,6 +310,8 @@ export interface Report extends Latency, Pick<Period, "answer_parts" | "profile"
   readonly stages_ms: Stages | null;
   readonly confirmations: Readonly<Record<Delivery, number>>;
   readonly accepted_undelivered: number;
+  /** Messages of any role that made no sound, or stopped short. */
+  readonly findings: number;
   /** Null when no call has spans, as in a recorded run. */
   readonly rates: Readonly<Record<RateName, Rate>> | null;
   /** The one that moved most comes first. */

@@ -2,10 +2,12 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
+import { checksOf } from "../../report/gate.js";
+import { reportOfBatches } from "../../report/index.js";
 import { type SimulationOptions, simulateCalls, toOtlpJson } from "../../simulator/simulate.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { DAY_MS, expireAll, healthyCall, judged, save } from "../store/support.js";
-import { EPOCH_MS } from "../support/call.js";
+import { CallScript, EPOCH_MS, withTurns } from "../support/call.js";
 import { deadair, fileWith, scratchDir } from "../support/cli.js";
 import { startReceiver } from "../support/receiver.js";
 import { type RunningServer, startServer } from "../support/server.js";
@@ -246,4 +248,15 @@ describe("deadair report --url", () => {
       lines: [expect.stringMatching(/gave no answer \(ECONNREFUSED\)/)],
     });
   });
+});
+
+it("fails the finding gate for an answer that stopped short", async () => {
+  const call = withTurns(new CallScript().greeting(), 10_000, 1)
+    .input(20_000)
+    .turn(20_020, 22_000)
+    .say(21_000, 21_990, { generated: 80_000 });
+  const built = await reportOfBatches([call.judge()]);
+  expect(checksOf(built, ["finding"])).toMatchObject([
+    { status: "failed", reason: "Found findings in all: 1." },
+  ]);
 });
