@@ -191,7 +191,8 @@ export class PartitionJudge implements PartitionReader {
         if (!this.#closing.signal.aborted) throw error;
       });
       if (this.#closing.signal.aborted) return false;
-      await nextTurn();
+      // When judging is behind it goes first, which slows the senders to a pace that it can keep.
+      if (this.lagMs <= MAX_LAG_MS) await nextTurn();
     }
     await this.#commit(round, due, through);
     return true;
