@@ -153,6 +153,7 @@ async function describe(tally: PeriodTally, options: LatencyOptions): Promise<Un
     confirmations: tally.confirmations,
     accepted_undelivered: tally.acceptedUndelivered,
     guard: tally.guard,
+    findings: tally.findings,
     rates: tally.rates,
     ...period,
   };

@@ -313,6 +313,8 @@ export interface Report extends Latency, Pick<Period, "answer_parts" | "profile"
   readonly accepted_undelivered: number;
   /** The yeses that reached the guard, by what it decided. */
   readonly guard: Readonly<Record<GuardDecision, number>>;
+  /** Messages of any role that made no sound, or stopped short. */
+  readonly findings: number;
   /** Null when no call has spans, as in a recorded run. */
   readonly rates: Readonly<Record<RateName, Rate>> | null;
   /** The one that moved most comes first. */
