@@ -323,7 +323,8 @@ def _take_decision() -> str | None:
 
 def _call_of(trace_id: int) -> _Call:
     calls = _guarding.calls
-    call = calls[trace_id] = calls.pop(trace_id, None) or _Call()
+    call = calls.setdefault(trace_id, _Call())
+    calls.move_to_end(trace_id)
     if len(calls) > _MAX_CONVERSATIONS:
         calls.popitem(last=False)
     return call

@@ -338,8 +338,10 @@ class Monitor:
         with self._observing():
             handle, outer = event.speech_handle, _speech.get()
             speech = self._speeches[handle.id] = _Speech(handle, is_line=event.source == "say")
-            if outer and not outer.handle.done():
-                speech.inside = outer.inside if outer.is_line else outer.handle
+            reply = None if outer is None else outer.inside if outer.is_line else outer.handle
+            # One that is not scheduled was only begun in case the caller had finished.
+            if reply and reply.scheduled and not reply.done():
+                speech.inside = reply
             _speech.set(speech)
             handle.add_done_callback(self._on_speech_done)
             self._listen_to_output()

@@ -88,6 +88,8 @@ class _STTStream(stt.RecognizeStream):
 
 
 class LLM(llm.LLM[Any]):
+    model = provider = "stand-in"
+
     def __init__(self, stand_in: Model) -> None:
         super().__init__()
         self.stand_in = stand_in
@@ -126,6 +128,8 @@ class _LLMStream(llm.LLMStream):
 
 
 class TTS(tts.TTS[Any]):
+    model = provider = "stand-in"
+
     def __init__(self, scenario: Scenario, *, is_streaming: bool) -> None:
         capabilities = tts.TTSCapabilities(streaming=is_streaming)
         super().__init__(capabilities=capabilities, sample_rate=AGENT_RATE, num_channels=1)

@@ -159,6 +159,7 @@ export function legend(): Html {
     ["mark pin warn", "⊘", "Input suppressed"],
     ["mark pin", "…", "Silence timeout"],
     ["mark pin bad", "!", "Failure"],
+    ["mark pin good", "✓", "Stopped by the guard"],
   ];
   return html`<ul class="legend" aria-hidden="true">${keys.map(
     ([look, sign, text]) =>

@@ -36,6 +36,8 @@ const CASES: Record<string, [string[], string[]]> = {
     ["ask again", "ran"],
     [SILENT, ALLOWED],
   ],
+  app_says_it: [["ran"], [ALLOWED]],
+  next_agent_says_it: [["ran"], [ALLOWED]],
   prompt_after_silence: [["ask again"], [SILENT, "sent -"]],
   speaks_with_tool: [["ran"], [ALLOWED]],
   yes_during_tool: [

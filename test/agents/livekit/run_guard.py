@@ -23,8 +23,11 @@ from livekit.agents import (
     Agent,
     AgentSession,
     APIConnectOptions,
+    ChatContext,
+    ChatMessage,
     ConversationItemAddedEvent,
     ModelSettings,
+    StopResponse,
     function_tool,
     tts,
 )
@@ -53,6 +56,7 @@ class Rig(Agent):
         self.speeches: list[SpeechHandle] = []
         self.asks = self.measures = True
         self.asks_first = self.tool_says_question = self.handler_fails = False
+        self.app_says_question = self.hands_off = self.is_handing_off = False
         self.confirms_per_run = 1
         # Replies of the model's that differ from the kit's, by a part of what they reply to.
         self.replies: dict[str, Reply] = {}
@@ -98,7 +102,13 @@ class Rig(Agent):
     async def quiet(self) -> None:
         """Waits until the agent has taken in all that the caller said, and has done replying."""
         turns = self.call.truth.caller_turns
-        await until(lambda: self.inputs >= len(turns) and all(one.done() for one in self.speeches))
+        await until(
+            lambda: (
+                self.inputs >= len(turns)
+                and not self.is_handing_off
+                and all(one.done() for one in self.speeches if one.scheduled)
+            )
+        )
 
     def note_item(self, event: ConversationItemAddedEvent) -> None:
         self.inputs += event.item.type == "message" and event.item.role == "user"
@@ -108,6 +118,13 @@ class Rig(Agent):
         if self.handler_fails:
             raise RuntimeError("nobody is free")
 
+    async def on_user_turn_completed(self, turn_ctx: ChatContext, new_message: ChatMessage) -> None:
+        if self.app_says_question and not self.inputs:
+            self.monitor.ask(TOOL)
+            self.session.say(text_of("question"))
+            self.inputs += 1
+            raise StopResponse
+
     def tts_node(
         self, text: AsyncIterable[str], model_settings: ModelSettings
     ) -> AsyncIterable[rtc.AudioFrame]:
@@ -115,7 +132,7 @@ class Rig(Agent):
         return self.monitor.measure(audio) if self.measures else audio
 
     @function_tool
-    async def lookup_payee(self, payee: str) -> str | None:
+    async def lookup_payee(self, payee: str) -> str | Agent | None:
         """Find a payee."""
         if self.asks_first:
             self.monitor.ask(TOOL)
@@ -123,6 +140,9 @@ class Rig(Agent):
         result = await self.call.bank.lookup_payee()
         if self.asks and not self.asks_first:
             self.monitor.ask(TOOL)
+        if self.hands_off:
+            self.is_handing_off = True
+            return Payments(self)
         if not self.tool_says_question:
             return result
         self.session.say(text_of("question"))
@@ -136,6 +156,23 @@ class Rig(Agent):
             self.happened.append({None: "ran", ASK_AGAIN: "ask again"}.get(refusal, "stop asking"))
         self.confirms_per_run = 1
         return refusal or "money_sent"
+
+
+class Payments(Agent):
+    """A second agent, which asks as it takes the call over."""
+
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(instructions="", tools=[rig.transfer_money])
+        self.rig = rig
+
+    async def on_enter(self) -> None:
+        self.session.say(text_of("question"))
+        self.rig.is_handing_off = False
+
+    def tts_node(
+        self, text: AsyncIterable[str], model_settings: ModelSettings
+    ) -> AsyncIterable[rtc.AudioFrame]:
+        return self.rig.monitor.measure(Agent.default.tts_node(self, text, model_settings))
 
 
 async def one_yes(rig: Rig) -> None:
@@ -195,6 +232,8 @@ CASES: dict[str, tuple[str, Callable[[Rig], Awaitable[None]], dict[str, object]]
     "silent_after_filler": ("tts_empty", two_yeses, {"asks_first": True}),
     "tool_says_it": ("healthy", one_yes, {"tool_says_question": True}),
     "tool_says_nothing": ("tts_empty", two_yeses, {"tool_says_question": True}),
+    "app_says_it": ("healthy", one_yes, {"app_says_question": True}),
+    "next_agent_says_it": ("healthy", one_yes, {"hands_off": True}),
     "prompt_after_silence": ("tts_empty", prompt_then_yes, {}),
     "speaks_with_tool": ("healthy", one_yes, {"replies": {"yes": Reply(text_of("filler"), TOOL)}}),
     "yes_during_tool": ("slow_tool_4s", cutting_in_with("yes"), {"asks_first": True}),
@@ -215,8 +254,11 @@ async def run(position: int, name: str) -> dict[str, object]:
     await asyncio.sleep(position * 0.3)
     rig = Rig(scenario)
     vars(rig).update(differences)
-    await play(rig)
-    await rig.quiet()
+    try:
+        await play(rig)
+        await rig.quiet()
+    except TimeoutError:
+        rig.happened.append("got stuck")
     await rig.line.aclose()
     rig.playing.cancel()
     return {"name": name, "trace_id": rig.call.trace_id, "happened": rig.happened}
@@ -235,6 +277,8 @@ async def main(endpoint: str, *names: str) -> None:
         provider = TracerProvider()
         provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint, timeout=5)))
         set_tracer_provider(provider)
+        # Under a worker, LiveKit names the room on each span of its own.
+        patch("livekit.agents.telemetry.gen_ai._conversation_id", return_value="RM_1").start()
     calls = await asyncio.gather(*(run(position, name) for position, name in enumerate(names)))
     print(json.dumps({"calls": calls, "warnings": warnings}))
 
