@@ -61,6 +61,18 @@ describe("an empty list of findings", () => {
 });
 
 describe("a call's page", () => {
+  it.each<[string, (asked: CallScript) => CallScript]>([
+    ["said yes before the question began", (asked) => asked.input(5500).turn(7020, 9000)],
+    ["may not have had the question", (asked) => asked.lostTurn().turn(8000, 9000)],
+  ])("heads a sent question's finding with why it is one: %s", async (words, goOn) => {
+    const site = await startSite();
+    const asked = new CallScript().greeting().input(5000).turn(5020, 7010).ask(5990);
+    await site.record(goOn(asked.say(6000, 7000)).reply(8500).root(10_000).evidence);
+    for (const path of ["/findings", "/calls/c1"]) {
+      expect(wordsOf(await site.page(path))).toContain(words);
+    }
+  });
+
   it("heads a sent question's finding with the conflict that raised it", async () => {
     const site = await startSite();
     const call = confirmedCall().reply(11_510, { source: "events", confirmed: false });

@@ -1,5 +1,6 @@
 import type { Framework, ToolOutcome } from "../../processor/model/evidence.js";
 import type { Finding } from "../../processor/model/finding.js";
+import { inWords } from "../../processor/model/reason.js";
 import type { Delivery, Moment, Resolution, Role } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 
@@ -65,10 +66,13 @@ export function headline(subject: Pick<Finding, "role" | "delivery" | "resolutio
   return `${subject.role === "answer" ? "An" : "A"} ${ROLE_NOUNS[subject.role]} ${phrase}`;
 }
 
-/** A question that was delivered is a finding only by its conflicts. */
+/** A question that was delivered is a finding by the order of its yes, a conflict or a doubt. */
 export function findingHeadline(finding: Finding): string {
-  const delivered = DELIVERY_WORDS[finding.delivery].tone === "good";
-  return delivered ? "The sources disagree about a confirmation" : headline(finding);
+  if (DELIVERY_WORDS[finding.delivery].tone !== "good") return headline(finding);
+  if (finding.accepted_undelivered) return "The caller said yes before the question began";
+  return inWords(finding.reason).includes("The sources disagree")
+    ? "The sources disagree about a confirmation"
+    : "The caller said yes, and may not have had the question";
 }
 
 export function describeMoment({ kind, detail, provider, error_type }: Moment): string {
