@@ -76,7 +76,9 @@ export function questionInWords({ agent, tool }: Pick<Finding, "agent" | "tool">
 
 export function faultInWords(finding: Pick<Finding, "delivery" | "tts_provider">): string {
   const { delivery, tts_provider: provider } = finding;
-  return `${WHAT_WENT_WRONG[delivery]}${provider ? ` (${literal(provider)})` : ""}`;
+  // A question with no fault of its own is announced only for the order of its yes.
+  const fault = WHAT_WENT_WRONG[delivery] ?? "the yes came before it began";
+  return `${fault}${provider ? ` (${literal(provider)})` : ""}`;
 }
 
 function chatText(event: NoticeEvent, finding: Finding, url: string | null): string {
@@ -84,10 +86,14 @@ function chatText(event: NoticeEvent, finding: Finding, url: string | null): str
   const question = questionInWords(finding);
   const fault = faultInWords(finding);
   const outcome = WHAT_THE_TOOL_DID[finding.tool_outcome ?? "unknown"];
+  const change =
+    finding.resolution === "confirmed"
+      ? `the yes to ${question} is in doubt, and needs review`
+      : `no yes followed ${question}`;
   const headline = {
     finding: `${question} was not delivered: ${fault}.`,
     accepted: `A caller said yes to ${question}, which was not delivered: ${fault}. ${outcome}`,
-    revised: `Revised: no yes followed ${question}. It was still not delivered: ${fault}.`,
+    revised: `Revised: ${change}. It was still not delivered: ${fault}.`,
     retracted: `Retracted: on later evidence, ${question} is no longer a finding.`,
   }[event];
   return [

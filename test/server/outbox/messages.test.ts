@@ -74,6 +74,22 @@ describe("webhook notices", () => {
     expect(notices(confirmed(SILENT), asked(SILENT))).toMatchObject([{ event: "revised" }]);
   });
 
+  it("do not deny a yes that is only put in doubt", () => {
+    const late = confirmedCall(SILENT, call());
+    const turn = late.evidence.findLast(({ kind }) => kind === "turn");
+    Object.assign(turn as object, { index: 4 });
+    expect(notices(confirmed(SILENT), late.judge())).toMatchObject([
+      { event: "revised", text: expect.stringMatching(/^Revised: the yes to .* is in doubt/) },
+    ]);
+  });
+
+  it("say when a yes came before a question that was sent", () => {
+    const early = call().greeting().input(5000).turn(5020, 7010).ask(5990).say(6000, 7000);
+    expect(notices(early.input(5500).turn(7020, 9000).reply(7700).judge())).toMatchObject([
+      { event: "accepted", text: expect.stringContaining(": the yes came before it began") },
+    ]);
+  });
+
   it("announce a yes to a question that was interrupted before any speech", () => {
     const verdicts = confirmedCall(SILENT, call()).bargeIn(6500).judge();
     expect(notices(verdicts)).toMatchObject([{ event: "accepted", delivery: "interrupted" }]);
