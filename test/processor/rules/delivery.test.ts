@@ -2,6 +2,7 @@ import { expect, it } from "vitest";
 import type { Message } from "../../../processor/join/joined.js";
 import type { MessageVerdict } from "../../../processor/model/verdict.js";
 import { judgeDelivery, sentSpeech } from "../../../processor/rules/delivery.js";
+import { messageVerdict } from "../../../processor/rules/turns.js";
 import { confirmedCall } from "../../support/call.js";
 
 const UNCOUNTED = { generatedBytes: null, sentBytes: null, errorType: null, atMs: 0, endMs: 500 };
@@ -34,3 +35,14 @@ it("adds a missing-audio line to the reason of a message whose sending span was 
   expect(reasonOf(lost())).not.toMatch(/log/);
   expect(reasonOf(lost().logMissingAudio(7000))).toMatch(/log/);
 });
+
+it.each<Partial<Message>>([{ sent: "none" }, { made: "fallback" }])(
+  "gives no time of first audio to a message with %j, whatever its delivery",
+  (facts) => {
+    const verdict = messageVerdict({ firstSentAtMs: 100, ...facts } as Message, "answer", {
+      delivery: "unverified",
+      reason: ["spans_differ"],
+    });
+    expect(verdict.first_audio_at_ms).toBeNull();
+  },
+);
