@@ -327,6 +327,10 @@ export class OpenConversation {
     }
     if (this.#unmatched) {
       this.current = null;
+      const { callRanges } = this.#unmatched;
+      for (const { traceId, range } of this.#closed ?? [])
+        if (traceId) callRanges.set(traceId, range);
+      for (const { traceId, call } of this.#voiceCalls) callRanges.set(traceId, call.range);
       const hasTrusted = [this.#unmatched.pieces, ...calls.map(({ matched }) => matched)].some(
         (pieces) => pieces.some(isTrustedReport),
       );

@@ -6,7 +6,14 @@ import { type Bindable, eventsOfNoCall } from "../rules/unbound.js";
 import { type CallNews, Unsaved } from "./news.js";
 import { MAX_EVIDENCE } from "./open-call.js";
 import { Published } from "./published.js";
-import { ALL_TIME, type CallOutline, evidenceAfter, type Reading, readHistory } from "./stored.js";
+import {
+  ALL_TIME,
+  type CallOutline,
+  evidenceAfter,
+  type Reading,
+  readHistory,
+  type TimeRange,
+} from "./stored.js";
 
 /** What has no time is read back for every call, so an id that many calls share needs a limit. */
 const MAX_REVISIONS_READ = 1000;
@@ -16,6 +23,8 @@ export class Unmatched {
   /** In order. */
   pieces: Bindable[] = [];
   isOpen = false;
+  /** By trace id, and kept once a call has closed, to tell a log in another zone by. */
+  readonly callRanges = new Map<string | null, TimeRange>();
   readonly #conversationId: string;
   readonly #published = new Published();
   readonly #counts: Record<Standing, number> = { trusted: 0, browser: 0, unticketed: 0 };
@@ -80,7 +89,9 @@ export class Unmatched {
     isReady: (atMs: number) => boolean,
     keepsOpen: boolean,
   ): CallNews {
-    const unbound_events = eventsOfNoCall(this.pieces, hasTrustedReport);
+    const unbound_events = eventsOfNoCall(this.pieces, hasTrustedReport, [
+      ...this.callRanges.values(),
+    ]);
     const publication = this.#published.update(
       [{ ...NO_VERDICTS, unbound_events }],
       () => true,
