@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { turnPath } from "../processor/model/call-path.js";
 import type { Vantage, Verdicts } from "../processor/model/verdict.js";
 import type { StoreReader } from "../store/store.js";
 import { wholeCalls } from "./calls.js";
@@ -131,7 +132,7 @@ function linked<Turn extends Omit<TurnLink, "url">>(
   { baseUrl }: LatencyOptions,
 ): Turn & TurnLink {
   if (baseUrl === undefined || turn.trace_id === null) return { ...turn, url: null };
-  const path = `/calls/${encodeURIComponent(turn.trace_id)}#turn-${turn.turn}`;
+  const path = turnPath(turn.trace_id, turn.turn);
   return { ...turn, url: baseUrl.replace(/\/+$/, "") + path };
 }
 

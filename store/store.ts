@@ -212,6 +212,8 @@ export interface StoreReader {
   findingsOf(conversationId: string): Promise<StoredFinding[]>;
   /** The conversation with this id; failing that, those that have it as a trace or call id. */
   findConversations(id: string): Promise<string[]>;
+  /** The conversation ids that are this one in any case; failing those, the trace and call ids. */
+  findSpellings(id: string): Promise<string[]>;
   /**
    * The standing verdicts of the calls that began in the range, a batch of whole calls at a time,
    * with the event loop free between batches.

@@ -6,11 +6,32 @@ export interface ErrorLog {
   error(fields: object, message: string): void;
 }
 
+/** When spans last reached this process. A time is absent until that has happened. */
+export interface SpanArrivals {
+  /** Any span that could be read, whoever's it was. */
+  readonly anyAtMs?: number;
+  readonly voiceAtMs?: number;
+  readonly malformedAtMs?: number;
+  readonly refusedAtMs?: number;
+}
+
+/** Where and how this server takes traces. */
+export interface Intake {
+  readonly host: string;
+  readonly grpcPort: number;
+  readonly httpPort: number;
+  readonly usesTls: boolean;
+  readonly needsToken: boolean;
+  readonly arrivals: SpanArrivals;
+}
+
 export interface WebContext {
   readonly store: WebStore;
   readonly now: () => number;
   /** The version and commit of this program. */
   readonly build: string;
+  /** Asked for each page, as the ports are known only once the server listens. */
+  readonly intake: () => Intake;
   /** What the report holds turns to. By default, the report's own. */
   readonly objectives?: Objectives;
   /** How long a call with no finding is kept. By default, for ever. */

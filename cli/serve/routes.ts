@@ -9,11 +9,13 @@ import { objectivesWith } from "../../config/objectives.js";
 import type { ServeSettings } from "../../config/settings.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
+import type { Intake } from "../../web/context.js";
 import { createGuard, createWebRouter } from "../../web/index.js";
 
 export interface RouteOptions {
   readonly settings: ServeSettings;
   readonly ingest: IngestOptions;
+  readonly intake: () => Intake;
   readonly store: Store;
   readonly metrics: Metrics;
   readonly log: Logger;
@@ -73,6 +75,7 @@ export function createRoutes(options: RouteOptions): {
       ...guard,
       store,
       build: BUILD,
+      intake: options.intake,
       objectives: objectivesWith(settings.objective),
       retentionMs: settings.retention,
       traceUrl: settings.traceUrl,

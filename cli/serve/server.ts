@@ -13,8 +13,10 @@ import { explainListenError, listenHttp, tlsOf } from "../../server/listen.js";
 import { createLog, flushLog, logFinding } from "../../server/log.js";
 import { Pipeline } from "../../server/pipeline.js";
 import { kafkaSettings, openStorage } from "../../server/storage.js";
+import type { Intake } from "../../web/context.js";
 import { createRoutes } from "./routes.js";
 import { scheduledReportOf } from "./scheduled-report.js";
+import { watchSpans } from "./span-arrivals.js";
 
 /** Under the 10 s that supervisors usually give before they kill. */
 const SHUTDOWN_LIMIT_MS = 9000;
@@ -76,7 +78,7 @@ export async function startServer(
       scheduledReport: scheduledReportOf(settings, store, log),
     });
     const { metrics } = pipeline;
-    const sink = await pipeline.follow(journal);
+    const { sink, arrivals } = watchSpans(await pipeline.follow(journal), Date.now);
     const ingest = {
       sink,
       questions: settings.question,
@@ -88,7 +90,15 @@ export async function startServer(
     };
     const unreadiness = () =>
       closing ? "The server is stopping." : (journal.fault ?? pipeline?.overload ?? null);
-    const routes = createRoutes({ settings, ingest, store, metrics, log, unreadiness });
+    const intake = (): Intake => ({
+      host: settings.host,
+      grpcPort: grpc.port,
+      httpPort: http.port,
+      usesTls: tlsOf(settings) !== null,
+      needsToken: Boolean(settings.ingestToken),
+      arrivals,
+    });
+    const routes = createRoutes({ settings, ingest, intake, store, metrics, log, unreadiness });
 
     // The web port comes last, so that /readyz never answers before evidence can be taken.
     const grpcOptions = {

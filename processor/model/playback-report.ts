@@ -64,6 +64,6 @@ export interface Playback {
   readonly overlaps: number;
   readonly interruptions: number;
   readonly client_build: string | null;
-  /** When audio played, moved onto the agent's clock so that it can be drawn beside the spans. */
+  /** When sound played, moved onto the agent's clock so that it can be drawn beside the spans. */
   readonly stretches: readonly { readonly started_at_ms: number; readonly ended_at_ms: number }[];
 }

@@ -5,6 +5,7 @@ import { checkWaits } from "../rules/waits.js";
 import type { ReportedDelivery, ReportedMessage } from "./delivery.js";
 import { sum } from "./layout.js";
 import type { Pair } from "./pairing.js";
+import { soundingStretches } from "./stretches.js";
 
 /** What the caller's side adds to one turn. */
 export interface CallerView {
@@ -108,11 +109,9 @@ function playbackOf({ reports, offsetMs }: Pair): Playback {
     overlaps: sum(reports, ({ overlaps }) => overlaps),
     interruptions: sum(reports, ({ interruptions }) => interruptions),
     client_build: reports[0].clientBuild,
-    stretches: reports
-      .flatMap((report) => report.stretches)
-      .map(({ startedMs, endedMs }) => ({
-        started_at_ms: startedMs + offsetMs,
-        ended_at_ms: endedMs + offsetMs,
-      })),
+    stretches: reports.flatMap(soundingStretches).map(({ startedMs, endedMs }) => ({
+      started_at_ms: startedMs + offsetMs,
+      ended_at_ms: endedMs + offsetMs,
+    })),
   };
 }

@@ -1,3 +1,4 @@
+import { turnPath } from "../../processor/model/call-path.js";
 import type { Finding } from "../../processor/model/finding.js";
 import type { Worded } from "../../processor/model/reason.js";
 import { type Delivery, isFault } from "../../processor/model/verdict.js";
@@ -62,8 +63,8 @@ function ifAnnounced(finding: Finding | undefined): Finding | undefined {
 }
 
 function callUrl(publicUrl: string, finding: Finding): string {
-  const call = encodeURIComponent(finding.trace_id ?? finding.conversation_id);
-  return pageUrl(publicUrl, `/calls/${call}#${finding.id}`);
+  const call = finding.trace_id ?? finding.conversation_id;
+  return pageUrl(publicUrl, turnPath(call, finding.turn, finding.id));
 }
 
 export function pageUrl(publicUrl: string, path: string): string {

@@ -98,8 +98,6 @@ const POSTGRES_ONLY = `
   -- One row: the Kafka topic that the cursors point into.
   CREATE TABLE topic (name TEXT, id TEXT, partitions INTEGER NOT NULL);
 
-  -- SQLite scans for these ids instead. There, two more random writes would slow every call for
-  -- the sake of a search that people make now and then.
   CREATE INDEX calls_trace ON calls (trace_id);
   CREATE INDEX calls_call ON calls (call_id);`;
 
@@ -162,8 +160,35 @@ function marks(): string {
   return "CREATE TABLE marks (name TEXT PRIMARY KEY, at_ms DOUBLE PRECISION NOT NULL)";
 }
 
+export const CONVERSATIONS_PER_BUCKET = 1024;
+
+/**
+ * Finds an id in any case. On SQLite, three more random writes would slow every call, so each index
+ * starts with a bucket of neighbouring conversations: a commit writes to the last few pages, and a
+ * search looks once in each bucket.
+ */
+function idIndexes(engine: Engine): string {
+  if (engine === "postgres") {
+    return `
+      CREATE INDEX conversations_any_case ON conversations (lower(name));
+      DROP INDEX calls_call;
+      CREATE INDEX calls_call ON calls (lower(call_id))`;
+  }
+  const bucket = `/ ${CONVERSATIONS_PER_BUCKET}`;
+  return `
+    CREATE INDEX conversations_any_case ON conversations (id ${bucket}, lower(name));
+    CREATE INDEX calls_trace ON calls (conversation ${bucket}, trace_id);
+    CREATE INDEX calls_call ON calls (conversation ${bucket}, lower(call_id))`;
+}
+
 /** Each step takes the schema one version on. Add steps; never change one that was released. */
-const MIGRATIONS: readonly ((engine: Engine) => string)[] = [firstSchema, summaries, byCall, marks];
+const MIGRATIONS: readonly ((engine: Engine) => string)[] = [
+  firstSchema,
+  summaries,
+  byCall,
+  marks,
+  idIndexes,
+];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 

@@ -9,46 +9,7 @@ import { readUnsplit } from "./unsplit.js";
 // Finding calls for people and commands. Nothing here writes, so an unsplit conversation is split in
 // memory. It is looked for first, so that one which is split meanwhile is not missed.
 
-const CONVERSATIONS_PER_SEARCH_STEP = 20_000;
 const CONVERSATIONS_PER_BATCH = 100;
-
-export async function findConversations(database: Database, id: string): Promise<string[]> {
-  const names = await database.read(
-    query<[string]>(
-      `SELECT name FROM conversations WHERE name = ?
-       AND (EXISTS (SELECT 1 FROM calls WHERE conversation = conversations.id)
-         OR EXISTS (SELECT 1 FROM unsplit_revisions WHERE conversation = conversations.id))`,
-      id,
-    ),
-  );
-  if (names.length > 0) return [id];
-  const [[first, last] = [0, 0]] = await database.read(
-    query<[number, number]>(
-      `SELECT coalesce((SELECT min(id) FROM conversations), 0),
-              coalesce((SELECT max(id) FROM conversations), 0)`,
-    ),
-  );
-  // Only PostgreSQL has these ids indexed.
-  const step = database.engine === "sqlite" ? CONVERSATIONS_PER_SEARCH_STEP : last + 1;
-  // Newest first, since an alert links to a recent trace, and a trace has only one conversation.
-  for (let to = last; to >= first && id !== ""; to -= step) {
-    const found = await database.read(
-      query<[string, string]>(
-        `SELECT name, trace_id FROM calls JOIN conversations ON conversations.id = conversation
-         WHERE conversation > ? AND conversation <= ? AND (trace_id = ? OR call_id = ?)
-         ORDER BY conversation DESC`,
-        to - step,
-        to,
-        id,
-        id,
-      ),
-    );
-    for (const [name] of found) names.push([name]);
-    if (found.some(([, traceId]) => traceId === id)) break;
-    await nextTurn();
-  }
-  return [...new Set(names.flat())];
-}
 
 export function* readRevisions(
   conversationId: string,

@@ -13,11 +13,12 @@ import {
   readFacets,
 } from "./findings.js";
 import { readCalls, readHistory } from "./history.js";
+import { findConversations, findSpellings } from "./ids.js";
 import { claim, RETAINED_FROM, readMark } from "./marks.js";
 import { readPage } from "./paging.js";
 import { expireStep } from "./retention.js";
 import { scanCalls } from "./scan.js";
-import { findConversations, listCalls, readRevisions } from "./search.js";
+import { listCalls, readRevisions } from "./search.js";
 
 const CALLS_OF_PARTITION = "calls CROSS JOIN conversations WHERE id = conversation AND part = ?";
 
@@ -40,6 +41,7 @@ export function createStore(database: Database, now: () => number): Store {
     listCalls: (which) => listCalls(database, which),
     revisions: (conversationId, callId) => database.read(readRevisions(conversationId, callId)),
     findConversations: (id) => findConversations(database, id),
+    findSpellings: (id) => findSpellings(database, id),
     scanCalls: (fromMs, toMs) => scanCalls(database, fromMs, toMs),
     coverage: () => database.read(readCoverage()),
 

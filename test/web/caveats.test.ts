@@ -17,12 +17,20 @@ describe.each(["/latency", "/report"])("what %s must not hide", (path) => {
   });
 
   it("warns of a period that reaches past retention, and of no other", async () => {
-    const site = await startSite({ retentionMs: 3 * DAY_MS });
+    const site = await startSite();
+    site.clock.nowMs -= 4 * DAY_MS;
+    await site.record(
+      confirmedCall({}, new CallScript({}, EPOCH_MS - 4 * DAY_MS)).root(14_000).evidence,
+    );
+    site.clock.nowMs += 4 * DAY_MS;
     const kept = new CallScript({ conversationId: "kept" }, EPOCH_MS - 5 * DAY_MS);
     await site.record([
       ...confirmedCall({ sent: 0 }, kept).evidence,
       ...answeredCall("recent", EPOCH_MS, 1000),
     ]);
+    expect((await site.page(`${path}?from=now-7d`)).text).not.toContain("retention");
+    const retention = { nowMs: site.clock.nowMs, keepMs: 3 * DAY_MS, keepFindingsMs: 1e12 };
+    while (await site.store.expire(retention));
     expect((await site.page(`${path}?from=now-7d`)).text).toMatch(/Warning.*past retention/s);
     expect((await site.page(`${path}?from=now-1d`)).text).not.toContain("retention");
   });

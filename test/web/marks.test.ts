@@ -121,6 +121,33 @@ describe("the other marks", () => {
     expect(firstAudio?.toMs).toBeCloseTo(played[0]?.fromMs ?? Number.NaN, 0);
   });
 
+  it("never show fallback silence as played, whether or not a filler came before it", () => {
+    const fillers = new Set<boolean>();
+    for (let seed = 1; seed <= 20; seed += 1) {
+      const simulated = simulateCall({ question: "fallback", turns: 3, faultShare: 0, seed });
+      const call = judge(meteredEvidenceOf(simulated));
+      const [server, caller] = ["server", "caller"].map((side) =>
+        call.turns.find(({ turn, vantage }) => turn === 2 && vantage === side),
+      );
+      const marks = marksOf(call).filter(({ turn }) => turn === 2);
+      const playedMs = marks
+        .filter(({ lane }) => lane === "playback")
+        .reduce((sum, { fromMs, toMs }) => sum + toMs - fromMs, 0);
+      // The simulated fallback is one second long.
+      expect(playedMs).toBeCloseTo((caller?.playback?.played_ms ?? 0) - 1000, -1);
+      fillers.add(server?.messages[0]?.role === "filler");
+    }
+    expect(fillers.size).toBe(2);
+  });
+
+  it("show nothing as played in a turn that made no speech, whatever its report holds", () => {
+    const call = confirmedCall({ synthesis: { fallback: true } }).judge();
+    const stretches = [{ started_at_ms: EPOCH_MS + 6200, ended_at_ms: EPOCH_MS + 7200 }];
+    const reported = { ...call.turns[1], vantage: "caller", messages: [], playback: { stretches } };
+    const marks = marksOf({ ...call, turns: [...call.turns, reported as any] });
+    expect(marks.filter(({ lane }) => lane === "playback")).toEqual([]);
+  });
+
   it("show a yes whose own turn was lost", () => {
     const call = asked().turn(5020, 7010).ask(5990).say(6000, 7000).lostTurn().reply(11_500);
     expect(drawn(call, "caller").at(-1)).toEqual(["Input taken as a yes", 11_500, 11_500]);

@@ -22,6 +22,15 @@ import { scratchDir } from "../support/cli.js";
 
 export const BUILD = "1.2.3+abc1234";
 
+export const INTAKE = {
+  host: "127.0.0.1",
+  grpcPort: 4317,
+  httpPort: 4318,
+  usesTls: false,
+  needsToken: false,
+  arrivals: {},
+};
+
 export const evidenceOf = (...calls: SimulatedCall[]) =>
   readParsedTraces(toOtlpJson(calls.flatMap((call) => call.spans)), { questions: [] }).evidence;
 
@@ -54,7 +63,7 @@ export async function startSite(options: Partial<WebOptions> = {}) {
   const logged: unknown[] = [];
   const log = { error: (fields: object) => logged.push(fields) };
   const server = express()
-    .use(createWebRouter({ store, now, build: BUILD, log, ...options }))
+    .use(createWebRouter({ store, now, build: BUILD, log, intake: () => INTAKE, ...options }))
     .listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

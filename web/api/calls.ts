@@ -5,6 +5,7 @@ import { mergeVerdicts, type Verdicts } from "../../processor/model/verdict.js";
 import { withWords, wordVerdicts } from "../../processor/model/words.js";
 import type { Review, StoredFinding, StoreReader } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
+import { findPasted } from "./pasted-id.js";
 
 /** The standing verdicts of the calls that an id names, with their findings and reviews. */
 export interface CallView extends Verdicts {
@@ -63,9 +64,9 @@ export async function readBundle(
   };
 }
 
-async function readHistories(store: StoreReader, id: string): Promise<History[]> {
+async function readHistories(store: StoreReader, pasted: string): Promise<History[]> {
   const histories: History[] = [];
-  for (const conversationId of id.includes("\0") ? [] : await store.findConversations(id)) {
+  for (const { id, conversationId } of await findPasted(store, pasted)) {
     const callId = conversationId === id ? undefined : id;
     const { revisions, unreadable } = await store.revisions(conversationId, callId);
     if (revisions.length + unreadable === 0) continue;
@@ -84,7 +85,7 @@ async function readHistories(store: StoreReader, id: string): Promise<History[]>
   if (histories.length > 0) return histories;
   throw new Problem(
     404,
-    `No call has the conversation, call or trace id ${quote(id)}. ` +
+    `No call has the conversation, call or trace id ${quote(pasted)}. ` +
       "It may not have been judged yet, or it may have outlived its retention.",
   );
 }

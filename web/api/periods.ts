@@ -18,7 +18,7 @@ import {
   weekUnlessGiven,
 } from "../../report/index.js";
 import { DAY_MS } from "../../report/parse-time.js";
-import type { StoreReader } from "../../store/store.js";
+import type { RetainedReader } from "../../store/store.js";
 import type { WebContext } from "../context.js";
 import { Problem, quote } from "../problem.js";
 import type { Parameters } from "./parameters.js";
@@ -41,17 +41,15 @@ export type ReportParameters = Parameters<(typeof REPORT_FILTERS)[number]>;
  */
 export class Periods {
   readonly objectives: Objectives;
-  readonly #store: StoreReader;
+  readonly #store: RetainedReader;
   readonly #now: () => number;
-  readonly #retentionMs: number | undefined;
   readonly #latencies = oneAtATime();
   readonly #reports = oneAtATime();
 
-  constructor({ store, now, retentionMs, objectives = DEFAULT_OBJECTIVES }: WebContext) {
+  constructor({ store, now, objectives = DEFAULT_OBJECTIVES }: WebContext) {
     this.objectives = objectives;
     this.#store = store;
     this.#now = now;
-    this.#retentionMs = retentionMs;
   }
 
   latency(parameters: LatencyParameters, asker: ServerResponse): Promise<Latency> {
@@ -59,7 +57,9 @@ export class Periods {
     const { toMs = nowMs, fromMs = toMs - DAY_MS } = parameters.range(nowMs);
     const range = checked({ fromMs, toMs }, nowMs);
     const options = this.#optionsOf(parameters, asker, "");
-    return this.#latencies(() => latencyOfStore(this.#store, range, options));
+    return this.#latencies(async () =>
+      latencyOfStore(this.#store, range, await this.#withRetention(options)),
+    );
   }
 
   report(parameters: ReportParameters, asker: ServerResponse, baseUrl = ""): Promise<Report> {
@@ -71,7 +71,13 @@ export class Periods {
       baselineVersion: baselineVersionOf(parameters),
       objectives: objectivesWith([...Object.values(this.objectives), ...asked]),
     };
-    return this.#reports(() => reportOfStore(this.#store, range, options));
+    return this.#reports(async () =>
+      reportOfStore(this.#store, range, await this.#withRetention(options)),
+    );
+  }
+
+  async #withRetention<Options extends LatencyOptions>(options: Options): Promise<Options> {
+    return { ...options, retainedFromMs: await this.#store.retainedFromMs() };
   }
 
   #optionsOf(
@@ -86,7 +92,6 @@ export class Periods {
       serviceVersion: parameters.text("service_version"),
       vantage: parameters.choice("vantage", VANTAGES),
       includeSynthetic: parameters.flag("synthetic"),
-      retainedFromMs: this.#retentionMs === undefined ? undefined : this.#now() - this.#retentionMs,
       baseUrl,
       signal: gone.signal,
     };

@@ -1,6 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import { json, Router } from "express";
 import { describeCoverage } from "../../processor/coverage.js";
+import { coverageNow } from "../../processor/coverage-now.js";
 import { withWords } from "../../processor/model/words.js";
 import { REPORT_FORMATS, renderReport } from "../../report/index.js";
 import type { WebContext } from "../context.js";
@@ -84,7 +85,8 @@ export function createApiRouter(
   }
 
   api.get("/coverage", async (_request, response) => {
-    response.json({ agents: describeCoverage(await store.coverage()) });
+    const agents = describeCoverage(await store.coverage());
+    response.json({ agents: agents.map((agent) => coverageNow(agent, now())) });
   });
 
   api.get("/unbound-events", async (request, response) => {

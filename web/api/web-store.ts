@@ -1,9 +1,9 @@
 import type { Verdicts } from "../../processor/model/verdict.js";
-import type { PageRequest, Store, StoreReader } from "../../store/store.js";
+import type { PageRequest, RetainedReader, Store } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 
 /** All that the web view may do to the store: read it, and add a review. */
-export type WebStore = StoreReader & Pick<Store, "addReview">;
+export type WebStore = RetainedReader & Pick<Store, "addReview">;
 
 /** Turns the store's failures into 503s, so that an outage never reads as "no findings". */
 export function explainingFailures(store: WebStore): WebStore {
@@ -11,6 +11,8 @@ export function explainingFailures(store: WebStore): WebStore {
     revisions: (id, callId) => attempt(() => store.revisions(id, callId)),
     findingsOf: (id) => attempt(() => store.findingsOf(id)),
     findConversations: (id) => attempt(() => store.findConversations(id)),
+    findSpellings: (id) => attempt(() => store.findSpellings(id)),
+    retainedFromMs: () => attempt(() => store.retainedFromMs()),
     findings: (query, page) => attempt(() => store.findings(query, page), page),
     findingFacets: () => attempt(() => store.findingFacets()),
     unboundEvents: (page) => attempt(() => store.unboundEvents(page), page),

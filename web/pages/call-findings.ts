@@ -1,3 +1,4 @@
+import { turnPath } from "../../processor/model/call-path.js";
 import { findingId } from "../../processor/model/finding.js";
 import { inWords } from "../../processor/model/reason.js";
 import type { Claim, ClaimName, ConfirmationVerdict } from "../../processor/model/verdict.js";
@@ -7,7 +8,6 @@ import type { StoredFinding } from "../../store/store.js";
 import { extentOf, type Mark } from "../timeline/marks.js";
 import { type CallScene, marksInTurn } from "./call-scene.js";
 import { callClock, count, seconds } from "./format.js";
-import { turnAnchor } from "./links.js";
 import { reviewForm, reviewList, reviewState } from "./review.js";
 import {
   badge,
@@ -154,7 +154,7 @@ function excerpt(scene: CallScene, marks: readonly Mark[], turn: number | null):
     <figcaption><strong>${[...keys]}</strong>${
       turn === null
         ? "The asking turn's span never arrived."
-        : html`<a href="#${turnAnchor(turn)}">Turn ${turn} in words</a>. ${serverCaveat(scene.calls)}`
+        : html`<a href="${turnPath(scene.pageId, turn)}">Turn ${turn} in words</a>. ${serverCaveat(scene.calls)}`
     }</figcaption>
   </figure>`;
 }

@@ -1,10 +1,11 @@
+import { groupBy } from "../../processor/model/order.js";
 import type { CallView } from "../api/calls.js";
 import type { Mark } from "../timeline/marks.js";
 import type { Plotter } from "../timeline/plot.js";
 
 /** What every part of one call's page draws from. */
 export interface CallScene extends CallView {
-  /** The id in the page's address. */
+  /** The id that links use: the trace id, which a later call cannot take over. */
   readonly pageId: string;
   /** The name that this browser last reviewed under. */
   readonly reviewer?: string;
@@ -21,7 +22,5 @@ export function marksInTurn({ marksByTurn }: CallScene, turn: number | null): re
 export function byTurn<Item extends { turn: number | null }>(
   items: readonly Item[],
 ): Map<Item["turn"], Item[]> {
-  const groups = new Map<Item["turn"], Item[]>();
-  for (const item of items) groups.set(item.turn, [...(groups.get(item.turn) ?? []), item]);
-  return groups;
+  return groupBy(items, ({ turn }) => turn);
 }

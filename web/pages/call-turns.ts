@@ -1,17 +1,22 @@
+import { turnPath } from "../../processor/model/call-path.js";
+import type { Playback } from "../../processor/model/playback-report.js";
 import { inWords } from "../../processor/model/reason.js";
 import { isFault, type TurnVerdict } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import { describeStages, HOW_TO_REPORT_WORK } from "../../report/stage-words.js";
 import { type Mark, waitWords } from "../timeline/marks.js";
 import { legend } from "../timeline/plot.js";
+import { fitsOnePicture, turnMap } from "../timeline/turn-map.js";
 import { duration, isWork } from "../timeline/work-marks.js";
 import { byTurn, type CallScene, marksInTurn } from "./call-scene.js";
 import { callClock, capitalised, count, seconds, withCode } from "./format.js";
-import { turnAnchor } from "./links.js";
+import { callPath, turnAnchor } from "./links.js";
 import { badge, DELIVERY_WORDS, deliveryBadge, ROLE_NOUNS, serverCaveat } from "./words.js";
 
 /** In a longer call, turns where nothing went wrong start folded. */
 const MAX_UNFOLDED_TURNS = 8;
+
+const MIN_NOTED_SILENCE_MS = 100;
 
 const SPEAKERS: Record<Mark["lane"], string> = {
   caller: "Caller",
@@ -23,20 +28,19 @@ const SPEAKERS: Record<Mark["lane"], string> = {
   wait: "Wait",
 };
 
-/** The whole call as a map, then each turn as a picture and in words. */
-export function callTurns(scene: CallScene): Html {
+/** The call as a map, then each turn as a picture and in words. A part comes with `otherTurns`. */
+export function callTurns(scene: CallScene, otherTurns?: Html): Html {
   const turns = [...byTurn(scene.turns)].sort(([left], [right]) => left - right);
-  const map = scene.plotter.draw(
-    scene.marks.filter(({ lane }) => lane !== "wait"),
-    {
-      callStartMs: scene.startMs,
-      description: "The whole call. Each turn is described below.",
-      linkTo: (mark) => `#${turnAnchor(mark.turn)}`,
-    },
-  );
-  return html`<h2>The whole call <small>${count(turns.length, "turn")}</small></h2>
+  const heading = otherTurns
+    ? `Turns ${turns[0]?.[0]} to ${turns.at(-1)?.[0]}`
+    : html`The whole call <small>${count(turns.length, "turn")}</small>`;
+  return html`<h2 id="turns">${heading}</h2>
+    ${otherTurns}
     <div class="card timeline">
-      <figure>${map} ${legend()}
+      <figure>${callMap(
+        scene,
+        turns.flatMap(([, vantages]) => leading(vantages) ?? []),
+      )}
         <figcaption>The agent's bars show when audio was sent, which can be faster than it plays, and is
           no proof that it played. ${serverCaveat(scene.calls)}</figcaption>
       </figure>
@@ -49,6 +53,25 @@ export function callTurns(scene: CallScene): Html {
         turnRow(scene, number, vantages, turns.length <= MAX_UNFOLDED_TURNS),
       )}
     </div>`;
+}
+
+function callMap(scene: CallScene, turns: readonly TurnVerdict[]): Html {
+  const marks = scene.marks.filter(({ lane }) => lane !== "wait");
+  const linkTo = ({ turn }: Pick<Mark, "turn">): string =>
+    turn === null ? callPath(scene.pageId) : turnPath(scene.pageId, turn);
+  if (turns.length === 0 || fitsOnePicture(marks)) {
+    const description = "The whole call. Each turn is described below.";
+    return html`${scene.plotter.draw(marks, { callStartMs: scene.startMs, description, linkTo })}
+      ${legend()}`;
+  }
+  return html`${turnMap(
+    turns.map((turn) => ({ turn, marks: marksInTurn(scene, turn.turn), href: linkTo(turn) })),
+  )} <p class="vantage">Each box is a turn, with its wait for the answer.</p> ${legend()}`;
+}
+
+/** The verdict that speaks for a turn that both sides reported. */
+function leading(vantages: readonly TurnVerdict[]): TurnVerdict | undefined {
+  return vantages.find(({ vantage }) => vantage === "server") ?? vantages[0];
 }
 
 function reportsNoWork({ turns, marks }: CallScene): boolean {
@@ -64,7 +87,7 @@ function turnRow(
   unfolded: boolean,
 ): Html {
   const marks = marksInTurn(scene, number);
-  const turn = vantages.find(({ vantage }) => vantage === "server") ?? vantages[0];
+  const turn = leading(vantages);
   if (!turn) return html``;
   const wrong =
     turn.outcome === "unanswered" || turn.messages.some(({ delivery }) => isFault(delivery));
@@ -78,7 +101,8 @@ function turnRow(
       <ol class="events">
         ${marks.filter(({ lane }) => lane !== "wait").map((mark) => event(mark, scene.startMs))}
       </ol>
-      ${vantages.map(vantageNote)}
+      ${vantages.map((one) => vantageNote(one, marks))}
+      <p class="vantage"><a href="${turnPath(scene.pageId, number)}">Link to this turn</a></p>
     </div>
   </details>`;
 }
@@ -130,14 +154,25 @@ function event({ lane, fromMs, text, message }: Mark, callStartMs: number): Html
     }</span></li>`;
 }
 
-function vantageNote(turn: TurnVerdict): Html {
+/** The meter counts silence as it counts any audio. */
+function playedWords(playedMs: number, { overlaps }: Playback, marks: readonly Mark[]): string {
+  const silentMs = marks
+    .filter(({ lane }) => lane === "playback")
+    .reduce((restMs, { fromMs, toMs }) => restMs - (toMs - fromMs), playedMs);
+  // Audio that overlapped also takes less time than its length.
+  return overlaps === 0 && silentMs >= MIN_NOTED_SILENCE_MS
+    ? `${seconds(playedMs - silentMs)} of sound and ${seconds(silentMs)} of silence played`
+    : `${seconds(playedMs)} played`;
+}
+
+function vantageNote(turn: TurnVerdict, marks: readonly Mark[]): Html {
   const { playback } = turn;
   const timed = turn.outcome !== "untimed";
   const facts = playback
     ? [
         timed && waitSummary(turn),
         playback.received_ms !== null && `${seconds(playback.received_ms)} received`,
-        playback.played_ms !== null && `${seconds(playback.played_ms)} played`,
+        playback.played_ms !== null && playedWords(playback.played_ms, playback, marks),
         count(playback.underruns, "underrun"),
         count(playback.overlaps, "overlap"),
         count(playback.interruptions, "interruption"),

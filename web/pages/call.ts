@@ -1,3 +1,4 @@
+import type { Request } from "express";
 import { CoverageTally, describeCoverage } from "../../processor/coverage.js";
 import { findingId } from "../../processor/model/finding.js";
 import { type CallVerdict, filterVerdicts } from "../../processor/model/verdict.js";
@@ -6,6 +7,7 @@ import type { CallView } from "../api/calls.js";
 import { extentOf, marksOf } from "../timeline/marks.js";
 import { Plotter } from "../timeline/plot.js";
 import { callFindings } from "./call-findings.js";
+import { partOf } from "./call-parts.js";
 import { byTurn, type CallScene } from "./call-scene.js";
 import { callTurns } from "./call-turns.js";
 import { table } from "./controls.js";
@@ -19,6 +21,8 @@ const STYLES = [styleSheet("call"), styleSheet("timeline"), styleSheet("work")];
 
 export interface CallOptions {
   readonly id: string;
+  /** Of a very long call, the part with this turn is shown. */
+  readonly turn?: number;
   readonly nowMs: number;
   readonly traceUrl?: string;
   readonly reviewer?: string;
@@ -48,12 +52,17 @@ export function callView(view: CallView, options: CallOptions): View {
         cannot be read, so verdicts may be missing or out of date.</p>`
     }
     ${calls.length > 1 && callChooser(view, calls, options.nowMs)}
-    ${call ? oneCall(sceneOf(view, call, plotter, options), call, options.nowMs) : noSpans()}
+    ${call ? oneCall(sceneOf(view, call, plotter, options), call, options) : noSpans()}
     ${
       view.unbound_events.length > 0 &&
       html`<h2>Evidence that could not be bound</h2>${unboundTable(view.unbound_events)}`
     }`;
   return { title: `Call ${title}`, main, styles: [...STYLES, plotter.css] };
+}
+
+/** A link that was mangled on its way still opens the call, at its start. */
+export function wantedTurn({ turn }: Request["query"]): number | undefined {
+  return typeof turn === "string" && /^\d+$/.test(turn) ? Number(turn) : undefined;
 }
 
 function sceneOf(
@@ -79,7 +88,8 @@ function sceneOf(
   };
 }
 
-function oneCall(scene: CallScene, call: CallVerdict, nowMs: number): Html {
+function oneCall(scene: CallScene, call: CallVerdict, { nowMs, turn }: CallOptions): Html {
+  const part = partOf(scene, turn);
   const tally = new CoverageTally();
   tally.addVerdicts({ ...scene, turns: [], unbound_events: [] }, () => call);
   const gaps = describeCoverage(tally.counts).flatMap(({ problems }) => problems);
@@ -89,9 +99,9 @@ function oneCall(scene: CallScene, call: CallVerdict, nowMs: number): Html {
       html`<p>${badge("plain", "No findings")} in the evidence that has arrived.
         ${scene.confirmations.length === 0 && "It holds no confirmation."}</p>`
     }
-    ${callFindings(scene)}
+    ${callFindings(part.scene)} ${part.otherFindings}
     ${gaps.length > 0 && html`<h2>Missing evidence</h2><div class="card">${problemList(gaps)}</div>`}
-    ${callTurns(scene)}`;
+    ${callTurns(part.scene, part.otherTurns)}`;
 }
 
 function particulars(call: CallVerdict, nowMs: number): Html {

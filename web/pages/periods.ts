@@ -1,3 +1,4 @@
+import { turnPath } from "../../processor/model/call-path.js";
 import { type Html, html } from "../../report/html.js";
 import {
   type Latency,
@@ -14,7 +15,7 @@ import type { LatencyParameters, ReportParameters } from "../api/periods.js";
 import { datalist, filterForm, hidden, input, select, table, tabs } from "./controls.js";
 import { count, seconds, utc, when } from "./format.js";
 import { styleSheet, type View } from "./layout.js";
-import { callPath, narrowestId, turnAnchor } from "./links.js";
+import { narrowestId } from "./links.js";
 import { rangeFields } from "./range-fields.js";
 import { badge } from "./words.js";
 
@@ -197,7 +198,7 @@ function waitCard(
 
 function slowRow(turn: SlowTurn, nowMs: number): (Html | string | null)[] {
   return [
-    html`<a href="${callPath(narrowestId(turn), turnAnchor(turn.turn))}"
+    html`<a href="${turnPath(narrowestId(turn), turn.turn)}"
       >${turn.conversation_id}, turn&nbsp;${turn.turn}</a>`,
     html`${turn.answer_ms === null && html`<small>at&nbsp;least</small>`}
       <strong>${seconds(turn.waited_ms)}</strong>`,

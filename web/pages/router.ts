@@ -10,7 +10,7 @@ import type { WebContext } from "../context.js";
 import { readCookie } from "../guard/credentials.js";
 import { cookieOptions } from "../guard/sign-in.js";
 import { Problem } from "../problem.js";
-import { callView } from "./call.js";
+import { callView, wantedTurn } from "./call.js";
 import { explain, refusedFormView, wantsPage } from "./failure.js";
 import { findingsForm, findingsView } from "./findings.js";
 import { type Frame, sendView, type View } from "./layout.js";
@@ -75,7 +75,8 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
 
   pages.get("/calls/:id", async (request, response) => {
     const { id } = request.params;
-    const options = { id, nowMs: now(), traceUrl, reviewer: readCookie(request, REVIEWER_COOKIE) };
+    const reviewer = readCookie(request, REVIEWER_COOKIE);
+    const options = { id, turn: wantedTurn(request.query), nowMs: now(), traceUrl, reviewer };
     sendView(response, callView(await readCall(store, id), options), frame);
   });
 
@@ -118,7 +119,12 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
       store.unboundEvents(parameters.page()),
       store.coverage(),
     ]);
-    const data = { coverage: describeCoverage(counts), unbound };
+    const data = {
+      coverage: describeCoverage(counts),
+      unbound,
+      intake: context.intake(),
+      askedHost: request.hostname,
+    };
     sendView(response, setupView(data, parameters, now()), frame);
   });
 

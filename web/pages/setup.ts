@@ -1,10 +1,18 @@
 import type { AgentCoverage, CoverageProblem } from "../../processor/coverage.js";
+import {
+  coverageNow,
+  LATELY_MS,
+  type PresentCoverage,
+  type Recency,
+} from "../../processor/coverage-now.js";
 import { SOURCES, type Source } from "../../processor/model/evidence.js";
 import { inWords } from "../../processor/model/reason.js";
 import type { UnboundEvent } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 import type { Page } from "../../store/store.js";
 import type { Parameters } from "../api/parameters.js";
+import type { Intake } from "../context.js";
+import { arrivalNotes, connectSteps } from "./connect.js";
 import { table } from "./controls.js";
 import { ago, count, utc, withCode } from "./format.js";
 import type { View } from "./layout.js";
@@ -22,21 +30,26 @@ const SOURCE_NAMES: Record<Source, string> = {
 export interface SetupData {
   readonly coverage: readonly AgentCoverage[];
   readonly unbound: Page<UnboundEvent>;
+  readonly intake: Intake;
+  /** The name by which the reader reached this server. */
+  readonly askedHost: string;
 }
 
 export function setupView(
-  { coverage, unbound }: SetupData,
+  { coverage, unbound, intake, askedHost }: SetupData,
   parameters: Parameters<"limit" | "after">,
   nowMs: number,
 ): View {
   const connected = coverage.some(({ turns }) => turns > 0);
+  const steps = connectSteps(intake, askedHost);
   const main = html`<h1>Set-up</h1>
+    ${arrivalNotes(intake.arrivals, connected, nowMs)}
     ${
       connected
         ? html`<p class="muted">What deadair can and cannot see of each agent.</p>`
-        : html`<section class="card"><h2>No calls yet. Connect a Rasa agent:</h2>${steps()}</section>`
+        : html`<section class="card"><h2>No calls yet. Connect a Rasa agent:</h2>${steps}</section>`
     }
-    ${coverage.map((agent) => agentCard(agent, nowMs))}
+    ${coverage.map((agent) => agentCard(coverageNow(agent, nowMs), nowMs))}
     ${
       unbound.items.length > 0 &&
       html`<h2 id="unbound">Evidence that could not be bound <small>newest first</small></h2>
@@ -49,72 +62,76 @@ export function setupView(
     }
     ${
       connected &&
-      html`<details class="card"><summary>Connect another agent</summary>${steps()}</details>`
+      html`<details class="card"><summary>Connect another agent</summary>${steps}</details>`
     }`;
   return { title: "Set-up", section: "Set-up", filters: parameters, main };
 }
 
-function steps(): Html {
-  return html`<ol class="steps">
-    <li><strong>Write the hook and the settings</strong> into your Rasa project. The hook tells
-      deadair which message is a confirmation, and needs Mantle 3.21 or later.
-      <pre>deadair init path/to/your-agent</pre></li>
-    <li><strong>Send Rasa's traces here</strong>, in <code>integrations.yml</code>. The endpoint is
-      this server's <code>--otlp-grpc-port</code>; if Rasa runs on another machine, start deadair
-      with <code>--host 0.0.0.0</code> and a <code>--token</code>.
-      <pre>tracing:
-  type: otlp
-  endpoint: 127.0.0.1:4317
-  insecure: true
-  service_name: my-agent</pre></li>
-    <li><strong>Run <code>rasa train</code></strong>, which packages the hook, and restart the agent.
-      Make a call that uses a tool, and reload this page. A turn shows once its
-      <code>--grace</code> has passed, without waiting for the call to end.</li>
-  </ol>
-  <p><strong>Rasa's CALM engine</strong> has no hooks. Put the same block in
-    <code>endpoints.yml</code>, and start deadair with <code>--confirm-tool NAME</code> for each
-    action that needs a yes.</p>
-  <p><strong>A LiveKit agent</strong> needs no hook. Export its traces to this server's
-    <code>--otlp-http-port</code>, and start deadair with <code>--confirm-tool NAME</code> for each
-    tool that needs a yes. <code>docs/livekit.md</code> has the lines to add.</p>
-  <p class="muted">With no agent at hand, <code>deadair demo</code> serves simulated calls.</p>`;
-}
-
-function agentCard(agent: AgentCoverage, nowMs: number): Html {
+function agentCard(agent: PresentCoverage, nowMs: number): Html {
   const { last_turn_at_ms: lastTurnAtMs, problems } = agent;
+  const states = Object.values(agent.source_states);
+  const isLive = lastTurnAtMs !== null && nowMs - lastTurnAtMs <= LATELY_MS;
+  const current = problems.filter(({ state }) => state === "current");
+  const past = problems.filter(({ state }) => state !== "current");
   return html`<section class="card">
     <h2>${agent.agent} <small>${count(agent.turns, "turn")}${
       lastTurnAtMs !== null && `, the latest ${ago(lastTurnAtMs, nowMs)}`
     }</small></h2>
     <h3>Sources of confirmations <small>any one is enough</small></h3>
-    <dl class="facets">${SOURCES.map((source) => {
-      const seenAtMs = agent.sources[source];
-      return html`<div><dt>${SOURCE_NAMES[source]}</dt><dd>${
-        seenAtMs === null
-          ? badge("plain", "Never seen")
-          : html`${badge("good", `Seen ${ago(seenAtMs, nowMs)}`)}<br><small>${utc(seenAtMs)}</small>`
-      }</dd></div>`;
-    })}</dl>
-    <h3>Gaps in the evidence</h3>
-    ${problems.length > 0 ? problemList(problems, nowMs) : html`<p>${badge("good", "None seen")}</p>`}
+    <dl class="facets">${SOURCES.map(
+      (source) =>
+        html`<div><dt>${SOURCE_NAMES[source]}</dt><dd>${sourceState(agent, source, nowMs)}</dd></div>`,
+    )}</dl>
+    ${
+      states.includes("stopped") &&
+      !states.includes("current") &&
+      html`<p class="callout">Calls went on after the last sign of any source. Unless none of them used
+        a tool, deadair is missing confirmations: check what changed in the agent at that time.</p>`
+    }
+    <h3>Gaps in the evidence <small>in the last hour</small></h3>
+    ${
+      current.length > 0
+        ? problemList(current, nowMs)
+        : html`<p>${isLive ? badge("good", "None seen") : badge("unknown", "No calls to tell by")}</p>`
+    }
+    ${past.length > 0 && html`<h3>Earlier gaps</h3>${problemList(past, nowMs)}`}
   </section>`;
 }
 
+function sourceState(agent: PresentCoverage, source: Source, nowMs: number): Html {
+  const [seenAtMs, state] = [agent.sources[source], agent.source_states[source]];
+  if (seenAtMs === null || state === null) return badge("plain", "Never seen");
+  const since = ago(seenAtMs, nowMs);
+  if (state === "current") {
+    return html`${badge("good", `Seen ${since}`)}<br><small>${utc(seenAtMs)}</small>`;
+  }
+  return html`${state === "stopped" ? badge("warn", "Stopped") : badge("unknown", "Not seen lately")}
+    <br><small>Last seen ${since}, ${utc(seenAtMs)}</small>`;
+}
+
+/** One call's problems have no state. */
+type ListedProblem = CoverageProblem & { readonly state?: Recency };
+
+function problemBadge({ kind, state, count: times }: ListedProblem): Html {
+  if (kind === "no_source") return badge("bad", "Blind");
+  if (state === "stopped") return badge("plain", "Stopped");
+  if (state === "unknown") return badge("unknown", "Not seen lately");
+  return badge("warn", count(times, "time"));
+}
+
 /** With `nowMs`, each problem also says where and when it was last seen. */
-export function problemList(problems: readonly CoverageProblem[], nowMs?: number): Html {
+export function problemList(problems: readonly ListedProblem[], nowMs?: number): Html {
   return html`<ul class="problems">${problems.map(
     (problem) => html`<li>
-      <span>${
-        problem.kind === "no_source"
-          ? badge("bad", "Blind")
-          : badge("warn", count(problem.count, "time"))
-      }</span>
+      <span>${problemBadge(problem)}</span>
       <div><strong>${problem.meaning}</strong> ${problem.name && html`<code>${problem.name}</code>`}
-        <p>${withCode(problem.advice)}</p>
+        ${problem.state !== "stopped" && html`<p>${withCode(problem.advice)}</p>`}
         ${
           nowMs !== undefined &&
-          html`<small>Last seen ${ago(problem.last_seen_at_ms, nowMs)}, in
-            <a href="${callPath(problem.conversation_id)}">${problem.conversation_id}</a></small>`
+          html`<p><small>Last seen ${ago(problem.last_seen_at_ms, nowMs)},
+            ${utc(problem.last_seen_at_ms)}, in
+            <a href="${callPath(problem.conversation_id)}">${problem.conversation_id}</a>.
+            ${problem.kind !== "no_source" && `${count(problem.count, "time")} in all.`}</small></p>`
         }</div></li>`,
   )}</ul>`;
 }

@@ -1,3 +1,5 @@
+import { countLeading } from "../../processor/model/order.js";
+import type { Playback } from "../../processor/model/playback-report.js";
 import {
   type ConfirmationVerdict,
   isFault,
@@ -43,11 +45,12 @@ export function marksOf(call: Verdicts): Mark[] {
   // A faulty message also counts as a failure, and is drawn once, as itself.
   const drawn = new Set(turns.flatMap(({ messages }) => messages.map(({ id }) => `${id}.failure`)));
   const moments = call.moments.filter(({ id }) => !drawn.has(id));
+  const messages = turns.flatMap((turn) => turn.messages);
   const marks = [
     ...turns.flatMap((turn) => inputMarks(turn, replyIn.get(turn))),
     ...turns.flatMap((turn) => turn.messages.map((message) => messageMark(turn, message))),
     ...turns.flatMap(workMarks),
-    ...call.turns.flatMap(playbackMarks),
+    ...call.turns.flatMap((turn) => playbackMarks(turn, messages)),
     ...call.turns.flatMap(waitMarks),
     ...moments.map((moment) =>
       momentMark(moment, turnStartedBy(moment, turns) ?? turnAt(moment.at_ms)),
@@ -118,17 +121,30 @@ function messageMark(turn: TurnVerdict, message: MessageVerdict): Mark {
   };
 }
 
-function playbackMarks({ playback, turn }: TurnVerdict): Mark[] {
-  return (playback?.stretches ?? []).map(({ started_at_ms: fromMs, ended_at_ms: toMs }) => ({
-    lane: "playback",
-    look: "played",
-    sign: "",
-    label: "Played",
-    text: `Audio played for ${seconds(toMs - fromMs)} at the caller's side`,
-    fromMs,
-    toMs,
-    turn,
-  }));
+/** Where the agent made no speech, what played was a stand-in for it, whatever the report says. */
+function playbackMarks(
+  { playback, turn, at_ms: turnAtMs, input_ended_at_ms: inputEndedAtMs }: TurnVerdict,
+  messages: readonly MessageVerdict[],
+): Mark[] {
+  if (!playback) return [];
+  const begunBefore = (atMs: number): number =>
+    countLeading(messages, (message) => (message.started_at_ms ?? -Infinity) < atMs);
+  const mayBeSpeech = ({ ended_at_ms: toMs }: Playback["stretches"][number]): boolean => {
+    const sources = messages.slice(begunBefore(inputEndedAtMs ?? turnAtMs), begunBefore(toMs));
+    return sources.length === 0 || sources.some(({ delivery }) => delivery !== "no_first_audio");
+  };
+  return playback.stretches
+    .filter(mayBeSpeech)
+    .map(({ started_at_ms: fromMs, ended_at_ms: toMs }) => ({
+      lane: "playback",
+      look: "played",
+      sign: "",
+      label: "Played",
+      text: `Audio played for ${seconds(toMs - fromMs)} at the caller's side`,
+      fromMs,
+      toMs,
+      turn,
+    }));
 }
 
 /** A wait that never ended is drawn open, to the end of its turn. */

@@ -6,7 +6,7 @@ import { duration, isWork, packedRows } from "./work-marks.js";
 
 const TICK_STEPS_MS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600].map((s) => s * 1000);
 const MAX_TICKS = 7;
-const MAX_ROOMY_MARKS = 40;
+export const MAX_ROOMY_MARKS = 40;
 /** Up to this many calls in a lane get a row and a name each. */
 const MAX_NAMED_CALLS = 8;
 /** Short turns share one scale, so that a long wait looks long. */
