@@ -80,9 +80,9 @@ describe("Set-up, as time passes", () => {
 
 describe("Set-up's steps", () => {
   it.each([
-    [{ host: "0.0.0.0" }, /endpoint: "localhost:4317" insecure: true/],
+    [{ host: "0.0.0.0" }, /endpoint: localhost:4317 insecure: true/],
     [{ host: "::1" }, /endpoint: "\[::1\]:4317"/],
-    [{ usesTls: true }, /4317" root_certificates: .*https:\/\/127.0.0.1:4318/],
+    [{ usesTls: true }, /4317 root_certificates: .*https:\/\/127.0.0.1:4318/],
   ])("give an address that works with %o", async (intake, snippet) => {
     const site = await startSite({ intake: () => ({ ...INTAKE, ...intake }) });
     const words = wordsOf((await site.send("/setup", { headers: { host: "localhost" } })).text);
@@ -95,7 +95,7 @@ describe("Set-up's steps", () => {
     onTestFinished(async () => void (await server.stop()));
     const look = async () => wordsOf(await (await server.get("/setup")).text());
     const fresh = await look();
-    expect(fresh).toContain(`endpoint: "${new URL(server.otlpGrpcUrl).host}"`);
+    expect(fresh).toContain(`endpoint: ${new URL(server.otlpGrpcUrl).host} `);
     expect(fresh).toContain(`${server.otlpHttpUrl}/v1/traces`);
     expect(fresh).toContain(
       'OTEL_EXPORTER_OTLP_HEADERS="authorization=Bearer%20$DEADAIR_INGEST_TOKEN"',

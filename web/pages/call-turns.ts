@@ -66,7 +66,7 @@ function callMap(scene: CallScene, turns: readonly TurnVerdict[]): Html {
   }
   return html`${turnMap(
     turns.map((turn) => ({ turn, marks: marksInTurn(scene, turn.turn), href: linkTo(turn) })),
-  )} <p class="vantage">Each box is a turn, with its wait for the answer.</p> ${legend()}`;
+  )} <p class="vantage">Each box is a turn, with its wait for the answer. ✕ marks a finding.</p> ${legend()}`;
 }
 
 /** The verdict that speaks for a turn that both sides reported. */

@@ -11,6 +11,8 @@ export function connectSteps(intake: Intake, askedHost: string): Html {
   const { grpcPort, httpPort, usesTls, needsToken } = intake;
   const name = EVERY_ADDRESS.includes(intake.host) ? askedHost : intake.host;
   const host = isIPv6(name) ? `[${name}]` : name;
+  // YAML would read an IPv6 address's brackets as a list.
+  const endpoint = host.startsWith("[") ? `"${host}:${grpcPort}"` : `${host}:${grpcPort}`;
   return html`<ol class="steps">
     <li><strong>Write the hook and the settings</strong> into your Rasa project. The hook tells
       deadair which message is a confirmation, and needs Mantle 3.21 or later.
@@ -23,7 +25,7 @@ export function connectSteps(intake: Intake, askedHost: string): Html {
       }
       <pre>tracing:
   type: otlp
-  endpoint: "${host}:${grpcPort}"
+  endpoint: ${endpoint}
   ${usesTls ? "root_certificates: /path/to/ca.pem" : "insecure: true"}
   service_name: my-agent</pre></li>
     ${
