@@ -77,6 +77,9 @@ describe("a very long call", () => {
       const [path = ""] = turnPath(traceId, turn, id).split("#");
       expect((await site.page(path)).text).toContain(`<div id="${id}"`);
     }
+    const { findings } = (await site.send("/api/calls/c1")).json;
+    const { id } = findings.find(({ turn }: any) => turn === 295);
+    expect((await site.page(`/calls/c1?finding=${id}`)).text).toContain(`<div id="${id}"`);
     expect((await site.page("/calls/c1?turn=9999")).text).toContain("Turns 301 to 350");
   });
 });

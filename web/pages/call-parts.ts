@@ -19,8 +19,16 @@ export interface CallPart {
   readonly otherTurns?: Html;
 }
 
-/** The part with `wantedTurn`, or the nearest before it. Most calls are shown whole. */
-export function partOf(whole: CallScene, wantedTurn = 0): CallPart {
+/** A link's query. One that was mangled on its way still opens the call, at its start. */
+export interface WantedPlace {
+  readonly turn?: unknown;
+  readonly finding?: unknown;
+}
+
+/** The part with the wanted turn or finding, or the nearest before it. Most calls are shown whole. */
+export function partOf(whole: CallScene, place: WantedPlace = {}): CallPart {
+  const wantedTurn =
+    whole.findings.find(({ id }) => id === place.finding)?.turn ?? Number(place.turn);
   const numbers = [...new Set(whole.turns.map(({ turn }) => turn))].sort((a, b) => a - b);
   if (numbers.length <= MAX_WHOLE_TURNS) return { scene: whole };
   const shown = partOfTurn(numbers.findLast((turn) => turn <= wantedTurn) ?? numbers[0] ?? 0);

@@ -1,4 +1,3 @@
-import type { Request } from "express";
 import { CoverageTally, describeCoverage } from "../../processor/coverage.js";
 import { findingId } from "../../processor/model/finding.js";
 import { type CallVerdict, filterVerdicts } from "../../processor/model/verdict.js";
@@ -7,7 +6,7 @@ import type { CallView } from "../api/calls.js";
 import { extentOf, marksOf } from "../timeline/marks.js";
 import { Plotter } from "../timeline/plot.js";
 import { callFindings } from "./call-findings.js";
-import { partOf } from "./call-parts.js";
+import { partOf, type WantedPlace } from "./call-parts.js";
 import { byTurn, type CallScene } from "./call-scene.js";
 import { callTurns } from "./call-turns.js";
 import { table } from "./controls.js";
@@ -21,8 +20,7 @@ const STYLES = [styleSheet("call"), styleSheet("timeline"), styleSheet("work")];
 
 export interface CallOptions {
   readonly id: string;
-  /** Of a very long call, the part with this turn is shown. */
-  readonly turn?: number;
+  readonly place?: WantedPlace;
   readonly nowMs: number;
   readonly traceUrl?: string;
   readonly reviewer?: string;
@@ -60,11 +58,6 @@ export function callView(view: CallView, options: CallOptions): View {
   return { title: `Call ${title}`, main, styles: [...STYLES, plotter.css] };
 }
 
-/** A link that was mangled on its way still opens the call, at its start. */
-export function wantedTurn({ turn }: Request["query"]): number | undefined {
-  return typeof turn === "string" && /^\d+$/.test(turn) ? Number(turn) : undefined;
-}
-
 function sceneOf(
   view: CallView,
   call: CallVerdict,
@@ -88,8 +81,8 @@ function sceneOf(
   };
 }
 
-function oneCall(scene: CallScene, call: CallVerdict, { nowMs, turn }: CallOptions): Html {
-  const part = partOf(scene, turn);
+function oneCall(scene: CallScene, call: CallVerdict, { nowMs, place }: CallOptions): Html {
+  const part = partOf(scene, place);
   const tally = new CoverageTally();
   tally.addVerdicts({ ...scene, turns: [], unbound_events: [] }, () => call);
   const gaps = describeCoverage(tally.counts).flatMap(({ problems }) => problems);

@@ -10,7 +10,7 @@ import type { WebContext } from "../context.js";
 import { readCookie } from "../guard/credentials.js";
 import { cookieOptions } from "../guard/sign-in.js";
 import { Problem } from "../problem.js";
-import { callView, wantedTurn } from "./call.js";
+import { callView } from "./call.js";
 import { explain, refusedFormView, wantsPage } from "./failure.js";
 import { findingsForm, findingsView } from "./findings.js";
 import { type Frame, sendView, type View } from "./layout.js";
@@ -76,7 +76,7 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
   pages.get("/calls/:id", async (request, response) => {
     const { id } = request.params;
     const reviewer = readCookie(request, REVIEWER_COOKIE);
-    const options = { id, turn: wantedTurn(request.query), nowMs: now(), traceUrl, reviewer };
+    const options = { id, place: request.query, nowMs: now(), traceUrl, reviewer };
     sendView(response, callView(await readCall(store, id), options), frame);
   });
 
