@@ -115,7 +115,9 @@ describe("otel-collector.yaml", () => {
     const read = [ATTRIBUTE, CALM_ATTRIBUTE, HOOK_ATTRIBUTE, LIVEKIT_ATTRIBUTE, GEN_AI].flatMap(
       Object.values,
     );
+    // The hook's scope keeps all of these. Two are also put on LiveKit's own spans.
     const listed = read.filter((name) => !name.startsWith("deadair."));
+    listed.push(HOOK_ATTRIBUTE.guard, HOOK_ATTRIBUTE.bytes);
     expect(listed.filter((name) => !kept.includes(`"${name}"`))).toEqual([]);
   });
 });

@@ -42,7 +42,8 @@ export function connectSteps(intake: Intake, askedHost: string): Html {
   <p><strong>Rasa's CALM engine</strong> has no hooks. Put the same block in
     <code>endpoints.yml</code>, and start deadair with <code>--confirm-tool NAME</code> for each
     action that needs a yes.</p>
-  <p><strong>A LiveKit agent</strong> exports its traces to this server, and uses the file from
+  <p><strong>A LiveKit agent</strong> exports its traces to
+    <code>${usesTls ? "https" : "http"}://${host}:${httpPort}/v1/traces</code>, and uses the file from
     <code>deadair init --framework livekit</code>. <code>docs/frameworks.md</code> has the lines to
     add.</p>
   <p class="muted">With no agent at hand, <code>deadair demo</code> serves simulated calls.</p>`;
