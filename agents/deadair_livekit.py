@@ -95,7 +95,8 @@ class _Speech:
     is_line: bool
     created_at_s: float = field(default_factory=time.time)
     done_at_s: float = math.inf
-    # For a line that a tool says as it runs, the reply that called the tool.
+    # For a line that a tool says as it runs, the reply that called the tool. If the caller then
+    # cuts in on that reply, the line was a filler.
     inside: SpeechHandle | None = None
     messages: dict[int, _Message] = field(default_factory=dict)
 
@@ -114,6 +115,7 @@ class _Message:
     has_failed: bool = False
     first_sent_at_s: float | None = None
     sent_s: float = 0.0
+    is_reported: bool = False
     was_cut: bool = False
     was_talked_over: bool = False
 
@@ -326,8 +328,12 @@ class Monitor:
         # Until the output has reported once, its silence shows nothing.
         if not self._has_seen_output or (message and message.span is None):
             return None
-        if not message or message.made_bytes < _WORD_BYTES or message.sent_s == 0:
+        if not message or message.made_bytes < _WORD_BYTES:
             return False
+        if message.sent_s == 0:
+            handle = message.speech.handle
+            is_report_lost = handle.done() and not handle.interrupted and not message.is_reported
+            return None if is_report_lost else False
         if question.reply_ended_at_s < (message.first_sent_at_s or 0):
             return False
         return message.is_whole or (message.was_talked_over and self._guard.yes_halfway_stands)
@@ -340,7 +346,7 @@ class Monitor:
             speech = self._speeches[handle.id] = _Speech(handle, is_line=event.source == "say")
             reply = None if outer is None else outer.inside if outer.is_line else outer.handle
             # One that is not scheduled was only begun in case the caller had finished.
-            if reply and reply.scheduled and not reply.done():
+            if reply and reply.scheduled and not reply.done() and not reply.interrupted:
                 speech.inside = reply
             _speech.set(speech)
             handle.add_done_callback(self._on_speech_done)
@@ -399,6 +405,7 @@ class Monitor:
             message = self._message_being_sent()
             if not message:
                 return
+            message.is_reported = True
             message.sent_s += event.playback_position
             message.was_cut = event.interrupted
             message.was_talked_over = (

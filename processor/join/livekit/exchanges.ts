@@ -38,7 +38,7 @@ export function exchangesOf(utterances: readonly Input[], speeches: readonly Spe
 
   for (const speech of speeches) {
     if (isDiscarded(speech)) continue;
-    let exchange = spoken[positionAnswered(speech, inputs, utterances)];
+    let exchange = spoken[positionOf(speech, inputs, utterances)];
     if (!exchange) {
       const latest = exchangeAt(speech.atMs);
       // Until an input is accepted, a filler still belongs to the work of the exchange before it.
@@ -68,6 +68,22 @@ function isDiscarded({ span, hasModel, steps }: Speech): boolean {
   if (!hasModel || steps.some((step) => actedAtMs(step) < Infinity)) return false;
   if (!span) return steps.every(({ syntheses }) => syntheses.length === 0);
   return span.ending === "stopped" && span.playedMs === null;
+}
+
+/**
+ * An app can answer an input itself, and drop the reply that was begun for it. LiveKit then hands
+ * that reply's span on to the next input's, so the first step that was kept says whose it is.
+ */
+function positionOf(
+  speech: Speech,
+  inputs: readonly AcceptedInput[],
+  utterances: readonly Input[],
+): number {
+  const begunFor = positionAnswered(speech, inputs, utterances);
+  const kept = speech.steps.find((step) => actedAtMs(step) < Infinity || isLastStep(step));
+  if (begunFor < 0 || !kept || kept === speech.steps[0]) return begunFor;
+  const keptFor = positionAnswered({ ...speech, atMs: kept.atMs }, inputs, utterances);
+  return Math.max(begunFor, keptFor, positionAt(inputs, kept.atMs));
 }
 
 /** The input that a reply was begun for, before that input was accepted; -1 if it is no such reply. */

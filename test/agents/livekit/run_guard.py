@@ -27,6 +27,7 @@ from livekit.agents import (
     ChatMessage,
     ConversationItemAddedEvent,
     ModelSettings,
+    RunContext,
     StopResponse,
     function_tool,
     tts,
@@ -42,6 +43,8 @@ from phone_line import Microphone, Speaker
 from stand_ins import LLM, STT, TTS, VAD
 
 TOOL = "transfer_money"
+# More would starve each other on a busy machine.
+CALLS_AT_ONCE = 6
 provider: TracerProvider | None = None
 
 
@@ -57,6 +60,7 @@ class Rig(Agent):
         self.asks = self.measures = True
         self.asks_first = self.tool_says_question = self.handler_fails = False
         self.app_says_question = self.hands_off = self.is_handing_off = False
+        self.waits_for_caller = False
         self.confirms_per_run = 1
         # Replies of the model's that differ from the kit's, by a part of what they reply to.
         self.replies: dict[str, Reply] = {}
@@ -132,12 +136,14 @@ class Rig(Agent):
         return self.monitor.measure(audio) if self.measures else audio
 
     @function_tool
-    async def lookup_payee(self, payee: str) -> str | Agent | None:
+    async def lookup_payee(self, context: RunContext[None], payee: str) -> str | Agent | None:
         """Find a payee."""
         if self.asks_first:
             self.monitor.ask(TOOL)
         self.session.say(text_of("filler"), add_to_chat_ctx=False)
         result = await self.call.bank.lookup_payee()
+        if self.waits_for_caller:
+            await until(lambda: context.speech_handle.interrupted)
         if self.asks and not self.asks_first:
             self.monitor.ask(TOOL)
         if self.hands_off:
@@ -200,6 +206,7 @@ async def prompt_then_yes(rig: Rig) -> None:
 
 def cutting_in_with(line: str) -> Callable[[Rig], Awaitable[None]]:
     async def play(rig: Rig) -> None:
+        rig.waits_for_caller = True
         await rig.start()
         await until(lambda: rig.call.truth.lines["filler"].played_to_end)
         await rig.call.caller.say(line)
@@ -236,9 +243,9 @@ CASES: dict[str, tuple[str, Callable[[Rig], Awaitable[None]], dict[str, object]]
     "next_agent_says_it": ("healthy", one_yes, {"hands_off": True}),
     "prompt_after_silence": ("tts_empty", prompt_then_yes, {}),
     "speaks_with_tool": ("healthy", one_yes, {"replies": {"yes": Reply(text_of("filler"), TOOL)}}),
-    "yes_during_tool": ("slow_tool_4s", cutting_in_with("yes"), {"asks_first": True}),
+    "yes_during_tool": ("healthy", cutting_in_with("yes"), {"asks_first": True}),
     "remark_during_tool": (
-        "slow_tool_4s",
+        "healthy",
         cutting_in_with("no"),
         {"asks_first": True, "replies": {"no indeedy": Reply(text_of("question"))}},
     ),
@@ -249,9 +256,14 @@ CASES: dict[str, tuple[str, Callable[[Rig], Awaitable[None]], dict[str, object]]
 }
 
 
-async def run(position: int, name: str) -> dict[str, object]:
-    scenario, play, differences = CASES[name]
+async def run(position: int, name: str, lines: asyncio.Semaphore) -> dict[str, object]:
     await asyncio.sleep(position * 0.3)
+    async with lines:
+        return await make_call(name)
+
+
+async def make_call(name: str) -> dict[str, object]:
+    scenario, play, differences = CASES[name]
     rig = Rig(scenario)
     vars(rig).update(differences)
     try:
@@ -279,7 +291,10 @@ async def main(endpoint: str, *names: str) -> None:
         set_tracer_provider(provider)
         # Under a worker, LiveKit names the room on each span of its own.
         patch("livekit.agents.telemetry.gen_ai._conversation_id", return_value="RM_1").start()
-    calls = await asyncio.gather(*(run(position, name) for position, name in enumerate(names)))
+    lines = asyncio.Semaphore(CALLS_AT_ONCE)
+    calls = await asyncio.gather(
+        *(run(position, name, lines) for position, name in enumerate(names))
+    )
     print(json.dumps({"calls": calls, "warnings": warnings}))
 
 

@@ -57,6 +57,26 @@ describe("LiveKit's turns", () => {
     expect(said(script)).toEqual(["speech answered answer:sent"]);
   });
 
+  it.each([12_300, 12_600])(
+    "gives a dropped reply's span to the input that took it on at %i",
+    (at) => {
+      const script = requested()
+        .reply(5200, 15_000)
+        .model(at, 12_800)
+        .tool("transfer_money", 12_810, 12_900)
+        .model(12_910, 13_100)
+        .say(13_100, 15_000)
+        .speech(5510, 6500)
+        .say(5510, 6500, { sentAt: null, made: false, error: "APIError" })
+        .input(11_500, 12_000);
+      expect(said(script)).toEqual([
+        "speech unanswered confirmation:no_first_audio",
+        "speech answered answer:sent",
+      ]);
+      expect(script.judge().confirmations).toMatchObject([{ accepted_undelivered: true }]);
+    },
+  );
+
   it("makes no finding of white space before a tool call", () => {
     const script = requested()
       .reply(5510, 9000)
