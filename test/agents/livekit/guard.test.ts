@@ -65,11 +65,13 @@ describeNeeding([livekit], "the LiveKit guard, on live sessions", () => {
     onTestFinished(async () => void (await server.stop()));
     const { calls, warnings } = await run(`${server.otlpHttpUrl}/v1/traces`, ...Object.keys(CASES));
     const found: Record<string, unknown> = {};
+    const reasons: string[] = [];
     for (const { name, trace_id, happened } of calls) {
       const { confirmations } = await verdictsOn(server.url, trace_id);
+      reasons.push(...confirmations.map(({ reason }) => `${name}: ${reason}`));
       found[name] = [happened, confirmations.map((one) => `${one.delivery} ${one.guard ?? "-"}`)];
     }
-    expect(found).toEqual(CASES);
+    expect(found, reasons.join("\n")).toEqual(CASES);
     expect(warnings).toEqual(["The guard's on_give_up handler failed"]);
     expect(await server.metric("deadair_accepted_undelivered_total")).toBe(0);
   });
