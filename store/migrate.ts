@@ -76,6 +76,8 @@ function* copyTable(source: Sqlite.Database, table: string, partitions: number):
     if (table === "conversations") {
       row[columns.indexOf("part")] = partitionOf(String(row[columns.indexOf("name")]), partitions);
     }
+    // The cursors are not copied, so the count of commits begins again.
+    if (table === "findings") row[columns.indexOf("changed_commit")] = 0;
     rows.push(row);
     count += 1;
     if (rows.length === ROWS_PER_STEP) yield* insert(into, rows.splice(0));

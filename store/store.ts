@@ -1,14 +1,7 @@
 import type { CoverageCount } from "../processor/coverage.js";
 import type { Evidence } from "../processor/model/evidence.js";
-import type { Finding } from "../processor/model/finding.js";
 import type { Revision } from "../processor/model/revision.js";
-import type {
-  Delivery,
-  Resolution,
-  Role,
-  UnboundEvent,
-  Verdicts,
-} from "../processor/model/verdict.js";
+import type { Delivery, Resolution, UnboundEvent, Verdicts } from "../processor/model/verdict.js";
 import type { FindingUpdate } from "../processor/publish/findings.js";
 import type { Preview } from "../processor/publish/preview.js";
 import type {
@@ -20,6 +13,17 @@ import type {
   StoredCall,
   TimeRange,
 } from "../processor/publish/stored.js";
+import type {
+  BulkReviewResult,
+  FindingFacets,
+  FindingQuery,
+  FindingSummary,
+  Review,
+  ReviewFields,
+  StoredFinding,
+} from "./findings.js";
+
+export type { FindingQuery, Review, StoredFinding };
 
 /** Evidence that has been acknowledged, in order of arrival. A conversation keeps to one partition. */
 export interface Journal {
@@ -142,25 +146,6 @@ export interface QueuedMessage extends OutboxMessage {
   readonly queuedAtMs: number;
 }
 
-export interface StoredFinding extends Finding {
-  /** When it was first stored, or when it became accepted undelivered. */
-  readonly judged_at_ms: number;
-  /** It has a review from `judged_at_ms` or later: a yes that follows a review reopens it. */
-  readonly reviewed: boolean;
-}
-
-export interface FindingQuery {
-  readonly agent?: string;
-  readonly role?: Role;
-  readonly delivery?: Delivery;
-  readonly provider?: string;
-  readonly reviewed?: boolean;
-  readonly acceptedUndelivered?: boolean;
-  /** By call time: from is inclusive, and to is not. */
-  readonly fromMs?: number;
-  readonly toMs?: number;
-}
-
 export interface PageRequest {
   readonly limit: number;
   /** The `next` of the page before. A value that the store never gave is a `RangeError`. */
@@ -170,13 +155,6 @@ export interface PageRequest {
 export interface Page<Item> {
   readonly items: readonly Item[];
   readonly next: string | null;
-}
-
-export interface Review {
-  readonly finding_id: string;
-  readonly reviewer: string;
-  readonly note: string;
-  readonly reviewed_at_ms: number;
 }
 
 /** How many confirmation findings of one sort stand unreviewed. */
@@ -219,8 +197,10 @@ export interface StoreReader {
   scanCalls(fromMs: number, toMs: number): AsyncIterable<Verdicts>;
   /** Accepted undelivered first, then newest first. */
   findings(query: FindingQuery, page: PageRequest): Promise<Page<StoredFinding>>;
-  /** The values that findings can be filtered by. */
-  findingFacets(): Promise<{ agents: string[]; providers: string[] }>;
+  /** The match that is listed after this finding, whether or not that one matches. */
+  findingAfter(query: FindingQuery, findingId: string): Promise<StoredFinding | undefined>;
+  findingSummary(query: FindingQuery): Promise<FindingSummary>;
+  findingFacets(): Promise<FindingFacets>;
   /** Newest first. */
   unboundEvents(page: PageRequest): Promise<Page<UnboundEvent>>;
   /** Oldest first, those of retracted findings included. */
@@ -253,8 +233,17 @@ export interface Store extends RetainedReader {
   totals(partition: number): Promise<Total[]>;
   /** Unreviewed confirmation findings whose `judged_at_ms` is `sinceMs` or later. */
   openFindings(sinceMs: number): Promise<OpenFindings[]>;
-  /** False if there is no such finding. */
-  addReview(review: Review): Promise<boolean>;
+  /**
+   * False if there is no such finding, or it has changed since `asOf`. A review that repeats the
+   * finding's latest is taken, and not stored again.
+   */
+  addReview(review: Review, asOf?: string): Promise<boolean>;
+  /** Does the same for every match, all or none. Both can throw `UnknownAsOfError`. */
+  reviewFindings(
+    query: FindingQuery,
+    review: ReviewFields,
+    asOf: string,
+  ): Promise<BulkReviewResult>;
   /**
    * The channel's oldest messages, which stay until they are removed. In a cluster, one can appear
    * after another with a higher id, but never after a later one about the same call.

@@ -166,7 +166,8 @@ export interface Drift extends Piece<"drift"> {
 export const SOURCES = ["hook", "events", "logs", "wording", "tool"] as const;
 export type Source = (typeof SOURCES)[number];
 
-export type ToolOutcome = "succeeded" | "failed" | "not_run" | "unknown";
+export const TOOL_OUTCOMES = ["succeeded", "failed", "not_run", "unknown"] as const;
+export type ToolOutcome = (typeof TOOL_OUTCOMES)[number];
 
 /**
  * The agent paused a tool to ask for confirmation. A source may say so twice in a row. From

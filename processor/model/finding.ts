@@ -35,6 +35,10 @@ export interface Finding {
   readonly tool_outcome: ToolOutcome | null;
 }
 
+/** What a reviewer made of a finding. */
+export const DISPOSITIONS = ["harmless", "reversed", "reconfirmed", "false_alarm"] as const;
+export type Disposition = (typeof DISPOSITIONS)[number];
+
 export const UNKNOWN_AGENT = "unknown";
 
 export function findingId(traceId: string | null, verdictId: string): string {

@@ -32,7 +32,8 @@ export type Outcome = (typeof OUTCOMES)[number];
 export const VANTAGES = ["server", "caller"] as const;
 export type Vantage = (typeof VANTAGES)[number];
 
-export type Resolution = "confirmed" | "declined" | "none";
+export const RESOLUTIONS = ["confirmed", "declined", "none"] as const;
+export type Resolution = (typeof RESOLUTIONS)[number];
 export type Claim = "accept" | "reject" | "hold";
 export type ClaimName = "audio_in_turn" | "delivered_before_yes";
 

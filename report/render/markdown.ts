@@ -43,7 +43,7 @@ function cell(content: Cell): string {
  * Text never starts a line here, so only inline syntax matters: markup, table cells, maths, and the
  * addresses and mentions that viewers turn into links. Control characters would reach a terminal.
  */
-function escapeText(text: string): string {
+export function escapeText(text: string): string {
   return text
     .replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, " ")
     .replace(/[\\`*[\]|~$@]|(?<![\p{L}\d])_|_(?![\p{L}\d])|:(?=\/\/)|(?<=www)\./giu, "\\$&")
@@ -52,7 +52,7 @@ function escapeText(text: string): string {
     .replaceAll(">", "&gt;");
 }
 
-function escapeUrl(url: string): string {
+export function escapeUrl(url: string): string {
   return url.replace(/[()<>|\\\s]/g, (character) =>
     character === "(" ? "%28" : character === ")" ? "%29" : encodeURIComponent(character),
   );

@@ -16,7 +16,7 @@ const CONNECTIONS = 10;
 const CONNECT_TIMEOUT_MS = 5000;
 /** For a server that has vanished without closing the connection. */
 const STATEMENT_TIMEOUT_MS = 60_000;
-/** The protocol allows 65,535 parameters, and our widest row has 13. */
+/** The protocol allows 65,535 parameters, and our widest row has 17. */
 const ROWS_PER_STATEMENT = 2000;
 
 // A node that freezes or vanishes in mid-commit holds its partition's row lock. These make the

@@ -16,7 +16,7 @@ export async function openPostgres(url: string, now: () => number = Date.now): P
 export async function openPostgresReader(url: string): Promise<RetainedReader> {
   const database = postgresDatabase(url);
   await closingOnFailure(database, async () => {
-    requireCurrentSchema(await database.read(schemaVersion()), "postgres", database.place);
+    requireCurrentSchema(await database.read(schemaVersion()), database.place);
   });
   return createStore(database, Date.now);
 }
@@ -57,15 +57,16 @@ function* schemaVersion(): Work<number> {
 function* upgrade(place: string): Work<void> {
   yield* lockSetup();
   const version = yield* schemaVersion();
-  const migrations = migrationsFrom(version, "postgres", place);
+  const migrations = migrationsFrom(version, place);
   if (version === 0) {
     // IF NOT EXISTS would still need the right to create, which a schema made for us spares.
     const schemas = yield* query("SELECT 1 FROM pg_namespace WHERE nspname = ?", SCHEMA);
     if (schemas.length === 0) yield* query(`CREATE SCHEMA ${SCHEMA}`);
     yield* query("CREATE TABLE schema_versions (version INTEGER PRIMARY KEY)");
   }
-  for (const [step, script] of migrations.entries()) {
-    yield* query(script);
+  for (const [step, { script, fill }] of migrations.entries()) {
+    yield* query(script("postgres"));
+    if (fill) yield* fill();
     yield* insert("schema_versions (version)", [[version + step + 1]]);
   }
 }

@@ -126,7 +126,7 @@ function* applyCommit(
   yield* saveRevisions(updates);
   yield* saveSummaries(closed);
   yield* saveUnbound(updates);
-  yield* saveFindings(updates);
+  yield* saveFindings(updates, cursor);
   yield* addTotals(partition, round.totals, nowMs);
   yield* addCoverage(partition, round.coverage, nowMs);
   yield* insert(

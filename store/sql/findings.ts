@@ -2,37 +2,49 @@ import type { Finding } from "../../processor/model/finding.js";
 import type { Delivery, Resolution } from "../../processor/model/verdict.js";
 import type { FindingUpdate } from "../../processor/publish/findings.js";
 import { decodeListed, encode } from "../codec/index.js";
-import type {
-  FindingQuery,
-  OpenFindings,
-  Page,
-  PageRequest,
-  Review,
-  StoredFinding,
-} from "../store.js";
+import type { FindingFacets, FindingQuery, LatestReview, StoredFinding } from "../findings.js";
+import type { OpenFindings, Page, PageRequest } from "../store.js";
+import { type CommitCount, formatAsOf } from "./as-of.js";
 import type { KeyedUpdate } from "./commit.js";
-import { fromExcluded, insert, query, type Row, type Work } from "./database.js";
-import { readPage } from "./paging.js";
+import { fromExcluded, insert, query, queryEach, type Row, type Work } from "./database.js";
+import { filtersOf, IS_REVIEWED } from "./finding-filters.js";
+import { pageKey, readPage } from "./paging.js";
+import { latestReviews } from "./reviews.js";
 
 /** More than a list of choices can usefully show. */
 const MAX_FACET_VALUES = 500;
+const ROWS_PER_FILL = 2000;
 
-const REVISED_COLUMNS =
-  "accepted, at_ms, agent, synthetic, role, delivery, resolution, provider, body";
+const OWN_COLUMNS =
+  "accepted, at_ms, agent, synthetic, role, delivery, resolution, provider, tool, tool_outcome, body";
+const REVISED_COLUMNS = `changed_part, changed_commit, ${OWN_COLUMNS}`;
 
 const REVISE = `ON CONFLICT (name) DO UPDATE SET ${fromExcluded(REVISED_COLUMNS)}`;
 const RAISE = `${REVISE}, judged_at_ms = excluded.judged_at_ms, reviewed_at_ms = -1`;
 
-/** 1 or 0. Nothing else decides whether a finding has been reviewed. */
-const IS_REVIEWED = "CAST(reviewed_at_ms >= judged_at_ms AS INTEGER)";
+const ORDER = ["accepted", "at_ms", "id"];
+const FINDING_COLUMNS = `name, ${IS_REVIEWED}, body, judged_at_ms, changed_part, changed_commit`;
+type FindingRow = [
+  name: string,
+  isReviewed: number,
+  body: Buffer,
+  judgedAtMs: number,
+  partition: number,
+  commits: number,
+];
 
-const FINDING_COLUMNS = `body, judged_at_ms, ${IS_REVIEWED}`;
-type FindingRow = [body: Buffer, judgedAtMs: number, isReviewed: number];
+const NO_REVIEW: LatestReview = {
+  reviewer: null,
+  note: null,
+  disposition: null,
+  ticket: null,
+  reviewed_at_ms: null,
+};
 
 export interface EncodedFinding {
   readonly id: string;
   readonly isRaised: boolean;
-  /** The `REVISED_COLUMNS`, or null if it is retracted. */
+  /** The `OWN_COLUMNS`, or null if it is retracted. */
   readonly columns: Row | null;
 }
 
@@ -47,20 +59,26 @@ export function encodeFinding({ event, finding, isRaised }: FindingUpdate): Enco
     finding.delivery,
     finding.resolution,
     finding.tts_provider,
+    finding.tool,
+    finding.tool_outcome,
     encode(finding),
   ];
   return { id: finding.id, isRaised, columns };
 }
 
-export function* saveFindings(updates: readonly KeyedUpdate[]): Work<void> {
+export function* saveFindings(
+  updates: readonly KeyedUpdate[],
+  { partition, commits }: CommitCount,
+): Work<void> {
   const retracted: string[] = [];
   const standing = new Map<string, { raisedAtMs: number | null; row: Row }>();
   for (const [key, { findings, atMs }] of updates) {
     for (const { id, isRaised, columns } of findings) {
       const raisedAtMs = isRaised ? atMs : (standing.get(id)?.raisedAtMs ?? null);
-      if (columns)
-        standing.set(id, { raisedAtMs, row: [id, ...key, raisedAtMs ?? atMs, ...columns] });
-      else {
+      if (columns) {
+        const row = [id, ...key, raisedAtMs ?? atMs, partition, commits, ...columns];
+        standing.set(id, { raisedAtMs, row });
+      } else {
         standing.delete(id);
         retracted.push(id);
       }
@@ -76,28 +94,35 @@ export function* saveFindings(updates: readonly KeyedUpdate[]): Work<void> {
   yield* insert(into, rows(false), REVISE);
 }
 
+/** Up to schema 2, a finding's tool and its outcome were only in its body. */
+export function* fillToolColumns(): Work<void> {
+  const sql = `SELECT id, body FROM findings WHERE role = 'confirmation' AND id > ?
+    ORDER BY id LIMIT ${ROWS_PER_FILL}`;
+  for (let afterId: number | undefined = 0; afterId !== undefined; ) {
+    const rows: [number, Buffer][] = yield* query<[number, Buffer]>(sql, afterId);
+    yield* queryEach(
+      { of_id: "BIGINT", its_tool: "TEXT", its_outcome: "TEXT" },
+      rows.flatMap(([id, body]) => {
+        const finding = decodeListed<Finding>(body);
+        return finding instanceof Error ? [] : [[id, finding.tool, finding.tool_outcome]];
+      }),
+      "UPDATE findings SET tool = its_tool, tool_outcome = its_outcome FROM wanted WHERE id = of_id",
+    );
+    afterId = rows.at(-1)?.[0];
+  }
+}
+
 export function* listFindings(wanted: FindingQuery, page: PageRequest): Work<Page<StoredFinding>> {
-  const flag = (value: boolean | undefined): number | undefined =>
-    value === undefined ? undefined : Number(value);
   const { items, next } = yield* readPage<FindingRow>(
-    {
-      table: "findings",
-      columns: FINDING_COLUMNS,
-      order: ["accepted", "at_ms", "id"],
-      filters: [
-        ["agent = ?", wanted.agent],
-        ["role = ?", wanted.role],
-        ["delivery = ?", wanted.delivery],
-        ["provider = ?", wanted.provider],
-        [`${IS_REVIEWED} = ?`, flag(wanted.reviewed)],
-        ["accepted = ?", flag(wanted.acceptedUndelivered)],
-        ["at_ms >= ?", wanted.fromMs],
-        ["at_ms < ?", wanted.toMs],
-      ],
-    },
+    { table: "findings", columns: FINDING_COLUMNS, order: ORDER, filters: filtersOf(wanted) },
     page,
   );
-  return { items: items.flatMap(readFinding), next };
+  return { items: yield* readFindings(items), next };
+}
+
+export function* findingAfter(wanted: FindingQuery, id: string): Work<StoredFinding | undefined> {
+  const [key] = yield* query(`SELECT ${ORDER.join()} FROM findings WHERE name = ?`, id);
+  return (yield* listFindings(wanted, { limit: 1, after: key && pageKey(key) })).items[0];
 }
 
 export function* findingsOf(conversationId: string): Work<StoredFinding[]> {
@@ -106,15 +131,26 @@ export function* findingsOf(conversationId: string): Work<StoredFinding[]> {
      WHERE conversation = (SELECT id FROM conversations WHERE name = ?) ORDER BY at_ms, id`,
     conversationId,
   );
-  return rows.flatMap(readFinding);
+  return yield* readFindings(rows);
 }
 
-function readFinding([body, judged_at_ms, isReviewed]: FindingRow): StoredFinding[] {
-  const finding = decodeListed<Finding>(body);
-  return finding instanceof Error ? [] : [{ ...finding, judged_at_ms, reviewed: isReviewed === 1 }];
+function* readFindings(rows: readonly FindingRow[]): Work<StoredFinding[]> {
+  const reviewed = rows.filter(([, isReviewed]) => isReviewed === 1);
+  const reviews = yield* latestReviews(reviewed.map(([name]) => name));
+  return rows.flatMap(([name, isReviewed, body, judgedAtMs, partition, commits]) => {
+    const finding = decodeListed<Finding>(body);
+    if (finding instanceof Error) return [];
+    return {
+      ...finding,
+      judged_at_ms: judgedAtMs,
+      as_of: formatAsOf([{ partition, commits }]),
+      reviewed: isReviewed === 1,
+      ...(reviews.get(name) ?? NO_REVIEW),
+    };
+  });
 }
 
-export function* readFacets(): Work<{ agents: string[]; providers: string[] }> {
+export function* readFacets(): Work<FindingFacets> {
   function* values(column: string): Work<string[]> {
     const rows = yield* query<[string]>(
       `SELECT DISTINCT ${column} FROM findings WHERE ${column} IS NOT NULL LIMIT ?`,
@@ -122,7 +158,11 @@ export function* readFacets(): Work<{ agents: string[]; providers: string[] }> {
     );
     return rows.flat().sort();
   }
-  return { agents: yield* values("agent"), providers: yield* values("provider") };
+  return {
+    agents: yield* values("agent"),
+    providers: yield* values("provider"),
+    tools: yield* values("tool"),
+  };
 }
 
 export function* countOpenFindings(sinceMs: number): Work<OpenFindings[]> {
@@ -147,34 +187,4 @@ export function* countOpenFindings(sinceMs: number): Work<OpenFindings[]> {
       count,
     }),
   );
-}
-
-export function* addReview(review: Review): Work<boolean> {
-  const { finding_id, reviewer, note, reviewed_at_ms } = review;
-  const [found] = yield* query<[number, string]>(
-    `UPDATE findings SET reviewed_at_ms = CASE WHEN reviewed_at_ms > ? THEN reviewed_at_ms ELSE ? END
-     WHERE name = ? RETURNING conversation, trace_id`,
-    reviewed_at_ms,
-    reviewed_at_ms,
-    finding_id,
-  );
-  if (found === undefined) return false;
-  yield* insert("reviews (conversation, trace_id, finding, reviewer, note, reviewed_at_ms)", [
-    [...found, finding_id, reviewer, note, reviewed_at_ms],
-  ]);
-  return true;
-}
-
-export function* listReviews(conversationId: string): Work<Review[]> {
-  const rows = yield* query<[string, string, string, number]>(
-    `SELECT finding, reviewer, note, reviewed_at_ms FROM reviews
-     WHERE conversation = (SELECT id FROM conversations WHERE name = ?) ORDER BY reviewed_at_ms, id`,
-    conversationId,
-  );
-  return rows.map(([finding_id, reviewer, note, reviewed_at_ms]) => ({
-    finding_id,
-    reviewer,
-    note,
-    reviewed_at_ms,
-  }));
 }

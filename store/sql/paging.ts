@@ -14,27 +14,37 @@ interface Listing {
 
 const SEPARATOR = "_";
 
+export function where(filters: readonly Filter[]): [condition: string, ...parameters: Parameter[]] {
+  const used = filters.filter(([, value]) => value !== undefined);
+  const condition = used.map(([part]) => part).join(" AND ") || "TRUE";
+  return [condition, ...used.map(([, value]) => value as Parameter)];
+}
+
+/** The `after` that lists what follows the row with these values of `order`. */
+export function pageKey(values: Row): string {
+  return values.join(SEPARATOR);
+}
+
 /** Pages by key, so that a late page costs no more than the first and new rows shift nothing. */
 export function* readPage<Columns extends Row>(
   { table, columns, order, filters }: Listing,
   { limit, after }: PageRequest,
 ): Work<Page<Columns>> {
-  const used = filters.filter(([, value]) => value !== undefined);
-  const conditions = used.map(([condition]) => condition);
-  const parameters = used.map(([, value]) => value as Parameter);
+  const [condition, ...parameters] = where(filters);
+  const conditions = [condition];
   if (after !== undefined) {
     conditions.push(`(${order.join(", ")}) < (${order.map(() => "?").join(", ")})`);
     parameters.push(...parseKey(after, order));
   }
   const rows = yield* query<Columns>(
     `SELECT ${columns}, ${order.join(", ")} FROM ${table}
-     WHERE ${conditions.join(" AND ") || "TRUE"}
+     WHERE ${conditions.join(" AND ")}
      ORDER BY ${order.map((column) => `${column} DESC`).join(", ")} LIMIT ?`,
     ...parameters,
     limit + 1,
   );
   const last = rows.length > limit ? rows[limit - 1] : undefined;
-  return { items: rows.slice(0, limit), next: last?.slice(-order.length).join(SEPARATOR) ?? null };
+  return { items: rows.slice(0, limit), next: last ? pageKey(last.slice(-order.length)) : null };
 }
 
 function parseKey(text: string, order: readonly string[]): number[] {
@@ -44,6 +54,6 @@ function parseKey(text: string, order: readonly string[]): number[] {
     if (column === "id") return Number.isSafeInteger(value);
     return column.endsWith("_ms") ? Number.isFinite(value) : value === 0 || value === 1;
   };
-  if (key.length === order.length && key.join(SEPARATOR) === text && order.every(fits)) return key;
+  if (key.length === order.length && pageKey(key) === text && order.every(fits)) return key;
   throw new RangeError("after is not the `next` value of any page.");
 }

@@ -1,4 +1,5 @@
-import type { Database } from "./database.js";
+import type { Database, Work } from "./database.js";
+import { fillToolColumns } from "./findings.js";
 
 type Engine = Database["engine"];
 
@@ -162,24 +163,50 @@ function marks(): string {
   return "CREATE TABLE marks (name TEXT PRIMARY KEY, at_ms DOUBLE PRECISION NOT NULL)";
 }
 
+/** Lets findings be filtered by tool, and reviewed many at once. */
+function findingSets(): string {
+  return `
+    ALTER TABLE findings ADD COLUMN tool TEXT;
+    ALTER TABLE findings ADD COLUMN tool_outcome TEXT;
+    -- The commit that last changed it: its partition, and its number there.
+    ALTER TABLE findings ADD COLUMN changed_part INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE findings ADD COLUMN changed_commit BIGINT NOT NULL DEFAULT 0;
+
+    ALTER TABLE reviews ADD COLUMN disposition TEXT;
+    ALTER TABLE reviews ADD COLUMN ticket TEXT;
+    CREATE INDEX reviews_finding ON reviews (finding, id)`;
+}
+
+interface Migration {
+  readonly script: (engine: Engine) => string;
+  /** What SQL alone cannot do. It runs after the script, in the same transaction. */
+  readonly fill?: () => Work<void>;
+}
+
 /** Each step takes the schema one version on. Add steps; never change one that was released. */
-const MIGRATIONS: readonly ((engine: Engine) => string)[] = [firstSchema, summaries, byCall, marks];
+const MIGRATIONS: readonly Migration[] = [
+  { script: firstSchema },
+  { script: summaries },
+  { script: byCall },
+  { script: marks },
+  { script: findingSets, fill: fillToolColumns },
+];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
-/** The scripts that bring the store at `place` up to date. A newer store is refused. */
-export function migrationsFrom(version: number, engine: Engine, place: string): string[] {
+/** The steps that bring the store at `place` up to date. A newer store is refused. */
+export function migrationsFrom(version: number, place: string): Migration[] {
   if (version > SCHEMA_VERSION) {
     throw new Error(
       `${place} has schema version ${version}, newer than this deadair's ${SCHEMA_VERSION}. Upgrade deadair.`,
     );
   }
-  return MIGRATIONS.slice(version).map((migration) => migration(engine));
+  return MIGRATIONS.slice(version);
 }
 
 /** For those who only read, and so cannot migrate. */
-export function requireCurrentSchema(version: number, engine: Engine, place: string): void {
-  if (migrationsFrom(version, engine, place).length === 0) return;
+export function requireCurrentSchema(version: number, place: string): void {
+  if (migrationsFrom(version, place).length === 0) return;
   if (version === 0) throw new Error(`${place} holds no deadair store.`);
   throw new Error(`${place} has an older schema. Start deadair serve on it once to upgrade it.`);
 }

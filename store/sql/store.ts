@@ -4,18 +4,19 @@ import type { Store } from "../store.js";
 import { beginCommit, readCursor } from "./commit.js";
 import { readCoverage } from "./coverage.js";
 import { type Database, type Parameter, query, type Row } from "./database.js";
+import { summariseFindings } from "./finding-summary.js";
 import {
-  addReview,
   countOpenFindings,
+  findingAfter,
   findingsOf,
   listFindings,
-  listReviews,
   readFacets,
 } from "./findings.js";
 import { readCalls, readHistory } from "./history.js";
 import { claim, RETAINED_FROM, readMark } from "./marks.js";
 import { readPage } from "./paging.js";
 import { expireStep } from "./retention.js";
+import { addReview, listReviews, reviewFindings } from "./reviews.js";
 import { scanCalls } from "./scan.js";
 import { findConversations, listCalls, readRevisions } from "./search.js";
 
@@ -45,9 +46,13 @@ export function createStore(database: Database, now: () => number): Store {
 
     findings: (wanted, page) => database.read(listFindings(wanted, page)),
     findingsOf: (conversationId) => database.read(findingsOf(conversationId)),
+    findingAfter: (wanted, id) => database.read(findingAfter(wanted, id)),
+    findingSummary: (wanted) => database.read(summariseFindings(wanted)),
     findingFacets: () => database.read(readFacets()),
     openFindings: (sinceMs) => database.read(countOpenFindings(sinceMs)),
-    addReview: (review) => database.write(addReview(review)),
+    addReview: (review, asOf) => database.write(addReview(review, asOf, database.engine)),
+    reviewFindings: (wanted, review, asOf) =>
+      database.write(reviewFindings(wanted, review, asOf, database.engine)),
     reviews: (conversationId) => database.read(listReviews(conversationId)),
 
     async unboundEvents(page) {

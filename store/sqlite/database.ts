@@ -14,6 +14,21 @@ import {
 const ROWS_PER_STATEMENT = [32, 4, 1];
 
 export function sqliteDatabase(connection: Sqlite.Database, afterClose?: () => void): Database {
+  const run = runnerOn(connection);
+  const transaction = connection.transaction(run).immediate as typeof run;
+  return {
+    engine: "sqlite",
+    read: async (work) => run(work),
+    write: async (work) => transaction(work),
+    async close() {
+      connection.close();
+      afterClose?.();
+    },
+  };
+}
+
+/** Runs work to its end at once, in whatever transaction the connection is in. */
+export function runnerOn(connection: Sqlite.Database): <Result>(work: Work<Result>) => Result {
   // The store has a fixed set of statements, so this stays small.
   const prepared = new Map<string, Sqlite.Statement<unknown[], Value[]>>();
 
@@ -55,21 +70,10 @@ export function sqliteDatabase(connection: Sqlite.Database, afterClose?: () => v
     return returned;
   }
 
-  function run<Result>(work: Work<Result>): Result {
+  return function run<Result>(work: Work<Result>): Result {
     let step = work.next();
     while (!step.done) step = work.next(execute(step.value));
     return step.value;
-  }
-
-  const transaction = connection.transaction(run).immediate as typeof run;
-  return {
-    engine: "sqlite",
-    read: async (work) => run(work),
-    write: async (work) => transaction(work),
-    async close() {
-      connection.close();
-      afterClose?.();
-    },
   };
 }
 

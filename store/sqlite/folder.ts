@@ -2,6 +2,7 @@ import { accessSync, constants, mkdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { migrationsFrom, requireCurrentSchema } from "../sql/schema.js";
+import { runnerOn } from "./database.js";
 import { damaged, explained } from "./explain.js";
 import { missingPart } from "./missing-part.js";
 
@@ -55,7 +56,7 @@ function beginStore(path: string): void {
 /** Opens the folder's store, and brings its schema up to date. The caller holds the lock. */
 export function openForWriting(dataDir: string): Sqlite.Database {
   return open(dataDir, {}, (connection, version) => {
-    const migrations = migrationsFrom(version, "sqlite", `The data folder ${dataDir}`);
+    const migrations = migrationsFrom(version, `The data folder ${dataDir}`);
     explained(dataDir, () => {
       connection.exec(`
         PRAGMA journal_mode = WAL;
@@ -63,8 +64,10 @@ export function openForWriting(dataDir: string): Sqlite.Database {
         PRAGMA temp_store = MEMORY;
         PRAGMA wal_autocheckpoint = ${LOG_BYTES / PAGE_BYTES};
         PRAGMA journal_size_limit = ${2 * LOG_BYTES};`);
-      for (const [step, script] of migrations.entries()) {
-        connection.exec(`BEGIN; ${script}; PRAGMA user_version = ${version + step + 1}; COMMIT`);
+      for (const [step, { script, fill }] of migrations.entries()) {
+        connection.exec(`BEGIN; ${script("sqlite")}`);
+        if (fill) runnerOn(connection)(fill());
+        connection.exec(`PRAGMA user_version = ${version + step + 1}; COMMIT`);
       }
     });
   });
@@ -102,7 +105,7 @@ export function openForReading(dataDir: string): Sqlite.Database {
     // The transaction keeps the schema as it is for this reader, should a server upgrade it.
     if (version === 1 || version === 2)
       connection.exec(`${viewsOfUnsplit(version)}; BEGIN; SELECT 1 FROM cursors`);
-    else requireCurrentSchema(version, "sqlite", `The data folder ${dataDir}`);
+    else requireCurrentSchema(version, `The data folder ${dataDir}`);
   });
 }
 
@@ -113,6 +116,9 @@ function viewsOfUnsplit(version: 1 | 2): string {
     PRAGMA temp_store = MEMORY;
     CREATE TEMP VIEW unsplit_revisions AS SELECT * FROM main.revisions;
     CREATE TEMP VIEW unsplit_summaries AS ${version === 1 ? empty : "SELECT * FROM main.summaries"};
+    CREATE TEMP VIEW findings AS SELECT *, NULL AS tool, NULL AS tool_outcome,
+      0 AS changed_part, 0 AS changed_commit FROM main.findings;
+    CREATE TEMP VIEW reviews AS SELECT *, NULL AS disposition, NULL AS ticket FROM main.reviews;
     CREATE TEMP VIEW revisions AS ${empty};
     CREATE TEMP VIEW summaries AS ${empty}`;
 }

@@ -52,6 +52,8 @@ describeStores("retention", ({ store }) => {
     const call = silentCall("c1");
     await commit(store, { updates: [judged(call)], totals: [{ series: "a", amount: 1 }] });
     await store.addReview({
+      disposition: null,
+      ticket: null,
       finding_id: findingOf(call).id,
       reviewer: "on-call",
       note: "",

@@ -38,6 +38,7 @@ import {
 
 const NAMES = Object.keys(OLD_STORE.verdicts);
 const RETURNING = OLD_STORE.verdicts.returning.calls.map(({ trace_id }) => trace_id as string);
+const REVIEWS = OLD_STORE.reviews.map((review) => ({ ...review, disposition: null, ticket: null }));
 const day = (count: number) => OLD_STORE.writtenAtMs + count * DAY_MS;
 
 const upgraded = (verdicts: Verdicts): Verdicts => ({
@@ -85,9 +86,9 @@ async function expectWhole(store: Store) {
       "unbound/null",
     ].sort(),
   );
+  expect((await store.findings({}, ALL)).items).toMatchObject(OLD_STORE.findings);
+  expect(await store.reviews("reviewed")).toEqual(REVIEWS);
   expect(OLD_STORE).toMatchObject({
-    findings: (await store.findings({}, ALL)).items,
-    reviews: await store.reviews("reviewed"),
     unbound: (await store.unboundEvents(ALL)).items,
     totals: await store.totals(0),
     webhooks: await store.peekOutbox("webhook", 99),
@@ -105,6 +106,29 @@ describeStores(
       await callsOf(store, ...NAMES);
       expect(await sql("SELECT id FROM unsplit_revisions")).toEqual([]);
       await expectWhole(store);
+    });
+
+    it("filters its findings by tool and outcome, and reviews them at once", async () => {
+      const confirmations = OLD_STORE.findings.filter(({ tool }) => tool !== null);
+      expect(confirmations).not.toEqual([]);
+      for (const { id, tool, tool_outcome } of confirmations) {
+        const query = { id, tool: tool as string, toolOutcome: tool_outcome ?? undefined };
+        expect((await store.findings(query, ALL)).items).toMatchObject([{ id }]);
+      }
+      const { items } = await store.findings({ reviewed: true }, ALL);
+      expect(items).toMatchObject([{ reviewer: OLD_STORE.reviews[0].reviewer }]);
+      const { as_of, open } = await store.findingSummary({});
+      const review = {
+        reviewer: "a",
+        note: "",
+        disposition: null,
+        ticket: null,
+        reviewed_at_ms: 1,
+      };
+      expect(await store.reviewFindings({ reviewed: false }, review, as_of)).toEqual({
+        reviewed: open,
+        still_open: 0,
+      });
     });
 
     it("lets no node of the release before move a cursor", async () => {
@@ -185,7 +209,7 @@ describeStores(
       ).toHaveLength(2);
       expect([(await store.unboundEvents(ALL)).items, await store.reviews("reviewed")]).toEqual([
         [],
-        OLD_STORE.reviews,
+        REVIEWS,
       ]);
       await expireAll(store, day(401));
       for (const table of [

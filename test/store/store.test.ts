@@ -35,6 +35,8 @@ describeStores("the store", ({ store }) => {
     finding_id,
     reviewer: "on-call",
     note,
+    disposition: null,
+    ticket: null,
     reviewed_at_ms,
   });
 
@@ -311,6 +313,7 @@ describeStores("the store", ({ store }) => {
       expect(await store.findingFacets()).toEqual({
         agents: ["bank", "shop"],
         providers: ["p2", "voice"],
+        tools: [base.tool],
       });
     });
 

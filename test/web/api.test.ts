@@ -121,6 +121,12 @@ describe("GET /api/findings", () => {
     ["role=answer", ["newer", "older"]],
     ["delivery=partial", []],
     ["provider=bank-voice", ["older"]],
+    ["tool=file_dispute", ["yes"]],
+    ["tool=other", []],
+    ["tool_outcome=failed", []],
+    ["resolution=confirmed", ["yes"]],
+    ["synthetic=true", []],
+    ["synthetic=false", ["yes", "newer", "older"]],
     ["accepted=true", ["yes"]],
     ["accepted=false", ["newer", "older"]],
     ["from=2026-01-05T08:00&to=2026-01-05T09:00Z", ["older"]],
@@ -138,6 +144,9 @@ describe("GET /api/findings", () => {
       "role=boss",
       "delivery=lost",
       "review=maybe",
+      "tool_outcome=ran",
+      "resolution=yes",
+      "disposition=fine",
       "accepted=1",
       "from=yesterday",
       "to=2026-02-30",
@@ -199,6 +208,7 @@ describe("GET /api/findings", () => {
     expect(json).toEqual({
       agents: ["bank", "shop"],
       providers: ["bank-voice", "shop-voice", "voice"],
+      tools: ["file_dispute"],
     });
   });
 });

@@ -112,8 +112,9 @@ describeNeeding([chromium], "periods and filters in Chromium", () => {
   });
 
   it("keeps the filters from each page to the next, and through their forms", async () => {
-    const query = `${THREE_DAYS}&vantage=server&synthetic=true`;
-    const { page } = await visit(`/latency?${query}`);
+    // On Findings, that choice of test calls would hide the real ones, so it ends there.
+    const query = `${THREE_DAYS}&vantage=server`;
+    const { page } = await visit(`/latency?${query}&synthetic=true`);
     for (const section of ["Report", "Findings"]) {
       await goTo(page, section);
       await apply(page, {});

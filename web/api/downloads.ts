@@ -40,6 +40,10 @@ const CSV_COLUMNS = [
   "reviewed",
   "reason",
   "id",
+  "reviewer",
+  "disposition",
+  "ticket",
+  "note",
 ] as const satisfies readonly (keyof StoredFinding)[];
 
 export async function* findingsCsv(pages: Pages): AsyncIterable<string> {

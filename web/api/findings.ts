@@ -1,24 +1,28 @@
-import { z } from "zod";
-import { DELIVERIES, ROLES } from "../../processor/model/verdict.js";
-import type { FindingQuery, Review, StoredFinding, StoreReader } from "../../store/store.js";
-import { Problem, quote } from "../problem.js";
+import { TOOL_OUTCOMES } from "../../processor/model/evidence.js";
+import { DISPOSITIONS } from "../../processor/model/finding.js";
+import { DELIVERIES, RESOLUTIONS, ROLES } from "../../processor/model/verdict.js";
+import type { FindingQuery, FindingSummary, StoredFinding } from "../../store/findings.js";
+import type { StoreReader } from "../../store/store.js";
 import type { Parameters } from "./parameters.js";
-import type { WebStore } from "./web-store.js";
 
 export const FINDING_FILTERS = [
   "agent",
   "role",
   "delivery",
   "provider",
+  "tool",
+  "tool_outcome",
+  "resolution",
+  "synthetic",
   "review",
+  "disposition",
+  "ticket",
   "accepted",
   "from",
   "to",
 ] as const;
 export type FindingFilter = (typeof FINDING_FILTERS)[number];
 
-export const MAX_REVIEWER_CHARS = 100;
-export const MAX_NOTE_CHARS = 2000;
 const DOWNLOAD_PAGE_SIZE = 500;
 
 export function findingQuery(parameters: Parameters<FindingFilter>, nowMs: number): FindingQuery {
@@ -28,6 +32,12 @@ export function findingQuery(parameters: Parameters<FindingFilter>, nowMs: numbe
     role: parameters.choice("role", ROLES),
     delivery: parameters.choice("delivery", DELIVERIES),
     provider: parameters.text("provider"),
+    tool: parameters.text("tool"),
+    toolOutcome: parameters.choice("tool_outcome", TOOL_OUTCOMES),
+    resolution: parameters.choice("resolution", RESOLUTIONS),
+    synthetic: parameters.flag("synthetic"),
+    disposition: parameters.choice("disposition", DISPOSITIONS),
+    ticket: parameters.text("ticket")?.trim(),
     reviewed: review === undefined ? undefined : review === "reviewed",
     acceptedUndelivered: parameters.flag("accepted"),
     ...parameters.range(nowMs),
@@ -49,37 +59,17 @@ export async function allFindings(
   })();
 }
 
-function text(maxChars: number): z.ZodString {
-  return z
-    .string("it has to be text")
-    .overwrite((value) => value.replaceAll("\r\n", "\n").trim())
-    .max(maxChars, `it is longer than ${maxChars} characters`)
-    .regex(/^(?:[\n\t]|\P{Cc})*$/u, "it holds a control character");
+/** The store's `as_of`, and the time that the summary took for `now` in its filters. */
+export function splitAsOf(asOf: string): [ofStore: string, nowMs?: number] {
+  const [, ofStore, nowMs] = /^(.*)_(\d{1,15})$/.exec(asOf) ?? [];
+  return ofStore === undefined ? [asOf] : [ofStore, Number(nowMs)];
 }
 
-const ReviewBody = z.object(
-  {
-    reviewer: text(MAX_REVIEWER_CHARS).min(1, "say who reviewed the finding"),
-    note: text(MAX_NOTE_CHARS).default(""),
-  },
-  'send a JSON object with "reviewer" and "note", as application/json',
-);
-
-export async function addReview(
-  store: WebStore,
-  findingId: string,
-  body: unknown,
+export async function readSummary(
+  store: StoreReader,
+  parameters: Parameters<FindingFilter>,
   nowMs: number,
-): Promise<Review> {
-  const parsed = ReviewBody.safeParse(body);
-  if (!parsed.success) {
-    const [issue] = parsed.error.issues;
-    throw new Problem(400, `${String(issue?.path[0] ?? "body")}: ${issue?.message}.`);
-  }
-  const review = { finding_id: findingId, ...parsed.data, reviewed_at_ms: nowMs };
-  if (!findingId.includes("\0") && (await store.addReview(review))) return review;
-  throw new Problem(
-    404,
-    `No finding has the id ${quote(findingId)}. Later evidence may have cleared it.`,
-  );
+): Promise<FindingSummary> {
+  const summary = await store.findingSummary(findingQuery(parameters, nowMs));
+  return { ...summary, as_of: `${summary.as_of}_${Math.floor(nowMs)}` };
 }

@@ -1,16 +1,20 @@
 import { pipeline } from "node:stream/promises";
-import { json, Router } from "express";
+import { json, type Request, Router } from "express";
 import { describeCoverage } from "../../processor/coverage.js";
 import { withWords } from "../../processor/model/words.js";
 import { REPORT_FORMATS, renderReport } from "../../report/index.js";
+import type { FindingQuery } from "../../store/store.js";
 import type { WebContext } from "../context.js";
+import { filtersInWords } from "../pages/findings-form.js";
+import { incidentTimeline } from "../pages/incident-timeline.js";
 import { readBundle, readCall } from "./calls.js";
 import { downloadName, findingsCsv, findingsJson } from "./downloads.js";
-import { addReview, allFindings, FINDING_FILTERS, findingQuery } from "./findings.js";
+import { allFindings, FINDING_FILTERS, findingQuery, readSummary } from "./findings.js";
 import { PAGE_PARAMETERS, Parameters } from "./parameters.js";
 import { LATENCY_FILTERS, type Periods, REPORT_FILTERS } from "./periods.js";
+import { addReview, reviewMatches } from "./reviews.js";
 
-export const MAX_BODY = "32kb";
+const MAX_BODY = "32kb";
 
 const REPORT_EXTENSIONS = { html: "html", markdown: "md", json: "json" };
 
@@ -19,6 +23,12 @@ export function createApiRouter(
   periods: Periods,
 ): Router {
   const api = Router();
+
+  // A saved file's links have to lead back here from wherever it is opened.
+  const baseUrlOf = (request: Request): string =>
+    publicUrl ?? `${request.protocol}://${request.host}`;
+  const nameOf = (kind: string, { agent, tool, fromMs, toMs = now() }: FindingQuery): string =>
+    downloadName(kind, [agent, tool], { fromMs, toMs });
 
   api.get("/findings", async (request, response) => {
     const parameters = new Parameters(request, [...FINDING_FILTERS, ...PAGE_PARAMETERS]);
@@ -33,14 +43,33 @@ export function createApiRouter(
     api.get(`/findings.${format}`, async (request, response) => {
       const query = findingQuery(new Parameters(request, FINDING_FILTERS), now());
       const pages = await allFindings(store, query);
-      const { agent, fromMs, toMs = now() } = query;
-      const name = downloadName("findings", [agent], { fromMs, toMs });
-      await pipeline(encode(pages), response.attachment(`${name}.${format}`));
+      await pipeline(encode(pages), response.attachment(`${nameOf("findings", query)}.${format}`));
     });
   }
 
+  api.get("/findings.md", async (request, response) => {
+    const [parameters, nowMs] = [new Parameters(request, FINDING_FILTERS), now()];
+    const query = findingQuery(parameters, nowMs);
+    const timeline = await incidentTimeline({
+      summary: await store.findingSummary(query),
+      pages: await allFindings(store, query),
+      filters: filtersInWords(parameters),
+      baseUrl: baseUrlOf(request),
+    });
+    response.attachment(`${nameOf("timeline", query)}.md`).send(timeline);
+  });
+
   api.get("/findings/facets", async (_request, response) => {
     response.json(await store.findingFacets());
+  });
+
+  api.get("/findings/summary", async (request, response) => {
+    response.json(await readSummary(store, new Parameters(request, FINDING_FILTERS), now()));
+  });
+
+  api.post("/findings/reviews", json({ limit: MAX_BODY }), async (request, response) => {
+    const parameters = new Parameters(request, FINDING_FILTERS);
+    response.status(201).json(await reviewMatches(store, parameters, request.body, now()));
   });
 
   api.post("/findings/:id/reviews", json({ limit: MAX_BODY }), async (request, response) => {
@@ -71,8 +100,7 @@ export function createApiRouter(
     const extension = REPORT_EXTENSIONS[format];
     api.get(`/report.${extension}`, async (request, response) => {
       const parameters = new Parameters(request, REPORT_FILTERS);
-      // A saved file's links have to lead back here from wherever it is opened.
-      const baseUrl = publicUrl ?? `${request.protocol}://${request.host}`;
+      const baseUrl = baseUrlOf(request);
       const report = await periods.report(parameters, response, baseUrl);
       const subjects = [parameters.text("agent"), parameters.text("service_version")];
       const name = downloadName("report", subjects, {

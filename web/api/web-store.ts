@@ -1,9 +1,10 @@
 import type { Verdicts } from "../../processor/model/verdict.js";
+import { UnknownAsOfError } from "../../store/findings.js";
 import type { PageRequest, Store, StoreReader } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 
-/** All that the web view may do to the store: read it, and add a review. */
-export type WebStore = StoreReader & Pick<Store, "addReview">;
+/** All that the web view may do to the store: read it, and add reviews. */
+export type WebStore = StoreReader & Pick<Store, "addReview" | "reviewFindings">;
 
 /** Turns the store's failures into 503s, so that an outage never reads as "no findings". */
 export function explainingFailures(store: WebStore): WebStore {
@@ -12,11 +13,15 @@ export function explainingFailures(store: WebStore): WebStore {
     findingsOf: (id) => attempt(() => store.findingsOf(id)),
     findConversations: (id) => attempt(() => store.findConversations(id)),
     findings: (query, page) => attempt(() => store.findings(query, page), page),
+    findingAfter: (query, id) => attempt(() => store.findingAfter(query, id)),
+    findingSummary: (query) => attempt(() => store.findingSummary(query)),
     findingFacets: () => attempt(() => store.findingFacets()),
     unboundEvents: (page) => attempt(() => store.unboundEvents(page), page),
     reviews: (id) => attempt(() => store.reviews(id)),
     coverage: () => attempt(() => store.coverage()),
-    addReview: (review) => attempt(() => store.addReview(review)),
+    addReview: (review, asOf) => attempt(() => store.addReview(review, asOf)),
+    reviewFindings: (query, review, asOf) =>
+      attempt(() => store.reviewFindings(query, review, asOf)),
     close: () => store.close(),
     async *scanCalls(fromMs, toMs): AsyncIterable<Verdicts> {
       try {
@@ -34,6 +39,9 @@ async function attempt<Result>(act: () => Promise<Result>, page?: PageRequest): 
   } catch (cause) {
     if (cause instanceof RangeError && page?.after !== undefined) {
       throw new Problem(400, `after: ${quote(page.after)} is not the "next" of an earlier page.`);
+    }
+    if (cause instanceof UnknownAsOfError) {
+      throw new Problem(400, "as_of: no summary or finding of this store gave that value.");
     }
     throw unavailable(cause);
   }

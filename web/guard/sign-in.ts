@@ -2,21 +2,30 @@ import { type CookieOptions, type Request, type Response, Router, urlencoded } f
 import { html } from "../../report/html.js";
 import { wantsPage } from "../pages/failure.js";
 import { brand, sendView } from "../pages/layout.js";
+import { REVIEW_FORM_FIELDS } from "../pages/review.js";
 import { Problem } from "../problem.js";
 import { type Credentials, SESSION_COOKIE, SESSION_MS } from "./credentials.js";
+
+/** Far more than a review may hold, so that one that is too long can be handed back. */
+export const readForm = urlencoded({ limit: "1mb" });
+
+/** The forms that are sent on after a sign-in, so that what was typed is not lost. */
+const REVIEW_PATH = /^\/(findings|calls\/[^/?]+)\/reviews(\?|$)/;
 
 /** Passes on a request that has the token or a session, and offers a browser a form to get one. */
 export function requireToken(credentials: Credentials): Router {
   const router = Router();
 
-  router.post("/sign-in", urlencoded({ limit: "32kb" }), (request, response) => {
-    const { token, next } = Object(request.body) as Record<string, unknown>;
+  router.post("/sign-in", readForm, (request, response) => {
+    const { token, next, ...review } = Object(request.body) as Record<string, unknown>;
+    const path = ownPath(next);
     if (!credentials.isToken(typeof token === "string" ? token.trim() : token)) {
-      return askForToken(response, ownPath(next), "That is not the token.");
+      return askForToken(response, path, review, "That is not the token.");
     }
+    // After a 307, a browser posts the same fields to the new address.
     response
       .cookie(SESSION_COOKIE, credentials.newSession(), cookieOptions(request, SESSION_MS))
-      .redirect(303, ownPath(next));
+      .redirect(REVIEW_PATH.test(path) ? 307 : 303, path);
   });
 
   router.post("/sign-out", (request, response) => {
@@ -29,7 +38,13 @@ export function requireToken(credentials: Credentials): Router {
     if (!wantsPage(request)) {
       throw new Problem(401, 'Send the value of --token as "Authorization: Bearer TOKEN".');
     }
-    askForToken(response, request.method === "GET" ? ownPath(request.originalUrl) : "/");
+    const path = ownPath(request.originalUrl);
+    if (request.method !== "POST" || !REVIEW_PATH.test(path)) {
+      return askForToken(response, request.method === "GET" ? path : "/", {});
+    }
+    readForm(request, response, (error?: unknown) =>
+      error ? next(error) : askForToken(response, path, Object(request.body)),
+    );
   });
   return router;
 }
@@ -46,10 +61,19 @@ function ownPath(candidate: unknown): string {
   return typeof candidate === "string" && /^\/(?![/\\])[!-~]*$/.test(candidate) ? candidate : "/";
 }
 
-function askForToken(response: Response, next: string, complaint?: string): void {
+function askForToken(
+  response: Response,
+  next: string,
+  review: Record<string, unknown>,
+  complaint?: string,
+): void {
+  const kept = REVIEW_FORM_FIELDS.filter((name) => typeof review[name] === "string").map(
+    (name) => html`<input type="hidden" name="${name}" value="${String(review[name])}">`,
+  );
   const main = html`<form class="card notice sign-in" method="post" action="/sign-in">
     <h1>${brand()}</h1>
-    <input type="hidden" name="next" value="${next}">
+    <input type="hidden" name="next" value="${next}">${kept}
+    ${kept.length > 0 && html`<p role="status">Your sign-in has ended. Sign in again, and your review will be sent as you typed it.</p>`}
     <div class="field"><label for="token">Token</label>
       <input id="token" name="token" type="password" autocomplete="current-password" required
         autofocus></div>

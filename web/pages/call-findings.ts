@@ -6,9 +6,10 @@ import { type Html, html } from "../../report/html.js";
 import type { StoredFinding } from "../../store/store.js";
 import { extentOf, type Mark } from "../timeline/marks.js";
 import { type CallScene, marksInTurn } from "./call-scene.js";
+import { listLinks } from "./chosen-finding.js";
 import { callClock, count, seconds } from "./format.js";
 import { turnAnchor } from "./links.js";
-import { reviewForm, reviewList, reviewState } from "./review.js";
+import { findingReviewForm, reviewList, reviewState } from "./review.js";
 import {
   badge,
   deliveryBadge,
@@ -33,21 +34,27 @@ const CLAIM_BADGES: Record<Claim, [Tone, string]> = {
   hold: ["unknown", "Hold"],
 };
 
-/** Findings, worst first, and then sound confirmations. Only the worst start unfolded. */
+/** Findings, worst first, and then sound confirmations. One that was chosen comes before all. */
 export function callFindings(scene: CallScene): Html {
   const unflagged = new Map(
     scene.confirmations.map((one) => [findingId(one.trace_id, one.id), one]),
   );
-  const findings = scene.findings.toSorted((left, right) => urgency(right) - urgency(left));
+  const chosen = scene.findings.find(({ id }) => id === scene.chosen?.finding);
+  const others = scene.findings.filter((finding) => finding !== chosen);
+  others.sort((left, right) => urgency(right) - urgency(left));
+  const findings = chosen ? [chosen, ...others] : others;
   const cards = findings.map((finding, position) => {
     const confirmation = unflagged.get(finding.id);
     unflagged.delete(finding.id);
-    return findingCard(scene, finding, confirmation, position === 0);
+    const isOpen = position === 0 || (!chosen && finding.accepted_undelivered);
+    return findingCard(scene, finding, confirmation, isOpen);
   });
   const cleared = scene.reviews.filter(
     (review) => !findings.some(({ id }) => id === review.finding_id),
   );
-  return html`${cards} ${unflagged.size > 0 && soundConfirmations(scene, unflagged)}
+  return html`${scene.chosen && listLinks(scene.chosen)}
+    ${scene.chosen && !chosen && html`<p class="callout">The finding that this link names is not among this call's. Later evidence may have cleared it.</p>`}
+    ${cards} ${unflagged.size > 0 && soundConfirmations(scene, unflagged)}
     ${
       cleared.length > 0 &&
       html`<h2>Reviews of findings that later evidence cleared</h2>
@@ -63,13 +70,13 @@ function findingCard(
   scene: CallScene,
   finding: StoredFinding,
   confirmation: ConfirmationVerdict | undefined,
-  isFirst: boolean,
+  isOpen: boolean,
 ): Html {
   const { accepted_undelivered: accepted, turn } = finding;
   const body = confirmation
     ? confirmationBody(scene, confirmation)
     : html`<p>${inWords(finding.reason)}</p> ${excerpt(scene, marksInTurn(scene, turn), turn)}`;
-  return html`<details class="card finding ${accepted && "urgent"}" ${(accepted || isFirst) && "open"}>
+  return html`<details class="card finding ${accepted && "urgent"}" ${isOpen && "open"}>
     <summary><h2>${findingHeadline(finding)} ${turn !== null && html`<small>turn ${turn}</small>`}</h2>
       <span class="status">
         ${accepted ? badge("bad", "Accepted undelivered") : deliveryBadge(finding.delivery)}
@@ -161,12 +168,14 @@ function excerpt(scene: CallScene, marks: readonly Mark[], turn: number | null):
 
 function reviewSection(scene: CallScene, finding: StoredFinding): Html {
   const reviews = scene.reviews.filter((review) => review.finding_id === finding.id);
-  const draft = { callId: scene.pageId, findingId: finding.id, reviewer: scene.reviewer };
+  const target = { callId: scene.pageId, finding: finding.id, list: scene.chosen?.list ?? "" };
+  const { as_of, disposition, ticket } = finding;
+  const draft = { reviewer: scene.reviewer, as_of, disposition, ticket };
   const reopened = reviews.length > 0 && !finding.reviewed;
   return html`<div class="reviewing">
     <h3>Review <small>stands beside the verdict, and never changes it</small></h3>
     ${reviewList(reviews)}
     ${reopened && html`<p class="callout">New evidence reopened this after its last review.</p>`}
-    ${reviewForm(draft, finding.reviewed ? "Add a review" : "Mark reviewed")}
+    ${findingReviewForm(target, draft, finding.reviewed ? "Add a review" : "Mark reviewed")}
   </div>`;
 }

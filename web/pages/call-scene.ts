@@ -1,6 +1,7 @@
 import type { CallView } from "../api/calls.js";
 import type { Mark } from "../timeline/marks.js";
 import type { Plotter } from "../timeline/plot.js";
+import type { ChosenFinding } from "./chosen-finding.js";
 
 /** What every part of one call's page draws from. */
 export interface CallScene extends CallView {
@@ -8,6 +9,7 @@ export interface CallScene extends CallView {
   readonly pageId: string;
   /** The name that this browser last reviewed under. */
   readonly reviewer?: string;
+  readonly chosen?: ChosenFinding;
   readonly startMs: number;
   readonly marks: readonly Mark[];
   readonly marksByTurn: ReadonlyMap<number | null, readonly Mark[]>;

@@ -22,6 +22,7 @@ export interface CallOptions {
   readonly nowMs: number;
   readonly traceUrl?: string;
   readonly reviewer?: string;
+  readonly chosen?: CallScene["chosen"];
 }
 
 /** A conversation id may name several calls. The latest is shown, under a list of them all. */
@@ -72,6 +73,7 @@ function sceneOf(
     reviews: view.reviews.filter((review) => review.finding_id.startsWith(findingPrefix)),
     pageId: narrowestId(call),
     reviewer: options.reviewer,
+    chosen: options.chosen,
     startMs: Math.min(call.at_ms, extentOf(marks).fromMs),
     marks,
     marksByTurn: byTurn(marks),

@@ -26,11 +26,11 @@ export function input(field: {
   label: string;
   value: string | undefined;
   placeholder: string;
-  list: string;
+  list?: string;
 }): Html {
   return html`<div class="field"><label for="${field.name}">${field.label}</label>
-    <input id="${field.name}" name="${field.name}" value="${field.value}" list="${field.list}"
-      placeholder="${field.placeholder}" autocomplete="off" spellcheck="false"></div>`;
+    <input id="${field.name}" name="${field.name}" value="${field.value}"
+      ${field.list && html`list="${field.list}"`} placeholder="${field.placeholder}" autocomplete="off" spellcheck="false"></div>`;
 }
 
 export function datalist(id: string, values: readonly string[]): Html {

@@ -1,53 +1,64 @@
 import type { AgentCoverage } from "../../processor/coverage.js";
 import { inWords } from "../../processor/model/reason.js";
-import { DELIVERIES, ROLES } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
-import type { Page, StoredFinding } from "../../store/store.js";
+import type { StoredFinding } from "../../store/store.js";
 import { FINDING_FILTERS } from "../api/findings.js";
-import { filterForm, hidden, select, tabs } from "./controls.js";
+import { tabs } from "./controls.js";
+import { findingsForm, type ListParameters, listQuery } from "./findings-form.js";
+import { savedNotice, summaryCard } from "./findings-summary.js";
 import { when } from "./format.js";
 import { styleSheet, type View } from "./layout.js";
-import { callPath, narrowestId } from "./links.js";
-import type { ListParameters } from "./no-findings.js";
-import { lastDayOrTime, rangeFields } from "./range-fields.js";
+import { findingPath, narrowestId } from "./links.js";
+import type { FindingList } from "./read-list.js";
+import { reviewFacts } from "./review.js";
 import { badge, deliveryBadge, findingHeadline, TOOL_WORDS } from "./words.js";
 
 const STYLES = [styleSheet("findings")];
 
-export interface FindingsData {
-  readonly page: Page<StoredFinding>;
-  readonly facets: { readonly agents: readonly string[]; readonly providers: readonly string[] };
-  readonly coverage: readonly AgentCoverage[];
-  /** Why the page is empty; false if it is not. */
-  readonly whyEmpty: Html | false;
+const DOWNLOADS = { csv: "Download CSV", json: "Download JSON", md: "Download the timeline" };
+
+interface Visitor {
+  /** The name that this browser last reviewed under. */
+  readonly reviewer?: string;
+  /** They have just reviewed all that matched. */
+  readonly hasSaved: boolean;
 }
 
-export function findingsView(data: FindingsData, parameters: ListParameters, nowMs: number): View {
-  const { items, next } = data.page;
-  const accepted = items.filter((finding) => finding.accepted_undelivered);
-  const others = items.filter((finding) => !finding.accepted_undelivered);
-  const download = (format: string): string =>
-    parameters.only(FINDING_FILTERS).link(`/api/findings.${format}`);
+export function findingsView(
+  list: FindingList,
+  parameters: ListParameters,
+  visitor: Visitor,
+  nowMs: number,
+): View {
+  const { items, next } = list.page;
+  const rows = (areAccepted: boolean): Html[] =>
+    items
+      .filter((finding) => finding.accepted_undelivered === areAccepted)
+      .map((finding) => row(finding, listQuery(parameters), nowMs));
+  const accepted = rows(true);
+  const filters = parameters.only(FINDING_FILTERS);
   const main = html`<div class="title-row">
       <h1>Findings</h1>
       ${reviewTabs(parameters)}
-      <p class="actions">
-        <a class="button" href="${download("csv")}">Download CSV</a>
-        <a class="button" href="${download("json")}">Download JSON</a>
-      </p>
+      <p class="actions">${Object.entries(DOWNLOADS).map(
+        ([format, text]) =>
+          html`<a class="button" href="${filters.link(`/api/findings.${format}`)}">${text}</a>`,
+      )}</p>
     </div>
-    ${blindWarning(data.coverage)} ${findingsForm(parameters, data.facets)}
+    ${blindWarning(list.coverage)} ${findingsForm(parameters, list.facets)}
     ${
-      (parameters.text("vantage") || parameters.text("synthetic")) &&
-      html`<p><small>Your choice of vantage and synthetic calls is kept for Latency and Report. It
-        does not narrow this list.</small></p>`
+      parameters.text("vantage") &&
+      html`<p><small>Your choice of vantage is kept for Latency and Report. It does not narrow this
+        list.</small></p>`
     }
-    ${data.whyEmpty}
-    ${group("Accepted undelivered", "a yes followed a question that was not delivered", accepted, nowMs)}
-    ${group(accepted.length > 0 ? "Other findings" : "Findings", "newest first", others, nowMs)}
+    ${visitor.hasSaved && savedNotice(list.summary, parameters)}
+    ${summaryCard(list.summary, parameters, visitor.reviewer)}
+    ${list.notice}
+    ${group("Accepted undelivered", "a yes followed a question that was not delivered", accepted)}
+    ${group(accepted.length > 0 ? "Other findings" : "Findings", "newest first", rows(false))}
     <p class="actions pager">
       ${
-        parameters.text("after") &&
+        !list.isFirstPage &&
         html`<a class="button" href="${parameters.link("/findings", { after: null })}">First page</a>`
       }
       ${
@@ -71,27 +82,6 @@ function reviewTabs(parameters: ListParameters): Html {
   );
 }
 
-/** Without `facets`, it is the form as it was sent, for correcting. */
-export function findingsForm(parameters: ListParameters, facets?: FindingsData["facets"]): Html {
-  const active = FINDING_FILTERS.filter((name) => name !== "review" && parameters.text(name)).map(
-    (name) => `${name} ${name === "to" ? lastDayOrTime(parameters) : parameters.text(name)}`,
-  );
-  const fields = [
-    hidden(parameters, "review", "vantage", "synthetic"),
-    select(parameters, { name: "agent", label: "Agent" }, facets?.agents ?? []),
-    select(parameters, { name: "role", label: "Role" }, ROLES),
-    select(parameters, { name: "delivery", label: "Delivery" }, DELIVERIES),
-    select(parameters, { name: "provider", label: "Provider" }, facets?.providers ?? []),
-    select(parameters, { name: "accepted", label: "Show", unset: "All findings" }, [
-      ["true", "Accepted undelivered"],
-      ["false", "Other findings"],
-    ]),
-    rangeFields(parameters, "any time"),
-  ];
-  const summary = active.length > 0 ? `Filters: ${active.join(", ")}` : "Filters";
-  return filterForm("/findings", summary, fields, !facets);
-}
-
 /** An empty list must not pass for good news while deadair cannot see confirmations at all. */
 function blindWarning(coverage: readonly AgentCoverage[]): Html | false {
   const blind = coverage.filter(({ problems }) => problems.some((one) => one.kind === "no_source"));
@@ -103,20 +93,14 @@ function blindWarning(coverage: readonly AgentCoverage[]): Html | false {
   );
 }
 
-function group(
-  title: string,
-  explanation: string,
-  findings: readonly StoredFinding[],
-  nowMs: number,
-): Html | false {
+function group(title: string, explanation: string, rows: readonly Html[]): Html | false {
   return (
-    findings.length > 0 &&
-    html`<h2>${title} <small>${explanation}</small></h2>
-      <ol class="card findings">${findings.map((finding) => row(finding, nowMs))}</ol>`
+    rows.length > 0 &&
+    html`<h2>${title} <small>${explanation}</small></h2><ol class="card findings">${rows}</ol>`
   );
 }
 
-function row(finding: StoredFinding, nowMs: number): Html {
+function row(finding: StoredFinding, list: string, nowMs: number): Html {
   const { tool, tool_outcome: toolOutcome, accepted_undelivered: accepted } = finding;
   const facts = [
     finding.agent,
@@ -126,14 +110,14 @@ function row(finding: StoredFinding, nowMs: number): Html {
     tool && toolOutcome && html`<code>${tool}</code>: ${TOOL_WORDS[toolOutcome].toLowerCase()}`,
     finding.synthetic && "synthetic call",
   ];
-  // An accepted question heads its call's page. Any other finding may be folded, far down it.
-  const anchor = accepted ? undefined : finding.id;
+  const path = findingPath(narrowestId(finding), { finding: finding.id, list });
   return html`<li class="${accepted && !finding.reviewed && "urgent"}">
     <span class="delivery">${deliveryBadge(finding.delivery)}</span>
     <div class="what">
-      <a href="${callPath(narrowestId(finding), anchor)}">${findingHeadline(finding)}</a>
+      <a href="${path}">${findingHeadline(finding)}</a>
       <p>${inWords(finding.reason)}</p>
       <p class="facts">${facts.map((fact) => fact && html`<span>${fact}</span> `)}</p>
+      ${finding.reviewer !== null && html`<p>Reviewed by ${reviewFacts(finding)}</p>`}
     </div>
     ${when(finding.at_ms, nowMs)}
     <span class="state">${finding.reviewed ? badge("good", "Reviewed") : "Open"}</span>

@@ -8,7 +8,9 @@ import { SHARED_FILTERS } from "./links.js";
 
 /** Each section's address, with those of the present filters that it can take. */
 const SECTIONS = {
-  Findings: (filters) => filters.only<string>(SHARED_FILTERS).link("/findings", { review: "open" }),
+  // Elsewhere `synthetic=true` adds test calls. Here it would hide every real finding.
+  Findings: (filters) =>
+    filters.only<string>(SHARED_FILTERS).link("/findings", { review: "open", synthetic: null }),
   Latency: (filters) => filters.only(LATENCY_FILTERS).link("/latency"),
   Report: (filters) => filters.only(LATENCY_FILTERS).link("/report"),
   "Set-up": (filters) => filters.only(SHARED_FILTERS).link("/setup"),

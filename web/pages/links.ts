@@ -9,6 +9,17 @@ export function callPath(id: string, anchor?: string): string {
   return `/calls/${encodeURIComponent(id)}${anchor ? `#${encodeURIComponent(anchor)}` : ""}`;
 }
 
+/** A finding that was opened from the list, and that list's query. */
+export interface ListVisit {
+  readonly finding: string;
+  readonly list: string;
+}
+
+export function findingPath(callId: string, { finding, list }: ListVisit): string {
+  const query = new URLSearchParams(list ? { finding, list } : { finding });
+  return `${callPath(callId)}?${query}#${encodeURIComponent(finding)}`;
+}
+
 /** The trace id names one call, where a conversation id may name several. */
 export function narrowestId(subject: Pick<Verdict, "trace_id" | "conversation_id">): string {
   return subject.trace_id ?? subject.conversation_id;

@@ -3,13 +3,9 @@ import type { AgentCoverage } from "../../processor/coverage.js";
 import { type Html, html } from "../../report/html.js";
 import type { FindingQuery } from "../../store/store.js";
 import { FINDING_FILTERS, type FindingFilter, findingQuery } from "../api/findings.js";
-import type { Parameters } from "../api/parameters.js";
 import type { WebContext } from "../context.js";
+import type { ListParameters } from "./findings-form.js";
 import { ago } from "./format.js";
-
-export type ListParameters = Parameters<
-  FindingFilter | "limit" | "after" | "vantage" | "synthetic"
->;
 
 /** Each way to widen a search by one step, with the words for what that would show. */
 const WIDER: readonly (readonly [words: string, ...dropped: FindingFilter[]])[] = [
@@ -19,6 +15,12 @@ const WIDER: readonly (readonly [words: string, ...dropped: FindingFilter[]])[] 
   ["of any role", "role"],
   ["with any delivery", "delivery"],
   ["from any provider", "provider"],
+  ["of any tool", "tool"],
+  ["whatever the tool did", "tool_outcome"],
+  ["with any reply", "resolution"],
+  ["of real and test calls", "synthetic"],
+  ["with any disposition", "disposition"],
+  ["with any ticket", "ticket"],
   ["accepted or not", "accepted"],
 ];
 
@@ -36,7 +38,7 @@ export async function explainNoFindings(
   const { retentionMs = Infinity } = context;
   const expired = (query.fromMs ?? query.toMs ?? nowMs) < nowMs - retentionMs;
   return html`<section class="card notice">
-    <h2>No ${parameters.text("after") && "more"} ${review} findings ${filtered && "match these filters"}</h2>
+    <h2>No ${review} findings ${filtered && "match these filters"}</h2>
     <p>${whatWasJudged(query, coverage, nowMs)}</p>
     ${
       expired &&

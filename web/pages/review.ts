@@ -1,56 +1,81 @@
-import { type Html, html } from "../../report/html.js";
-import type { Review, StoredFinding } from "../../store/store.js";
-import { MAX_NOTE_CHARS, MAX_REVIEWER_CHARS } from "../api/findings.js";
-import type { Problem } from "../problem.js";
-import { utc } from "./format.js";
-import type { View } from "./layout.js";
-import { callPath } from "./links.js";
-import { badge } from "./words.js";
+import { type Html, type HtmlValue, html } from "../../report/html.js";
+import type { LatestReview, Review, StoredFinding } from "../../store/findings.js";
+import { MAX_NOTE_CHARS } from "../api/reviews.js";
+import { count, utc } from "./format.js";
+import { callPath, type ListVisit } from "./links.js";
+import { badge, DISPOSITION_WORDS } from "./words.js";
 
-export interface ReviewDraft {
+export const DRAFT_FIELDS = ["reviewer", "note", "disposition", "ticket", "as_of"] as const;
+export const REVIEW_FORM_FIELDS = [...DRAFT_FIELDS, "finding", "list"] as const;
+
+/** What a review's form holds. */
+export type ReviewDraft = Partial<Record<(typeof DRAFT_FIELDS)[number], string | null>>;
+
+export interface ReviewTarget extends ListVisit {
   /** The id of the page to come back to. */
   readonly callId: string;
-  readonly findingId: string;
-  readonly reviewer?: string;
-  readonly note?: string;
 }
 
 export function reviewState(finding: StoredFinding): Html {
   return finding.reviewed ? badge("good", "Reviewed") : badge("plain", "Not reviewed");
 }
 
+/** A ticket's address, if it is one that a link may safely lead to. */
+export function ticketUrl(ticket: string): string | undefined {
+  return /^https?:\/\/\S+$/i.test(ticket) && URL.canParse(ticket) ? ticket : undefined;
+}
+
+export function reviewFacts({ reviewer, disposition, ticket }: LatestReview): Html {
+  const url = ticket && ticketUrl(ticket);
+  const facts = [
+    disposition && DISPOSITION_WORDS[disposition],
+    url ? html`<a href="${url}" rel="noreferrer">${ticket}</a>` : ticket,
+  ];
+  return html`<strong>${reviewer}</strong>${facts.map((fact) => fact && html` · ${fact}`)}`;
+}
+
 export function reviewList(reviews: readonly Review[]): Html | false {
   return (
     reviews.length > 0 &&
     html`<ol class="reviews">${reviews.map(
-      ({ reviewer, note, reviewed_at_ms: atMs }) =>
-        html`<li><strong>${reviewer}</strong> <small>${utc(atMs)}</small>
-          ${note && html`<p>${note}</p>`}</li>`,
+      (review) =>
+        html`<li>${reviewFacts(review)} <small>${utc(review.reviewed_at_ms)}</small>
+          ${review.note && html`<p>${review.note}</p>`}</li>`,
     )}</ol>`
   );
 }
 
-export function reviewForm(draft: ReviewDraft, action = "Mark reviewed"): Html {
-  return html`<form class="review" method="post" action="${callPath(draft.callId)}/reviews">
-    <input type="hidden" name="finding" value="${draft.findingId}">
+export function findingReviewForm(target: ReviewTarget, draft: ReviewDraft, action: string): Html {
+  const ownFields = html`<input type="hidden" name="finding" value="${target.finding}">
+    <input type="hidden" name="list" value="${target.list}">
+    ${dispositions(draft, { "": "Undecided", ...DISPOSITION_WORDS })}`;
+  return form(`${callPath(target.callId)}/reviews`, ownFields, draft, action);
+}
+
+/** `query` holds the filters, and begins with its "?". */
+export function bulkReviewForm(query: string, draft: ReviewDraft, action: string): Html {
+  return form(`/findings/reviews${query}`, dispositions(draft, DISPOSITION_WORDS), draft, action);
+}
+
+function dispositions({ disposition }: ReviewDraft, choices: Record<string, string>): Html {
+  return html`<fieldset><legend>Disposition</legend>${Object.entries(choices).map(
+    ([value, words]) =>
+      html`<label><input type="radio" name="disposition" value="${value}" required
+        ${value === (disposition ?? "") && "checked"}>${words}</label>`,
+  )}</fieldset>`;
+}
+
+// No field has a maxlength, with which a browser would cut a pasted text without a word.
+function form(path: string, ownFields: HtmlValue, draft: ReviewDraft, action: string): Html {
+  return html`<form class="review" method="post" action="${path}">
+    <input type="hidden" name="as_of" value="${draft.as_of}">${ownFields}
     <label class="field">Your name
-      <input name="reviewer" value="${draft.reviewer}" required maxlength="${MAX_REVIEWER_CHARS}"
-        autocomplete="name"></label>
-    <label class="field">Note
-      <textarea name="note" rows="1" maxlength="${MAX_NOTE_CHARS}"
+      <input name="reviewer" value="${draft.reviewer}" required autocomplete="name"></label>
+    <label class="field">Ticket
+      <input name="ticket" value="${draft.ticket}" placeholder="Its id or link"></label>
+    <label class="field">Note, up to ${count(MAX_NOTE_CHARS)} characters
+      <textarea name="note" rows="1"
         placeholder="What you checked and did">${draft.note}</textarea></label>
     <button class="primary">${action}</button>
   </form>`;
-}
-
-/** Hands a refused review back, so that nobody has to write their note twice. */
-export function unsavedReviewView(problem: Problem, draft: ReviewDraft): View {
-  const title = "The review was not saved";
-  const main = html`<section class="card notice">
-    <h1>${title}</h1>
-    <p class="complaint" role="alert">${problem.message}</p>
-    ${reviewForm(draft, "Try again")}
-    <p><a href="${callPath(draft.callId)}">Back to the call</a></p>
-  </section>`;
-  return { title, main };
 }

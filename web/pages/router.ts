@@ -1,32 +1,27 @@
-import { type RequestHandler, type Response, Router, urlencoded } from "express";
+import { type RequestHandler, type Response, Router } from "express";
 import { describeCoverage } from "../../processor/coverage.js";
 import type { Html } from "../../report/html.js";
 import { readCall } from "../api/calls.js";
-import { addReview, FINDING_FILTERS, findingQuery } from "../api/findings.js";
 import { PAGE_PARAMETERS, Parameters } from "../api/parameters.js";
 import { LATENCY_FILTERS, type Periods, REPORT_FILTERS } from "../api/periods.js";
-import { MAX_BODY } from "../api/router.js";
 import type { WebContext } from "../context.js";
-import { readCookie } from "../guard/credentials.js";
-import { cookieOptions } from "../guard/sign-in.js";
 import { Problem } from "../problem.js";
 import { callView } from "./call.js";
-import { explain, refusedFormView, wantsPage } from "./failure.js";
-import { findingsForm, findingsView } from "./findings.js";
+import { readChosenFinding } from "./chosen-finding.js";
+import { refusedFormView, wantsPage } from "./failure.js";
+import { findingsView } from "./findings.js";
+import { findingsForm, LIST_PARAMETERS } from "./findings-form.js";
 import { type Frame, sendView, type View } from "./layout.js";
 import { callPath, OPEN_FINDINGS_PATH, SHARED_FILTERS } from "./links.js";
-import { explainNoFindings } from "./no-findings.js";
 import { latencyForm, latencyView, reportForm, reportView } from "./periods.js";
 import { formParameters } from "./range-fields.js";
-import { unsavedReviewView } from "./review.js";
+import { readList } from "./read-list.js";
+import { createReviewRouter, lastReviewer } from "./review-router.js";
 import { setupView } from "./setup.js";
-
-const REVIEWER_COOKIE = "deadair_reviewer";
-const REVIEWER_COOKIE_MS = 365 * 86_400e3;
 
 /** Each page renders what the matching route of the API returns, from the same function. */
 export function createPageRouter(context: WebContext, periods: Periods, frame: Frame): Router {
-  const { store, now, traceUrl, log } = context;
+  const { store, now, traceUrl } = context;
   const pages = Router();
 
   /** A page with a form. If a field is refused, the form comes back with all that was typed. */
@@ -51,21 +46,20 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
     response.redirect(connected ? OPEN_FINDINGS_PATH : "/setup");
   });
 
-  const listed = [...new Set([...FINDING_FILTERS, ...PAGE_PARAMETERS, ...SHARED_FILTERS])];
   pages.get(
     "/findings",
-    withForm(listed, findingsForm, async (parameters) => {
-      const [page, facets, counts] = await Promise.all([
-        store.findings(findingQuery(parameters, now()), parameters.page()),
-        store.findingFacets(),
-        store.coverage(),
-      ]);
-      const coverage = describeCoverage(counts);
-      const whyEmpty =
-        page.items.length === 0 && (await explainNoFindings(context, parameters, coverage));
-      return findingsView({ page, facets, coverage, whyEmpty }, parameters, now());
-    }),
+    withForm<string>(
+      [...LIST_PARAMETERS, "saved"],
+      findingsForm,
+      async (given, { req: request }) => {
+        const parameters = given.only(LIST_PARAMETERS);
+        const visitor = { reviewer: lastReviewer(request), hasSaved: given.flag("saved") === true };
+        return findingsView(await readList(context, parameters), parameters, visitor, now());
+      },
+    ),
   );
+
+  pages.use(createReviewRouter(context, frame));
 
   pages.get("/calls", (request, response) => {
     const id = new Parameters(request, ["id"]).text("id")?.trim();
@@ -75,27 +69,9 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
 
   pages.get("/calls/:id", async (request, response) => {
     const { id } = request.params;
-    const options = { id, nowMs: now(), traceUrl, reviewer: readCookie(request, REVIEWER_COOKIE) };
+    const chosen = await readChosenFinding(context, request);
+    const options = { id, nowMs: now(), traceUrl, reviewer: lastReviewer(request), chosen };
     sendView(response, callView(await readCall(store, id), options), frame);
-  });
-
-  pages.post("/calls/:id/reviews", urlencoded({ limit: MAX_BODY }), async (request, response) => {
-    const { finding = "", reviewer = "", note = "" } = Object(request.body);
-    const draft = {
-      callId: request.params.id,
-      findingId: String(finding),
-      reviewer: String(reviewer),
-      note: String(note),
-    };
-    try {
-      const review = await addReview(store, draft.findingId, draft, now());
-      response
-        .cookie(REVIEWER_COOKIE, review.reviewer, cookieOptions(request, REVIEWER_COOKIE_MS))
-        .redirect(303, callPath(draft.callId, draft.findingId));
-    } catch (error) {
-      const problem = explain(error, log);
-      sendView(response.status(problem.status), unsavedReviewView(problem, draft), frame);
-    }
   });
 
   pages.get(

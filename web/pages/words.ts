@@ -1,5 +1,5 @@
 import type { Framework, ToolOutcome } from "../../processor/model/evidence.js";
-import type { Finding } from "../../processor/model/finding.js";
+import type { Disposition, Finding } from "../../processor/model/finding.js";
 import type { Delivery, Moment, Resolution, Role } from "../../processor/model/verdict.js";
 import { type Html, html } from "../../report/html.js";
 
@@ -44,6 +44,13 @@ export const TOOL_WORDS: Record<ToolOutcome, string> = {
   failed: "Ran and failed",
   not_run: "Did not run",
   unknown: "Outcome unknown",
+};
+
+export const DISPOSITION_WORDS: Record<Disposition, string> = {
+  harmless: "Harmless",
+  reversed: "Reversed",
+  reconfirmed: "Reconfirmed",
+  false_alarm: "False alarm",
 };
 
 const SERVER_CAVEATS: Readonly<Record<Framework, string>> = {
