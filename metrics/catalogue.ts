@@ -1,4 +1,5 @@
-import { FAULTS } from "../processor/model/verdict.js";
+import { TEST_RESULTS } from "../processor/model/test-call.js";
+import { FAULTS, STAGES } from "../processor/model/verdict.js";
 import {
   BUCKETS_SECONDS,
   CALL_LABELS,
@@ -45,6 +46,15 @@ function ofProcess<Name extends string = never>(
   labels = {} as Record<Name, Label>,
 ): Metric<Name> {
   return { name, type, help, labels, scope: "process" };
+}
+
+function ofTestCalls<Name extends string = never>(
+  name: string,
+  help: string,
+  labels = {} as Record<Name, Label>,
+): Metric<"agent" | "scenario" | Name> {
+  const all = { agent: NAME, scenario: NAME, ...labels };
+  return { name, type: "gauge", help, labels: all, scope: "store" };
 }
 
 const { vantage, delivery, role, trigger, outcome, cache, source, gap, channel } = LABELS;
@@ -138,6 +148,18 @@ export const METRICS = {
     "The stages of the server's wait for first audio.",
     { stage: oneOf("processing", "first_byte", "rest") },
   ),
+  answerStage: ofCalls(
+    "histogram",
+    "deadair_answer_stage_seconds",
+    "The stages of the server's wait for the answer, which add up to it. One that is not reported has no sample, and its time is in other.",
+    { stage: oneOf(...STAGES) },
+  ),
+  tool: ofCalls(
+    "histogram",
+    "deadair_tool_seconds",
+    "Each run of a tool, from its start to its end, whether or not the answer waited for it.",
+    { tool: NAME },
+  ),
   turnDuration: ofCalls(
     "histogram",
     "deadair_turn_duration_seconds",
@@ -194,6 +216,19 @@ export const METRICS = {
     { source },
   ),
   sourceLastSeen,
+  testCallResult: ofTestCalls(
+    "deadair_test_call_result",
+    "1 for the latest result of each test call, and 0 for the other results. One with no schedule is dropped after 24 h.",
+    { result: oneOf(...TEST_RESULTS) },
+  ),
+  testCallDue: ofTestCalls(
+    "deadair_test_call_due_timestamp_seconds",
+    "When each scheduled test call's next result is due: an interval after the last scheduled one arrived.",
+  ),
+  testCallInterval: ofTestCalls(
+    "deadair_test_call_interval_seconds",
+    "How often each scheduled test call is due.",
+  ),
 
   records: ofProcess(
     "counter",

@@ -1,4 +1,5 @@
 import type { CoverageCount } from "../processor/coverage.js";
+import { isOfTestCall } from "../processor/model/test-call.js";
 import { ALL_METRICS, METRICS } from "./catalogue.js";
 import { type Label, MAX_AGENTS, UNKNOWN } from "./labels.js";
 import { type Exemplar, type Family, type Labels, labelSets } from "./metric.js";
@@ -6,6 +7,7 @@ import type { Names } from "./names.js";
 import { SampleSet } from "./sample-set.js";
 import { type ParsedKey, parseSeriesKey, type Total } from "./series-key.js";
 import type { Tally } from "./tally.js";
+import { testCallFamilies } from "./test-calls.js";
 
 export interface OpenFindings {
   readonly partition: number;
@@ -76,8 +78,9 @@ export class StoredMetrics {
   }
 
   families(numbers: StoredNumbers): Family[] {
-    const { partitions, openFindings, coverage } = numbers;
-    this.#placeNames(numbers);
+    const { partitions, openFindings } = numbers;
+    const coverage = numbers.coverage.filter((count) => !isOfTestCall(count));
+    this.#placeNames({ ...numbers, coverage });
     if (this.#names.freed !== this.#freedAtLastScrape) this.#dropFreed();
     const owned = new Map(
       partitions.map(({ partition, totals }) => [partition, this.#renew(partition, totals)]),
@@ -99,7 +102,7 @@ export class StoredMetrics {
       metric,
       samples: [...owned.values()].flatMap(({ samples }) => samples.of(metric)),
     }));
-    return [...families, sources];
+    return [...families, sources, ...testCallFamilies(numbers.coverage, this.#names.now())];
   }
 
   /** Settles which names have a place, so that none loses it halfway through a scrape. */
@@ -187,7 +190,7 @@ export class StoredMetrics {
     return {
       agent,
       synthetic: String(row.synthetic),
-      tts_provider: this.#names.provider(agent, "tts_provider", row.ttsProvider),
+      tts_provider: this.#names.within(agent, "tts_provider", row.ttsProvider),
     };
   }
 
