@@ -8,6 +8,7 @@ const BENCHMARKS = [
   "returning",
   "cluster",
   "views",
+  "findings",
   "audit",
   "page",
 ];

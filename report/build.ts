@@ -7,6 +7,7 @@ import { emptyReasonOf, retentionWarnings, savedReportWarnings } from "./caveats
 import { type Baseline, compare } from "./compare.js";
 import { PeriodTally, type Selection } from "./period-tally.js";
 import { ALL_TIME, checkRange, previousRange, type Range } from "./range.js";
+import { countReviews } from "./reviews.js";
 import { distributionOf, seriesOf } from "./series.js";
 import type { Latency, Period, Report, TurnLink } from "./shape.js";
 import { type Overall, overallOf, periodOf } from "./summarise.js";
@@ -45,13 +46,13 @@ export async function latencyOfStore(
 
 /** Reports on the calls that began in the range, against the range of the same length before it. */
 export async function reportOfStore(
-  store: CallScanner,
+  store: CallScanner & Pick<StoreReader, "findings">,
   range: Range,
   options: ReportOptions = {},
 ): Promise<Report> {
   const previous = baselineRange(checkRange(range), options);
   // The first period's turns can be freed before the second's are read.
-  const current = await describe(await scan(store, range, options), options);
+  const current = await describe(await scan(store, range, options), options, store);
   return finish(
     current,
     options,
@@ -140,7 +141,11 @@ interface Uncompared {
   readonly examples: Examples;
 }
 
-async function describe(tally: PeriodTally, options: LatencyOptions): Promise<Uncompared> {
+async function describe(
+  tally: PeriodTally,
+  options: LatencyOptions,
+  store?: Pick<StoreReader, "findings">,
+): Promise<Uncompared> {
   const pause = pauser(options);
   const vantage = options.vantage ?? tally.usualVantage;
   const overall = await overallOf(tally, vantage, pause);
@@ -151,7 +156,8 @@ async function describe(tally: PeriodTally, options: LatencyOptions): Promise<Un
     objectives: { first_audio: objectives.first_audio.result, answer: objectives.answer.result },
     stages_ms: stages,
     confirmations: tally.confirmations,
-    accepted_undelivered: tally.acceptedUndelivered,
+    accepted_undelivered: tally.acceptedUndelivered.length,
+    accepted_reviews: store ? await countReviews(store, tally.acceptedUndelivered) : null,
     findings: tally.findings,
     rates: tally.rates,
     ...period,

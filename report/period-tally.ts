@@ -1,5 +1,6 @@
 import { DEFAULT_OBJECTIVES, type Objectives } from "../config/objectives.js";
 import type { Framework } from "../processor/model/evidence.js";
+import { findingId } from "../processor/model/finding.js";
 import {
   DELIVERIES,
   type Delivery,
@@ -34,7 +35,8 @@ export class PeriodTally {
   readonly frameworks = new Set<Framework>();
   readonly syntheticCalls = { included: 0, left_out: 0 };
   readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
-  acceptedUndelivered = 0;
+  /** The ids of their findings. */
+  readonly acceptedUndelivered: string[] = [];
   findings = 0;
   /** Those that count, with timed turns or without. */
   calls = 0;
@@ -77,9 +79,9 @@ export class PeriodTally {
       if (leftOut) return;
     }
 
-    for (const { delivery, accepted_undelivered } of whole.confirmations) {
+    for (const { id, trace_id, delivery, accepted_undelivered } of whole.confirmations) {
       this.confirmations[delivery] += 1;
-      this.acceptedUndelivered += Number(accepted_undelivered);
+      if (accepted_undelivered) this.acceptedUndelivered.push(findingId(trace_id, id));
     }
     for (const { messages } of whole.turns) {
       for (const { delivery } of messages) this.findings += Number(isFault(delivery));

@@ -1,4 +1,5 @@
 import type { Wait } from "../config/objectives.js";
+import type { Disposition } from "../processor/model/finding.js";
 import type { Delivery, Outcome, Stage, Vantage } from "../processor/model/verdict.js";
 import type { Profile, WorkKind } from "./causes/profile-shape.js";
 
@@ -300,6 +301,9 @@ export interface Latency extends Omit<Period, "splits" | "answer_parts" | "profi
   readonly slowest_turns: readonly SlowTurn[];
 }
 
+/** The accepted undelivered confirmations by their latest review. `undecided` has no disposition. */
+export type AcceptedReviews = Readonly<Record<Disposition | "undecided" | "open", number>>;
+
 export interface Report extends Latency, Pick<Period, "answer_parts" | "profile"> {
   /** Marks the file as a report, and gives the version of this shape. */
   readonly deadair_report: 1;
@@ -310,6 +314,8 @@ export interface Report extends Latency, Pick<Period, "answer_parts" | "profile"
   readonly stages_ms: Stages | null;
   readonly confirmations: Readonly<Record<Delivery, number>>;
   readonly accepted_undelivered: number;
+  /** Null in a report on files, which have no reviews. */
+  readonly accepted_reviews: AcceptedReviews | null;
   /** Messages of any role that made no sound, or stopped short. */
   readonly findings: number;
   /** Null when no call has spans, as in a recorded run. */

@@ -28,7 +28,7 @@ export interface StoredFinding extends Finding, LatestReview {
 }
 
 export interface FindingQuery {
-  readonly id?: string;
+  readonly ids?: readonly string[];
   readonly agent?: string;
   readonly role?: Role;
   readonly delivery?: Delivery;

@@ -1,5 +1,6 @@
 import { DELIVERIES, isFault } from "../../processor/model/verdict.js";
 import {
+  type AcceptedReviews,
   MEASURES,
   type Measure,
   type MeasureChange,
@@ -162,7 +163,8 @@ function describeBudget(left: number | null): Cell {
   return { text: "none", note: `${formatNumber((1 - left) * 100)}% spent` };
 }
 
-function confirmationsSection({ confirmations, accepted_undelivered }: Report): Section {
+function confirmationsSection(report: Report): Section {
+  const { confirmations, accepted_undelivered, accepted_reviews: reviews } = report;
   const total = DELIVERIES.reduce((sum, delivery) => sum + confirmations[delivery], 0);
   const rows = DELIVERIES.filter((delivery) => confirmations[delivery] > 0).map(
     (delivery): Cell[] => [
@@ -180,8 +182,25 @@ function confirmationsSection({ confirmations, accepted_undelivered }: Report): 
         : [
             { columns: ["Delivery", "Questions", "Share"], rows },
             `Accepted undelivered: ${formatNumber(accepted_undelivered)} of ${formatNumber(total)}.`,
+            ...(reviews && accepted_undelivered > 0 ? [describeReviews(reviews)] : []),
           ],
   };
+}
+
+/** A finding with no disposition may be a false alarm too, so it counts on neither side. */
+function describeReviews({ open, undecided, ...decided }: AcceptedReviews): string {
+  const total = Object.values(decided).reduce((sum, count) => sum + count);
+  const { false_alarm, ...real } = decided;
+  const others = Object.entries(real).map(([name, count]) => `${formatNumber(count)} ${name}`);
+  return present([
+    "These are what pages.",
+    total === 0
+      ? "False alarms: not known, as none has a disposition."
+      : `False alarms: ${formatNumber(false_alarm)} of the ${formatNumber(total)} that have a ` +
+        `disposition, with ${others.join(", ")}.`,
+    undecided > 0 && `Reviewed without a disposition: ${formatNumber(undecided)}.`,
+    open > 0 && `Not reviewed yet: ${formatNumber(open)}.`,
+  ]).join(" ");
 }
 
 function ratesSection({ rates }: Report): Section {

@@ -14,7 +14,7 @@ export function filtersOf(wanted: FindingQuery): Filter[] {
   const flag = (value: boolean | undefined): number | undefined =>
     value === undefined ? undefined : Number(value);
   return [
-    ["name = ?", wanted.id],
+    ["name IN ?", wanted.ids],
     ["agent = ?", wanted.agent],
     ["role = ?", wanted.role],
     ["delivery = ?", wanted.delivery],

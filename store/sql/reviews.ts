@@ -18,7 +18,7 @@ export function* addReview(
   asOf: string | undefined,
   engine: Engine,
 ): Work<boolean> {
-  const found = yield* lockUnchanged({ id: review.finding_id }, asOf, engine, "FOR UPDATE");
+  const found = yield* lockUnchanged({ ids: [review.finding_id] }, asOf, engine, "FOR UPDATE");
   yield* saveReviews(found, review);
   return found.length > 0;
 }

@@ -263,6 +263,7 @@ describe("the rest of a report", () => {
     const stop = new AbortController();
     let batches = 0;
     const store = {
+      findings: () => Promise.reject(),
       async *scanCalls() {
         setImmediate(() => stop.abort());
         for (const batch of traffic(1, { calls: 20_000 })) {

@@ -112,7 +112,7 @@ describeStores(
       const confirmations = OLD_STORE.findings.filter(({ tool }) => tool !== null);
       expect(confirmations).not.toEqual([]);
       for (const { id, tool, tool_outcome } of confirmations) {
-        const query = { id, tool: tool as string, toolOutcome: tool_outcome ?? undefined };
+        const query = { ids: [id], tool: tool as string, toolOutcome: tool_outcome ?? undefined };
         expect((await store.findings(query, ALL)).items).toMatchObject([{ id }]);
       }
       const { items } = await store.findings({ reviewed: true }, ALL);

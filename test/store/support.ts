@@ -1,11 +1,11 @@
 import type { Evidence } from "../../processor/model/evidence.js";
 import { type Finding, findingsOf } from "../../processor/model/finding.js";
 import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/model/verdict.js";
+import type { FindingUpdate } from "../../processor/publish/findings.js";
 import { ALL_TIME, type CallKey, type CallOutline } from "../../processor/publish/stored.js";
 import type {
   CallUpdate,
   Cursor,
-  FindingUpdate,
   Journal,
   NewRevision,
   PartitionReader,

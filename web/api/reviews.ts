@@ -88,7 +88,7 @@ export async function addReview(
   const { fields, asOf, ignored } = readBody(body, nowMs);
   const review = { finding_id: findingId, ...fields };
   if (await store.addReview(review, asOf && splitAsOf(asOf)[0])) return { ...review, ...ignored };
-  const [finding] = (await store.findings({ id: findingId }, { limit: 1 })).items;
+  const [finding] = (await store.findings({ ids: [findingId] }, { limit: 1 })).items;
   if (finding) throw new ChangedFinding(finding);
   throw new Problem(
     404,

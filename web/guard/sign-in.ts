@@ -1,4 +1,11 @@
-import { type CookieOptions, type Request, type Response, Router, urlencoded } from "express";
+import {
+  type CookieOptions,
+  type Request,
+  type RequestHandler,
+  type Response,
+  Router,
+  urlencoded,
+} from "express";
 import { html } from "../../report/html.js";
 import { wantsPage } from "../pages/failure.js";
 import { brand, sendView } from "../pages/layout.js";
@@ -7,7 +14,7 @@ import { Problem } from "../problem.js";
 import { type Credentials, SESSION_COOKIE, SESSION_MS } from "./credentials.js";
 
 /** Far more than a review may hold, so that one that is too long can be handed back. */
-export const readForm = urlencoded({ limit: "1mb" });
+export const readForm: RequestHandler = urlencoded({ limit: "1mb" });
 
 /** The forms that are sent on after a sign-in, so that what was typed is not lost. */
 const REVIEW_PATH = /^\/(findings|calls\/[^/?]+)\/reviews(\?|$)/;
