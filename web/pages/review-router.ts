@@ -53,7 +53,7 @@ export function createReviewRouter({ store, now, log }: WebContext, frame: Frame
 
   router.post("/calls/:id/reviews", readForm, async (request, response) => {
     const [finding, list] = [field(request, "finding"), field(request, "list")];
-    const target = { callId: request.params.id, finding, list };
+    const target = { callId: String(request.params.id), finding, list };
     const path = findingPath(target.callId, target);
     const draft = draftOf(request);
     try {
