@@ -193,7 +193,7 @@ function describeReviews({ open, undecided, ...decided }: AcceptedReviews): stri
   const { false_alarm, ...real } = decided;
   const others = Object.entries(real).map(([name, count]) => `${formatNumber(count)} ${name}`);
   return present([
-    "These are what pages.",
+    "These are the findings that page.",
     total === 0
       ? "False alarms: not known, as none has a disposition."
       : `False alarms: ${formatNumber(false_alarm)} of the ${formatNumber(total)} that have a ` +

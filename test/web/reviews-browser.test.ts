@@ -65,7 +65,8 @@ describeNeeding([chromium], "reviewing in Chromium", () => {
     for (const turn of ["turn 4", "turn 2"]) {
       await page.goto("/findings?tool=file_dispute");
       await rowLink(page, turn).click();
-      await page.getByRole("link", { name: "Back to the list" }).waitFor();
+      const back = await page.getByRole("link", { name: "Back to the list" }).boundingBox();
+      expect(back?.y).toBeGreaterThan(0);
       expect(await page.locator(".finding[open] h2 small").allInnerTexts()).toEqual([turn]);
     }
   });

@@ -23,7 +23,7 @@ export async function readChosenFinding(
 }
 
 export function listLinks({ list, next }: ChosenFinding): Html {
-  return html`<nav class="actions" aria-label="The list of findings">
+  return html`<nav class="actions list-links" aria-label="The list of findings">
     <a class="button" href="/findings${list && `?${list}`}">Back to the list</a>
     ${
       next

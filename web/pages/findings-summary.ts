@@ -1,4 +1,4 @@
-import { type Html, type HtmlValue, html } from "../../report/html.js";
+import { type Html, html } from "../../report/html.js";
 import type { FindingSummary } from "../../store/findings.js";
 import { table } from "./controls.js";
 import type { ListParameters } from "./findings-form.js";
@@ -24,8 +24,8 @@ export function summaryCard(
   ]);
   return html`<section class="card summary" aria-label="Summary">
     <dl class="facets">
-      ${figure("Callers", count(summary.calls), `by call, with ${count(summary.findings, "finding")}`)}
-      ${figure("Accepted undelivered", count(summary.accepted_undelivered))}
+      ${figure("Callers", count(summary.calls), "one for each call")}
+      ${figure("Accepted undelivered", count(summary.accepted_undelivered), `of ${count(summary.findings, "finding")}`)}
       ${tools.length > 0 && figure("Actions that went through", actions.figure, actions.detail)}
       <div><dt>From</dt><dd>${utc(firstAtMs)}</dd><dt>To</dt><dd>${utc(lastAtMs)}</dd></div>
     </dl>
@@ -34,9 +34,9 @@ export function summaryCard(
   </section>`;
 }
 
-function figure(name: string, value: string, detail?: HtmlValue): Html {
+function figure(name: string, value: string, detail: string): Html {
   return html`<div><dt>${name}</dt><dd><strong>${value}</strong></dd>
-    ${detail && html`<dd class="muted">${detail}</dd>`}</div>`;
+    <dd class="muted">${detail}</dd></div>`;
 }
 
 /** Only a list of nothing but reviewed findings offers to go over someone's review. */

@@ -65,7 +65,7 @@ function lead(summary: FindingSummary): string {
   const { figure, detail } = actionsInWords(summary);
   return [
     `- From ${utc(firstAtMs)} to ${utc(lastAtMs)}`,
-    `- Callers, by call: ${count(summary.calls)}`,
+    `- Callers, one for each call: ${count(summary.calls)}`,
     `- Findings: ${count(summary.findings)}, with ${count(summary.open)} still open`,
     `- Accepted undelivered: ${count(summary.accepted_undelivered)}`,
     ...(summary.tools.length > 0 ? [`- Actions that went through: ${figure} (${detail})`] : []),
