@@ -2,7 +2,7 @@ import type { Disposition } from "../../processor/model/finding.js";
 import type { BulkReviewResult, FindingQuery, Review, ReviewFields } from "../findings.js";
 import { madeBy } from "./as-of.js";
 import { type Database, query, type Work } from "./database.js";
-import { filtersOf, ofLatestReview } from "./finding-filters.js";
+import { filtersOf, IS_REVIEWED, ofLatestReview } from "./finding-filters.js";
 import { where } from "./paging.js";
 
 type Engine = Database["engine"];
@@ -77,7 +77,10 @@ function* saveReviews(ids: readonly number[], review: ReviewFields): Work<number
     ...said.map((text) => text ?? ""),
   );
   // The review's own time would leave it open, if that came from a clock behind the judge's.
-  yield* query("UPDATE findings SET reviewed_at_ms = judged_at_ms WHERE id IN ?", ids);
+  yield* query(
+    `UPDATE findings SET reviewed_at_ms = judged_at_ms WHERE id IN ? AND ${IS_REVIEWED} = 0`,
+    ids,
+  );
   return saved.length;
 }
 
