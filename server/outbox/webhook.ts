@@ -1,3 +1,4 @@
+import { turnPath } from "../../processor/model/call-path.js";
 import type { Finding } from "../../processor/model/finding.js";
 import type { Worded } from "../../processor/model/reason.js";
 import { type Delivery, isFault } from "../../processor/model/verdict.js";
@@ -62,8 +63,8 @@ function ifAnnounced(finding: Finding | undefined): Finding | undefined {
 }
 
 function callUrl(publicUrl: string, finding: Finding): string {
-  const call = encodeURIComponent(finding.trace_id ?? finding.conversation_id);
-  return pageUrl(publicUrl, `/calls/${call}#${finding.id}`);
+  const call = finding.trace_id ?? finding.conversation_id;
+  return pageUrl(publicUrl, turnPath(call, finding.turn, finding.id));
 }
 
 export function pageUrl(publicUrl: string, path: string): string {
@@ -76,7 +77,9 @@ export function questionInWords({ agent, tool }: Pick<Finding, "agent" | "tool">
 
 export function faultInWords(finding: Pick<Finding, "delivery" | "tts_provider">): string {
   const { delivery, tts_provider: provider } = finding;
-  return `${WHAT_WENT_WRONG[delivery]}${provider ? ` (${literal(provider)})` : ""}`;
+  // A question with no fault of its own is announced only for the order of its yes.
+  const fault = WHAT_WENT_WRONG[delivery] ?? "the yes came before it began";
+  return `${fault}${provider ? ` (${literal(provider)})` : ""}`;
 }
 
 function chatText(event: NoticeEvent, finding: Finding, url: string | null): string {
@@ -84,10 +87,14 @@ function chatText(event: NoticeEvent, finding: Finding, url: string | null): str
   const question = questionInWords(finding);
   const fault = faultInWords(finding);
   const outcome = WHAT_THE_TOOL_DID[finding.tool_outcome ?? "unknown"];
+  const change =
+    finding.resolution === "confirmed"
+      ? `the yes to ${question} is in doubt, and needs review`
+      : `no yes followed ${question}`;
   const headline = {
     finding: `${question} was not delivered: ${fault}.`,
     accepted: `A caller said yes to ${question}, which was not delivered: ${fault}. ${outcome}`,
-    revised: `Revised: no yes followed ${question}. It was still not delivered: ${fault}.`,
+    revised: `Revised: ${change}. It was still not delivered: ${fault}.`,
     retracted: `Retracted: on later evidence, ${question} is no longer a finding.`,
   }[event];
   return [
