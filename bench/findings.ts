@@ -72,8 +72,11 @@ async function fill(store: Store): Promise<void> {
 
 async function measure(store: Store): Promise<Times> {
   await fill(store);
+  const intake = (): never => {
+    throw new Error("Only Set-up asks where evidence comes in.");
+  };
   const server = express()
-    .use(createWebRouter({ store, now: Date.now, build: "bench" }))
+    .use(createWebRouter({ store, now: Date.now, build: "bench", intake }))
     .listen(0, "127.0.0.1");
   await once(server, "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

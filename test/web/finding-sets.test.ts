@@ -174,6 +174,13 @@ describe("the list", () => {
     expect(text).not.toMatch(/No\s+open findings|First page/);
   });
 
+  it("opens a row's call though the link's filters were cut short", async () => {
+    const site = await incident();
+    const [{ id }] = (await site.send("/api/findings")).json.items;
+    const { status, text } = await site.page(`/calls/other?finding=${id}&list=review%3Dop`);
+    expect([status, text]).toEqual([200, expect.stringContaining('href="/findings">Back')]);
+  });
+
   it("names its filters in words", async () => {
     const site = await incident();
     const { text } = await site.page(

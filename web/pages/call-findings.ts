@@ -6,6 +6,7 @@ import { evidenceToChange } from "../../processor/rules/claims.js";
 import { type Html, html } from "../../report/html.js";
 import type { StoredFinding } from "../../store/store.js";
 import { extentOf, type Mark } from "../timeline/marks.js";
+import { urgency } from "./call-parts.js";
 import { type CallScene, marksInTurn } from "./call-scene.js";
 import { listLinks } from "./chosen-finding.js";
 import { callClock, count, seconds } from "./format.js";
@@ -60,10 +61,6 @@ export function callFindings(scene: CallScene): Html {
       html`<h2>Reviews of findings that later evidence cleared</h2>
         <div class="card">${reviewList(cleared)}</div>`
     }`;
-}
-
-function urgency({ accepted_undelivered: accepted, role }: StoredFinding): number {
-  return Number(accepted) + Number(role === "confirmation");
 }
 
 function findingCard(

@@ -57,7 +57,7 @@ export function partOf(whole: CallScene, place: WantedPlace = {}): CallPart {
   };
 }
 
-function urgency({ accepted_undelivered: accepted, role }: StoredFinding): number {
+export function urgency({ accepted_undelivered: accepted, role }: StoredFinding): number {
   return Number(accepted) + Number(role === "confirmation");
 }
 

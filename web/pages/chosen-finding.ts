@@ -1,9 +1,10 @@
 import type { Request } from "express";
 import { type Html, html } from "../../report/html.js";
-import type { StoredFinding } from "../../store/store.js";
+import type { FindingQuery, StoredFinding } from "../../store/store.js";
 import { findingQuery } from "../api/findings.js";
 import { Parameters } from "../api/parameters.js";
 import type { WebContext } from "../context.js";
+import { Problem } from "../problem.js";
 import { LIST_PARAMETERS } from "./findings-form.js";
 import { findingPath, type ListVisit, narrowestId } from "./links.js";
 
@@ -18,8 +19,18 @@ export async function readChosenFinding(
 ): Promise<ChosenFinding | undefined> {
   const { finding, list = "" } = request.query;
   if (typeof finding !== "string" || typeof list !== "string") return undefined;
-  const query = findingQuery(new Parameters({ url: `?${list}` }, LIST_PARAMETERS), now());
-  return { finding, list, next: await store.findingAfter(query, finding) };
+  const query = queryOf(list, now());
+  return { finding, list: query ? list : "", next: await store.findingAfter(query ?? {}, finding) };
+}
+
+/** A link that was mangled on its way still opens its call. */
+function queryOf(list: string, nowMs: number): FindingQuery | undefined {
+  try {
+    return findingQuery(new Parameters({ url: `?${list}` }, LIST_PARAMETERS), nowMs);
+  } catch (error) {
+    if (error instanceof Problem) return undefined;
+    throw error;
+  }
 }
 
 export function listLinks({ list, next }: ChosenFinding): Html {

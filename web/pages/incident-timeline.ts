@@ -1,7 +1,7 @@
 import { escapeText, escapeUrl } from "../../report/render/markdown.js";
 import type { FindingSummary, StoredFinding } from "../../store/findings.js";
 import { count, utc } from "./format.js";
-import { callPath, narrowestId } from "./links.js";
+import { findingPath, narrowestId } from "./links.js";
 import { ticketUrl } from "./review.js";
 import { actionsInWords, TOOL_HEADINGS, toolFigures, UNNAMED_TOOL } from "./summary-words.js";
 import { DISPOSITION_WORDS, findingHeadline, TOOL_WORDS } from "./words.js";
@@ -118,7 +118,10 @@ function findingRow(finding: StoredFinding, baseUrl: string): string[] {
   return [
     utc(finding.at_ms),
     escapeText(finding.agent) + (finding.synthetic ? " (test call)" : ""),
-    link(finding.conversation_id, baseUrl + callPath(narrowestId(finding), finding.id)),
+    link(
+      finding.conversation_id,
+      baseUrl + findingPath(narrowestId(finding), { finding: finding.id, list: "" }),
+    ),
     findingHeadline(finding),
     outcome ? `${escapeText(tool ?? UNNAMED_TOOL)}: ${TOOL_WORDS[outcome].toLowerCase()}` : "",
     finding.reviewed ? reviewInWords(finding) : "Open",
