@@ -183,8 +183,10 @@ function idIndexes(engine: Engine): string {
 }
 
 /** Lets findings be filtered by tool, and reviewed many at once. */
-function findingSets(): string {
-  return `
+function findingSets(engine: Engine): string {
+  // With room beside a row for its next version, a review has no index of findings to update.
+  const leaveRoom = engine === "postgres" ? "ALTER TABLE findings SET (fillfactor = 50);" : "";
+  return `${leaveRoom}
     ALTER TABLE findings ADD COLUMN tool TEXT;
     ALTER TABLE findings ADD COLUMN tool_outcome TEXT;
     -- The commit that last changed it: its partition, and its number there.
