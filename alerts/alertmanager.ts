@@ -1,9 +1,6 @@
+import type { Receivers } from "../config/receivers.js";
+import { alertmanagerReceivers } from "./receivers.js";
 import type { AlertName } from "./runbooks/index.js";
-
-export interface ReceiverSettings {
-  readonly pageWebhook: string | undefined;
-  readonly warningWebhook: string | undefined;
-}
 
 interface Inhibition {
   readonly cause: AlertName;
@@ -48,11 +45,7 @@ const INHIBITIONS: readonly Inhibition[] = [
   { cause: "DeadairJudgingLate", effects: ["DeadairTrafficStopped"] },
 ];
 
-function receiver(name: string, url: string | undefined): object {
-  return { name, webhook_configs: url && [{ url, send_resolved: true }] };
-}
-
-export function alertmanagerConfig({ pageWebhook, warningWebhook }: ReceiverSettings): object {
+export function alertmanagerConfig(receivers: Receivers): object {
   const ours = 'alertname=~"Deadair.*"';
   return {
     route: {
@@ -84,6 +77,6 @@ export function alertmanagerConfig({ pageWebhook, warningWebhook }: ReceiverSett
       target_matchers: [`alertname=~"${effects.join("|")}"`],
       equal,
     })),
-    receivers: [receiver("deadair-page", pageWebhook), receiver("deadair-warning", warningWebhook)],
+    receivers: alertmanagerReceivers(receivers),
   };
 }

@@ -1,9 +1,11 @@
-import { DEFAULT_URLS, type MonitoringOptions } from "../config/monitoring.js";
-import { DEFAULT_OBJECTIVES, type Objective } from "../config/objectives.js";
-import { THRESHOLDS, type Thresholds } from "../config/thresholds.js";
+import { DEFAULT_URLS, type MonitoringOptions, policiesOf } from "../config/monitoring.js";
+import { everyObjective, type Policies, type PolicyObjective, policyOf } from "../config/policy.js";
+import type { Thresholds } from "../config/thresholds.js";
 
 export interface AlertSettings {
-  readonly objectives: readonly Objective[];
+  readonly policies: Policies;
+  readonly objectives: readonly PolicyObjective[];
+  /** The general ones. `policyOf` gives an agent's. */
   readonly thresholds: Thresholds;
   readonly agentsWithoutConfirmations: readonly string[];
   /** The three addresses that links are made from. None ends in a slash. */
@@ -12,23 +14,16 @@ export interface AlertSettings {
   readonly runbookUrl: string;
 }
 
-function objectivesOf(given: readonly Objective[]): Objective[] {
-  const scope = ({ wait, vantage, agent }: Objective): string =>
-    `${wait} from the ${vantage} vantage${agent === null ? "" : ` of ${JSON.stringify(agent)}`}`;
-  const scopes = given.map(scope);
-  const repeated = scopes.find((each, position) => scopes.indexOf(each) !== position);
-  if (repeated) throw new Error(`--objective is given twice for ${repeated}.`);
-  const defaults = Object.values(DEFAULT_OBJECTIVES);
-  return [...defaults.filter((objective) => !scopes.includes(scope(objective))), ...given];
-}
-
 export function alertSettings(options: MonitoringOptions = {}): AlertSettings {
   const { publicUrl = DEFAULT_URLS.publicUrl, grafanaUrl = DEFAULT_URLS.grafanaUrl } = options;
-  const thresholds = Object.entries(THRESHOLDS).map(([name, { value }]) => [name, value]);
+  const policies = policiesOf(options);
   return {
-    objectives: objectivesOf(options.objective ?? []),
-    thresholds: Object.fromEntries([...thresholds, ...(options.threshold ?? [])]) as Thresholds,
-    agentsWithoutConfirmations: options.withoutConfirmations ?? [],
+    policies,
+    objectives: everyObjective(policies),
+    thresholds: policyOf(policies, null).thresholds,
+    agentsWithoutConfirmations: [...policies.agents.keys()].filter(
+      (agent) => policyOf(policies, agent).withoutConfirmations,
+    ),
     publicUrl,
     grafanaUrl,
     runbookUrl: options.runbookUrl ?? `${publicUrl}/runbooks`,

@@ -1,8 +1,13 @@
 import type { Objective } from "./objectives.js";
+import { changed, NO_POLICIES, type Policies, scopeOf } from "./policy.js";
+import type { Receivers } from "./receivers.js";
 import type { ThresholdName } from "./thresholds.js";
 
 /** What shapes the alerts, the dashboards and their programs' files. */
 export interface MonitoringOptions {
+  /** From the configuration file. Read them with `policiesOf` and `receiversOf`, which add the flags. */
+  readonly policies?: Policies;
+  readonly receivers?: Receivers;
   readonly objective?: readonly Objective[];
   readonly threshold?: readonly (readonly [ThresholdName, number])[];
   readonly withoutConfirmations?: readonly string[];
@@ -26,3 +31,28 @@ export const DEFAULT_URLS = {
   prometheusUrl: "http://localhost:9090",
   alertmanagerUrl: "http://localhost:9093",
 };
+
+export function policiesOf(options: MonitoringOptions): Policies {
+  const thresholds = Object.fromEntries(options.threshold ?? []);
+  let policies = changed(options.policies ?? NO_POLICIES, null, { thresholds });
+  const scopes = new Set<string>();
+  for (const objective of options.objective ?? []) {
+    const { agent } = objective;
+    const scope = `${scopeOf(objective)}${agent === null ? "" : ` of ${JSON.stringify(agent)}`}`;
+    if (scopes.has(scope)) throw new Error(`--objective is given twice for ${scope}.`);
+    scopes.add(scope);
+    policies = changed(policies, agent, { objectives: [objective] });
+  }
+  for (const agent of options.withoutConfirmations ?? []) {
+    policies = changed(policies, agent, { withoutConfirmations: true });
+  }
+  return policies;
+}
+
+export function receiversOf(options: MonitoringOptions): Receivers {
+  const { receivers: { page, ticket } = {}, pageWebhook, warningWebhook } = options;
+  return {
+    page: pageWebhook ? { ...page, webhook: { url: pageWebhook } } : page,
+    ticket: warningWebhook ? { ...ticket, webhook: { url: warningWebhook } } : ticket,
+  };
+}

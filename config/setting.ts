@@ -28,6 +28,15 @@ export type Resolved<Settings extends Table> = {
 export type Flags = Readonly<Record<string, string | readonly string[] | true | undefined>>;
 export type Env = Readonly<Record<string, string | undefined>>;
 
+export interface Given {
+  /** How to name it in an error. */
+  readonly from: string;
+  readonly texts: readonly string[];
+}
+
+/** What the configuration file gave, by each setting's name. */
+export type Written = Readonly<Record<string, Given | undefined>>;
+
 export function flagOf(name: string): string {
   return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
@@ -59,12 +68,6 @@ export function resolve<Settings extends Table>(
 
 /** Kubernetes gives every pod NAME_PORT in this form, for each service in its namespace. */
 const SERVICE_LINK = /^(tcp|udp|sctp):\/\/\S+:\d+$/;
-
-interface Given {
-  /** How to name it in an error. */
-  readonly from: string;
-  readonly texts: readonly string[];
-}
 
 function lookUp(
   name: string,

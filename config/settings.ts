@@ -1,4 +1,5 @@
 import { createSecureContext } from "node:tls";
+import { type Config, NO_CONFIG } from "./config.js";
 import {
   DEFAULT_DATA_DIR,
   DEFAULT_FINDING_RETENTION_MS,
@@ -9,6 +10,7 @@ import {
   DEFAULT_WEBHOOK_PER_MINUTE,
 } from "./defaults.js";
 import { parseReportObjective } from "./objectives.js";
+import type { Policies } from "./policy.js";
 import { parseCron } from "./schedule.js";
 import {
   type Env,
@@ -197,7 +199,7 @@ export const SETTINGS = {
   },
 } as const satisfies Table;
 
-export type ServeSettings = Resolved<typeof SETTINGS>;
+export type ServeSettings = Resolved<typeof SETTINGS> & { readonly policies: Policies };
 
 const PAIRS = [
   ["kafka", "postgres"],
@@ -206,8 +208,8 @@ const PAIRS = [
   ["kafkaUsername", "kafkaPassword"],
 ] as const;
 
-export function serveSettings(flags: Flags, env: Env): ServeSettings {
-  const settings = resolve(SETTINGS, flags, env);
+export function serveSettings(flags: Flags, env: Env, config: Config = NO_CONFIG): ServeSettings {
+  const settings = { ...resolve(SETTINGS, flags, env), policies: config.policies };
   for (const pair of PAIRS) {
     const [given, ...others] = pair.filter((name) => settings[name]?.length);
     const missing = pair.find((name) => name !== given);

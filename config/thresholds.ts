@@ -55,6 +55,10 @@ export const THRESHOLDS = {
 export type ThresholdName = keyof typeof THRESHOLDS;
 export type Thresholds = Readonly<Record<ThresholdName, number>>;
 
+export const DEFAULT_THRESHOLDS = Object.fromEntries(
+  Object.entries(THRESHOLDS).map(([name, { value }]) => [name, value]),
+) as Thresholds;
+
 function parseSeconds(text: string): number {
   const seconds = parseDurationMs(text) / 1000;
   if (Number.isInteger(seconds) && seconds >= 30 && seconds <= 30 * 86_400) return seconds;

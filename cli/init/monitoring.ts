@@ -12,7 +12,7 @@ import {
 import { allAlerts } from "../../alerts/rules/index.js";
 import { runbooksMarkdown } from "../../alerts/runbooks/index.js";
 import { type AlertSettings, alertSettings } from "../../alerts/settings.js";
-import { DEFAULT_URLS, type MonitoringOptions } from "../../config/monitoring.js";
+import { DEFAULT_URLS, type MonitoringOptions, receiversOf } from "../../config/monitoring.js";
 import { DEFAULT_OBJECTIVES } from "../../config/objectives.js";
 import { parseThreshold, THRESHOLDS } from "../../config/thresholds.js";
 import { parseHttpUrl, parseLinkUrl, parseOriginUrl, parseText } from "../../config/values.js";
@@ -129,7 +129,7 @@ function targetsOfJob(flag: string, urls: readonly string[]): string[] {
 /** The Prometheus, Alertmanager and Grafana files, and the runbooks, by relative path. */
 export function monitoringFiles(options: MonitoringOptions = {}): Record<string, string> {
   const settings = alertSettings(options);
-  const { scrapeTokenFile, pageWebhook, warningWebhook } = options;
+  const { scrapeTokenFile } = options;
   const { alertmanagerUrl = DEFAULT_URLS.alertmanagerUrl } = options;
   const { scrapeUrl = [DEFAULT_URLS.scrapeUrl], collectorUrl = [DEFAULT_URLS.collectorUrl] } =
     options;
@@ -142,7 +142,7 @@ export function monitoringFiles(options: MonitoringOptions = {}): Record<string,
     ),
     [`prometheus/${RULES_FILE}`]: yamlFile(prometheusRules(allAlerts(settings), settings)),
     "alertmanager/alertmanager.yml": yamlFile(
-      alertmanagerConfig({ pageWebhook, warningWebhook }),
+      alertmanagerConfig(receiversOf(options)),
       "A receiver with only a name notifies nobody: add your pager to it.",
     ),
     ...grafanaFiles(settings, options.prometheusUrl ?? DEFAULT_URLS.prometheusUrl),
