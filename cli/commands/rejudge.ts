@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { BUILD } from "../../config/build.js";
 import { type Flags, resolve } from "../../config/setting.js";
-import { SETTINGS } from "../../config/settings.js";
+import { SETTINGS, serveSettings } from "../../config/settings.js";
 import { pipelineSettings } from "../../server/context.js";
 import { createLog } from "../../server/log.js";
 import { Pipeline } from "../../server/pipeline.js";
@@ -45,7 +45,7 @@ async function run(ids: readonly string[], flags: Flags): Promise<void> {
       now: Date.now,
       env: {},
       isClustered: settings.postgres !== undefined,
-      settings: pipelineSettings({ ...resolve(SETTINGS, {}, {}), ...settings }),
+      settings: pipelineSettings({ ...serveSettings({}, {}), ...settings }),
     });
     const { calls, revised, setAside, open } = await pipeline.rejudge({
       ids,
