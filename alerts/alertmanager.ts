@@ -42,7 +42,7 @@ const INHIBITIONS: readonly Inhibition[] = [
     cause: "DeadairStoreUnreadable",
     effects: ["DeadairJudgingLate", "DeadairTrafficStopped", "DeadairNoConfirmationSource"],
   },
-  { cause: "DeadairJudgingLate", effects: ["DeadairTrafficStopped"] },
+  { cause: "DeadairJudgingLate", effects: ["DeadairTrafficStopped", "DeadairTestCallOverdue"] },
 ];
 
 export function alertmanagerConfig(receivers: Receivers): object {
