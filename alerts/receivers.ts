@@ -35,7 +35,9 @@ function pagerdutyConfig(
     client_url: ofFirst("calls_url"),
     links: Object.entries(LINKS).map(([text, annotation]) => ({ text, href: ofFirst(annotation) })),
     details: {
-      firing: ofEach("{{ .Annotations.summary }}\n{{ .Annotations.description }}\n{{ .Annotations.calls_url }}\n"),
+      firing: ofEach(
+        "{{ .Annotations.summary }}\n{{ .Annotations.description }}\n{{ .Annotations.calls_url }}\n",
+      ),
     },
   };
 }

@@ -13,6 +13,7 @@ import {
 } from "../processor/model/verdict.js";
 import { judgeRecordedCall, judgeTrackerAlone } from "../processor/recorded/judge.js";
 import type { RecordedCall } from "../processor/recorded/run.js";
+import { everyConfirmTool } from "../processor/rules/confirmed-tools.js";
 import { ConversationSorter } from "./conversation-sorter.js";
 
 /** Part of a file that could not be read. The rest of the file was judged without it. */
@@ -91,13 +92,14 @@ export async function* judgeFiles(
 async function readAll(
   paths: readonly string[],
   sorter: ConversationSorter,
-  { questions = [], logZone, confirmTools, onWarning, onIgnored, onProgress }: JudgeFilesOptions,
+  { questions = [], logZone, onWarning, onIgnored, onProgress, ...judging }: JudgeFilesOptions,
 ): Promise<Documents> {
   // Keyed by content, because a run that is given twice is still one run.
   const recordedCalls = new Map<string, RecordedCall>();
   const trackers = new Set<string>();
   const sizes = await Promise.all(paths.map(sizeOf));
   const allBytes = sizes.reduce((sum, size) => sum + size, 0);
+  const confirmTools = everyConfirmTool(judging);
   const traceJoin = TraceJoin.ofFiles(confirmTools);
   const reading = { questions, logZone, confirmTools, traceJoin };
   let bytesDone = 0;

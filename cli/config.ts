@@ -1,22 +1,17 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Option } from "commander";
-import { printable } from "../audit/output.js";
 import { CONFIG_FILE, type Config, NO_CONFIG } from "../config/config.js";
 import type { ReadOptions } from "../config/file.js";
 import { parseText } from "../config/values.js";
 import { unknownVariables } from "../config/variables.js";
+import { say } from "./say.js";
 
-export function configOption(): Option {
+export function configOption(found = `./${CONFIG_FILE}`): Option {
   return new Option(
     "--config <file>",
-    `the configuration file (default: DEADAIR_CONFIG, or ./${CONFIG_FILE} if there is one)`,
+    `the configuration file (default: DEADAIR_CONFIG, or else ${found}, if there is one)`,
   ).argParser(parseText);
-}
-
-/** On standard error, as standard output holds a command's result. */
-export function say(line: string): void {
-  console.error(printable(`deadair: ${line}`));
 }
 
 export interface LoadOptions extends Omit<ReadOptions, "env"> {

@@ -1,9 +1,5 @@
 import { type Command, Option } from "commander";
 import { flagOf, type Table } from "../config/setting.js";
-import { SETTINGS } from "../config/settings.js";
-
-/** The server's settings that also apply to reading files. */
-export const FILE_SETTINGS = { logZone: SETTINGS.logZone };
 
 export function addFlags(command: Command, table: Table): void {
   for (const [name, { takes, help, default: fallback, separator, secret }] of Object.entries(

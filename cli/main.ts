@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { printable } from "../audit/output.js";
 import { BUILD } from "../config/build.js";
+import { ConfigFaults } from "../config/config.js";
+import { say } from "./say.js";
 
 const COMMANDS = [
   "serve",
@@ -10,6 +11,7 @@ const COMMANDS = [
   "call",
   "replay",
   "init",
+  "check",
   "demo",
   "backup",
   "migrate",
@@ -47,6 +49,7 @@ main().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exit(error.exitCode === 0 ? 0 : EXIT_COULD_NOT_RUN);
   }
-  console.error(`deadair: ${printable(error instanceof Error ? error.message : String(error))}`);
+  const message = error instanceof Error ? error.message : String(error);
+  for (const line of error instanceof ConfigFaults ? error.lines : [message]) say(line);
   process.exit(EXIT_COULD_NOT_RUN);
 });

@@ -1,25 +1,17 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { z } from "zod";
-import type { Config } from "./config.js";
+import { type Config, ConfigFaults } from "./config.js";
 import { nearest } from "./nearest.js";
-import type { GivenPolicy } from "./policy.js";
-import {
-  FILE_FLAGS,
-  fileSchema,
-  type Reading,
-  type ReadText,
-  VARIABLE,
-} from "./schema.js";
+import { type GivenPolicy, NO_POLICY } from "./policy.js";
+import { FILE_FLAGS, fileSchema, type Reading, type ReadText, VARIABLE } from "./schema.js";
 import { type Given, keyOf, type Written } from "./setting.js";
 import { type Fault, readYaml, type YamlText } from "./yaml.js";
 
 const MOST_KEYS_LISTED = 20;
 
 export type ReadOptions = Omit<Reading, "folder">;
-type Contents = z.output<ReturnType<typeof fileSchema>>;
 
-/** Throws an `AggregateError` of every fault, each as `FILE:LINE: …`. */
 export function readConfig(path: string, options: ReadOptions): Config {
   const yaml = readYaml(textOf(path));
   const schema = fileSchema({ ...options, folder: dirname(path) });
@@ -29,7 +21,7 @@ export function readConfig(path: string, options: ReadOptions): Config {
   if (!parsed?.success || faults.length > 0) {
     faults.sort((left, right) => left.line - right.line);
     const lines = new Set(faults.map(({ line, message }) => `${path}:${line}: ${message}`));
-    throw new AggregateError([...lines], [...lines].join("\n"));
+    throw new ConfigFaults([...lines]);
   }
   const { agents = [], receivers = {} } = parsed.data;
   return {
@@ -37,7 +29,9 @@ export function readConfig(path: string, options: ReadOptions): Config {
     settings: settingsOf(parsed.data, (key) => `${path}:${yaml.lineOf([key])}: ${key}`),
     policies: {
       general: givenPolicy(parsed.data),
-      agents: new Map([...agents].map(([agent, own]) => [agent, givenPolicy(own)])),
+      agents: new Map(
+        [...agents].map(([agent, own]) => [agent, givenPolicy(own, own["without-confirmations"])]),
+      ),
     },
     receivers,
     variables: [...JSON.stringify(yaml.data).matchAll(VARIABLE)].map(([, name]) => name as string),
@@ -68,7 +62,8 @@ function faultsOf(issue: z.core.$ZodIssue, { lineOf }: YamlText): Fault[] {
   return issue.keys.map((key) => {
     // Without a space after its colon, a key takes in its value.
     const [name = ""] = key.split(/[:=]/);
-    const advice = name === key ? adviceOn(key, issue.message.split(", ")) : "Write KEY: VALUE, with a space.";
+    const advice =
+      name === key ? adviceOn(key, issue.message.split(", ")) : "Write KEY: VALUE, with a space.";
     return {
       line: lineOf([...issue.path, key]),
       message: `${name} is not a key${place && ` of ${place}`}. ${advice}`,
@@ -97,13 +92,14 @@ function settingsOf(contents: object, placeOf: (key: string) => string): Written
   for (const name of Object.keys(FILE_FLAGS)) {
     for (const key of [keyOf(name), `${keyOf(name)}-file`]) {
       const reads = values[key];
-      if (reads) written[name] = { from: placeOf(key), read: () => [reads].flat().map((one) => one()) };
+      if (reads)
+        written[name] = { from: placeOf(key), read: () => [reads].flat().map((one) => one()) };
     }
   }
   return written;
 }
 
-function givenPolicy(contents: Omit<Contents, "agents" | "receivers">): GivenPolicy {
-  const { objectives = [], thresholds = {}, tools = new Map() } = contents;
-  return { objectives, thresholds, tools, withoutConfirmations: contents["without-confirmations"] };
+function givenPolicy(given: Partial<GivenPolicy>, withoutConfirmations?: boolean): GivenPolicy {
+  const { objectives, thresholds, tools } = { ...NO_POLICY, ...given };
+  return { objectives, thresholds, tools, withoutConfirmations };
 }

@@ -1,14 +1,16 @@
-import type { Objective } from "./objectives.js";
+import type { GivenObjective } from "./objectives.js";
 import { changed, NO_POLICIES, type Policies, scopeOf } from "./policy.js";
 import type { Receivers } from "./receivers.js";
+import type { Table } from "./setting.js";
 import type { ThresholdName } from "./thresholds.js";
+import { parseEndpoint, parseLinkUrl, parseOriginUrl, parseText } from "./values.js";
 
 /** What shapes the alerts, the dashboards and their programs' files. */
 export interface MonitoringOptions {
   /** From the configuration file. Read them with `policiesOf` and `receiversOf`, which add the flags. */
   readonly policies?: Policies;
   readonly receivers?: Receivers;
-  readonly objective?: readonly Objective[];
+  readonly objective?: readonly GivenObjective[];
   readonly threshold?: readonly (readonly [ThresholdName, number])[];
   readonly withoutConfirmations?: readonly string[];
   readonly publicUrl?: string;
@@ -32,12 +34,56 @@ export const DEFAULT_URLS = {
   alertmanagerUrl: "http://localhost:9093",
 };
 
+const link = (help: string) => ({ takes: "url", help, parse: parseLinkUrl });
+const origin = (help: string) => ({ takes: "url", help, parse: parseOriginUrl });
+
+/** The flags of `init` that the file can set too. */
+export const INIT_SETTINGS = {
+  serviceName: {
+    takes: "name",
+    help: "what to call the agent, if not by its folder's name",
+    parse: parseText,
+  },
+  otlpEndpoint: {
+    takes: "host:port",
+    help: "deadair or the Collector, as the agent reaches it",
+    parse: parseEndpoint,
+    default: "127.0.0.1:4317",
+  },
+  publicUrl: { ...link("deadair's web view, for links"), default: DEFAULT_URLS.publicUrl },
+  grafanaUrl: { ...link("Grafana, for links"), default: DEFAULT_URLS.grafanaUrl },
+  runbookUrl: link("where you publish runbooks.md, if not the web view's /runbooks"),
+  scrapeUrl: {
+    ...origin("a deadair node, as Prometheus reaches it"),
+    default: DEFAULT_URLS.scrapeUrl,
+    separator: ",",
+  },
+  scrapeTokenFile: {
+    takes: "path",
+    help: "where Prometheus finds deadair's --token",
+    parse: parseText,
+  },
+  collectorUrl: {
+    ...origin("a Collector's own metrics, as Prometheus reaches them"),
+    default: DEFAULT_URLS.collectorUrl,
+    separator: ",",
+  },
+  prometheusUrl: {
+    ...link("Prometheus, as Grafana reaches it"),
+    default: DEFAULT_URLS.prometheusUrl,
+  },
+  alertmanagerUrl: {
+    ...origin("Alertmanager, as Prometheus reaches it"),
+    default: DEFAULT_URLS.alertmanagerUrl,
+  },
+} as const satisfies Table;
+
 export function policiesOf(options: MonitoringOptions): Policies {
   const thresholds = Object.fromEntries(options.threshold ?? []);
   let policies = changed(options.policies ?? NO_POLICIES, null, { thresholds });
   const scopes = new Set<string>();
   for (const objective of options.objective ?? []) {
-    const { agent } = objective;
+    const { agent = null } = objective;
     const scope = `${scopeOf(objective)}${agent === null ? "" : ` of ${JSON.stringify(agent)}`}`;
     if (scopes.has(scope)) throw new Error(`--objective is given twice for ${scope}.`);
     scopes.add(scope);

@@ -28,7 +28,10 @@ function editsBetween(from: string, to: string): number {
         continue;
       }
       const isSwap =
-        row > 1 && column > 1 && from[row - 1] === to[column - 2] && from[row - 2] === to[column - 1];
+        row > 1 &&
+        column > 1 &&
+        from[row - 1] === to[column - 2] &&
+        from[row - 2] === to[column - 1];
       edits.push(
         Math.min(
           at(row - 1, column) + 1,

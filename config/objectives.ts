@@ -57,13 +57,13 @@ export function parseObjective(text: string): GivenObjective {
   };
 }
 
-function parseWithinMs(text: string): number {
+export function parseWithinMs(text: string): number {
   const thresholdMs = parseDurationMs(text);
   if (thresholdMs > 0) return thresholdMs;
   throw new InvalidArgumentError("Expected within to be above 0.");
 }
 
-function parseTarget(text: string): number | null {
+export function parseTarget(text: string): number | null {
   const target = text === "off" ? null : parseShare(text);
   if (target === 1) throw new InvalidArgumentError("A target of 100% leaves no budget.");
   return target;

@@ -91,21 +91,46 @@ export function severityOf(policies: Policies, agent: string, tool: string | nul
   return (named ?? DEFAULT_TOOL_POLICY).severity;
 }
 
-/** A report has one objective for each wait: that of its vantage, or else the server's. */
+/** A report has one objective for each wait. The caller's vantage falls back on the server's. */
 export function reportObjectives(
   policies: Policies,
-  agent: string | null = null,
-  vantage: Objective["vantage"] = "server",
-): Objectives {
-  const { objectives } = policyOf(policies, agent);
-  const from = (one: string) => objectives.filter((objective) => objective.vantage === one);
-  return objectivesWith(
-    [...from("server"), ...from(vantage)].map(({ wait, thresholdMs, target }) => ({
-      wait,
-      thresholdMs,
-      target,
-    })),
-  );
+  agent: string | undefined,
+  asked: readonly GivenObjective[] = [],
+): { objectives: Objectives; callerObjectives: Objectives } {
+  const { objectives } = policyOf(policies, agent ?? null);
+  const from = (...vantages: Objective["vantage"][]): Objectives => {
+    const given = vantages
+      .flatMap((vantage) => objectives.filter((objective) => objective.vantage === vantage))
+      .map(({ wait, thresholdMs, target }) => ({ wait, thresholdMs, target }));
+    return objectivesWith([...given, ...asked]);
+  };
+  return { objectives: from("server"), callerObjectives: from("server", "caller") };
+}
+
+/** The tools whose running is a yes, as the judge takes them. */
+export function confirmedTools(policies: Policies): {
+  confirmTools: string[];
+  agentConfirmTools: Map<string, string[]>;
+} {
+  const of = (agent: string | null): string[] =>
+    [...policyOf(policies, agent).tools].filter(([, tool]) => tool.confirm).map(([name]) => name);
+  return {
+    confirmTools: of(null),
+    agentConfirmTools: new Map([...policies.agents.keys()].map((agent) => [agent, of(agent)])),
+  };
+}
+
+/** Lays --objective and --confirm-tool over the general policy. */
+export function withSettings(
+  policies: Policies,
+  settings: {
+    readonly objective?: readonly GivenObjective[];
+    readonly confirmTool?: readonly string[];
+  },
+): Policies {
+  const { objective: objectives, confirmTool = [] } = settings;
+  const tools = new Map(confirmTool.map((name) => [name, { confirm: true }]));
+  return changed(policies, null, { objectives, tools });
 }
 
 /** What `over` leaves out stays as it is in `under`. */

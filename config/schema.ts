@@ -2,13 +2,7 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { INIT_SETTINGS } from "./monitoring.js";
-import {
-  type GivenObjective,
-  parseTarget,
-  parseWithinMs,
-  VANTAGES,
-  WAITS,
-} from "./objectives.js";
+import { type GivenObjective, parseTarget, parseWithinMs, VANTAGES, WAITS } from "./objectives.js";
 import { type GivenPolicy, SEVERITIES, scopeOf } from "./policy.js";
 import type { Receiver } from "./receivers.js";
 import { type Env, keyOf, readText, type Setting, type Table } from "./setting.js";
@@ -56,7 +50,7 @@ function settingValue(setting: Setting<unknown>, reading: Reading, isSecretFile 
     const literal = text.replace(VARIABLE, "");
     // Taken as it stands, a mistyped name would become a secret that anyone could guess.
     if (literal.includes("${") || /^\$[A-Z_][A-Z\d_]*$/.test(text))
-      throw new Error("Name a variable as ${NAME}, with nothing else in the braces.");
+      throw new Error(`Name a variable as \${NAME}, with nothing else in the braces.`);
     const read = (): string => {
       const filled = withVariables(text, reading.env);
       if (isSecretFile) return readText(pathIn(reading, filled)).trim();
@@ -122,7 +116,6 @@ function policyKeys(reading: Reading) {
       keys(Object.fromEntries(thresholds)),
     ),
     tools: optional("tools, by name", byName(tool)),
-    "without-confirmations": optional("it never asks for confirmation", yesOrNo()),
   };
 }
 
@@ -164,6 +157,10 @@ function receiver(reading: Reading): z.ZodType<Receiver, unknown> {
 }
 
 export function fileSchema(reading: Reading) {
+  const agent = keys({
+    ...policyKeys(reading),
+    "without-confirmations": optional("it never asks for confirmation", yesOrNo()),
+  });
   const receivers = keys({
     page: optional("where pages go", receiver(reading)),
     ticket: optional("where tickets and warnings go", receiver(reading)),
@@ -173,7 +170,7 @@ export function fileSchema(reading: Reading) {
     ...policyKeys(reading),
     agents: optional(
       "each agent's own values, by its service.name, over the general ones",
-      byName(keys(policyKeys(reading))),
+      byName(agent),
     ),
     receivers: optional("where Alertmanager sends alerts", receivers),
   });

@@ -31,43 +31,59 @@ export type Env = Readonly<Record<string, string | undefined>>;
 export interface Given {
   /** How to name it in an error. */
   readonly from: string;
-  readonly texts: readonly string[];
+  /** It may read a file, so it is left until a command needs the setting. */
+  read(): readonly string[];
 }
 
 /** What the configuration file gave, by each setting's name. */
 export type Written = Readonly<Record<string, Given | undefined>>;
 
+export function keyOf(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
 export function flagOf(name: string): string {
-  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  return `--${keyOf(name)}`;
 }
 
 export function variableOf(name: string): string {
   return `DEADAIR_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
 }
 
-/** A flag wins over its variable, and a variable over the default. */
+/** A flag wins over its variable, a variable over the file, and the file over the default. */
 export function resolve<Settings extends Table>(
   table: Settings,
   flags: Flags,
   env: Env,
+  written: Written = {},
 ): Resolved<Settings> {
   const entries = Object.entries(table).map(([name, setting]) => {
-    const given = lookUp(name, setting, flags, env);
-    const values = (given?.texts ?? (setting.default ? [setting.default] : [])).map((text) => {
-      try {
-        return setting.parse(text);
-      } catch (error) {
-        const quoted = setting.secret ? "" : ` ${JSON.stringify(text)}`;
-        throw new Error(`${given?.from}${quoted} is not valid. ${(error as Error).message}`);
-      }
-    });
+    const given = lookUp(name, setting, flags, env) ?? written[name];
+    const from = given?.from ?? flagOf(name);
+    const texts = given ? naming(from, given.read) : setting.default ? [setting.default] : [];
+    const values = texts.map((text) =>
+      naming(setting.secret ? from : `${from} ${JSON.stringify(text)}`, () => setting.parse(text)),
+    );
     return [name, setting.separator ? values : values[0]];
   });
   return Object.fromEntries(entries) as Resolved<Settings>;
 }
 
+function naming<Value>(subject: string, step: () => Value): Value {
+  try {
+    return step();
+  } catch (error) {
+    throw new Error(`${subject} is not valid. ${(error as Error).message}`);
+  }
+}
+
+/** Whether a variable or the file sets it. This reads no secret. */
+export function isGiven(name: string, env: Env, written: Written): boolean {
+  return Boolean(env[variableOf(name)] || env[variableOf(`${name}File`)] || written[name]);
+}
+
 /** Kubernetes gives every pod NAME_PORT in this form, for each service in its namespace. */
-const SERVICE_LINK = /^(tcp|udp|sctp):\/\/\S+:\d+$/;
+export const SERVICE_LINK = /^(tcp|udp|sctp):\/\/\S+:\d+$/;
 
 function lookUp(
   name: string,
@@ -79,7 +95,7 @@ function lookUp(
     const value = flags[key];
     return value === undefined
       ? undefined
-      : { from: flagOf(key), texts: [value].flat().map(String) };
+      : { from: flagOf(key), read: () => [value].flat().map(String) };
   };
   const fromEnv = (key: string): Given | undefined => {
     const value = env[variableOf(key)];
@@ -92,25 +108,18 @@ function lookUp(
           .map((text) => text.trim())
           .filter(Boolean)
       : [value];
-    return { from: `${variableOf(key)} (${flagOf(key)})`, texts };
+    return { from: `${variableOf(key)} (${flagOf(key)})`, read: () => texts };
   };
   for (const source of [fromFlag, fromEnv]) {
     const direct = source(name);
     const file = secret ? source(`${name}File`) : undefined;
     if (direct && file) throw new Error(`Give ${direct.from} or ${file.from}, not both.`);
     if (direct) return direct;
-    if (file)
-      return { from: file.from, texts: file.texts.map((path) => readSecret(path, file.from)) };
+    if (!file) continue;
+    const [path = ""] = file.read();
+    return { from: `${file.from} ${JSON.stringify(path)}`, read: () => [readText(path).trim()] };
   }
   return undefined;
-}
-
-function readSecret(path: string, from: string): string {
-  try {
-    return readText(path).trim();
-  } catch (error) {
-    throw new Error(`${from} ${JSON.stringify(path)} is not valid. ${(error as Error).message}`);
-  }
 }
 
 export function readText(path: string): string {

@@ -10,7 +10,7 @@ import {
   DEFAULT_WEBHOOK_PER_MINUTE,
 } from "./defaults.js";
 import { parseReportObjective } from "./objectives.js";
-import type { Policies } from "./policy.js";
+import { type Policies, withSettings } from "./policy.js";
 import { parseCron } from "./schedule.js";
 import {
   type Env,
@@ -209,23 +209,25 @@ const PAIRS = [
 ] as const;
 
 export function serveSettings(flags: Flags, env: Env, config: Config = NO_CONFIG): ServeSettings {
-  const settings = { ...resolve(SETTINGS, flags, env), policies: config.policies };
+  const settings = resolve(SETTINGS, flags, env, config.settings);
+  const place = (name: string): string =>
+    (!flags[name] && config.settings[name]?.from) || flagOf(name);
   for (const pair of PAIRS) {
     const [given, ...others] = pair.filter((name) => settings[name]?.length);
     const missing = pair.find((name) => name !== given);
     if (given && missing && others.length === 0)
-      throw new Error(`${flagOf(given)} needs ${flagOf(missing)} as well.`);
+      throw new Error(`${place(given)} needs ${flagOf(missing)} as well.`);
   }
   if (settings.reportSchedule !== undefined && settings.webhook === undefined) {
-    throw new Error("--report-schedule needs --webhook as well, to post the report to.");
+    throw new Error(`${place("reportSchedule")} needs --webhook as well, to post the report to.`);
   }
   if (settings.token !== undefined && settings.token === settings.ingestToken) {
     throw new Error(
-      "--token and --ingest-token must differ, or every source could read every call.",
+      `${place("token")} and --ingest-token must differ, or every source could read every call.`,
     );
   }
   if (settings.tlsCert !== undefined) checkCertificate(settings.tlsCert, settings.tlsKey);
-  return settings;
+  return { ...settings, policies: withSettings(config.policies, settings) };
 }
 
 function checkCertificate(cert: string, key: string | undefined): void {

@@ -1,5 +1,13 @@
 import { InvalidArgumentError } from "commander";
-import { named, parseCount, parseDurationMs, parseShare, splitPair } from "./values.js";
+import {
+  formatDuration,
+  formatShare,
+  named,
+  parseCount,
+  parseDurationMs,
+  parseShare,
+  splitPair,
+} from "./values.js";
 
 interface Threshold {
   readonly unit: "count" | "share" | "seconds";
@@ -66,6 +74,16 @@ function parseSeconds(text: string): number {
 }
 
 const UNIT_PARSERS = { count: parseCount, share: parseShare, seconds: parseSeconds };
+
+const UNIT_FORMATS = {
+  count: String,
+  share: formatShare,
+  seconds: (seconds: number) => formatDuration(seconds * 1000),
+};
+
+export function formatThreshold(name: ThresholdName, value: number): string {
+  return UNIT_FORMATS[THRESHOLDS[name].unit](value);
+}
 
 export function parseThreshold(text: string): [ThresholdName, number] {
   const [key, value] = splitPair(text);

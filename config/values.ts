@@ -90,6 +90,10 @@ export function parseShare(text: string): number {
   throw new InvalidArgumentError("Expected a percentage above 0% and up to 100%, with its % sign.");
 }
 
+export function formatShare(share: number): string {
+  return `${Number((share * 100).toPrecision(12))}%`;
+}
+
 /** An address that paths and anchors are added to, inside templates that everyone on call can read. */
 export function parseLinkUrl(text: string): string {
   const url = new URL(parseHttpUrl(text));

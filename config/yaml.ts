@@ -76,7 +76,10 @@ export function readYaml(text: string): YamlText {
     Alias(_key, node) {
       if (node.resolve(document)) return;
       isReadable = false;
-      report(node, `A value that begins with * refers to an anchor, and there is none. ${QUOTE_IT}`);
+      report(
+        node,
+        `A value that begins with * refers to an anchor, and there is none. ${QUOTE_IT}`,
+      );
     },
     Map(_key, node) {
       const lines = new Map<string, number>();

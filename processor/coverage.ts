@@ -1,4 +1,3 @@
-import type { Rules } from "./judge-block.js";
 import {
   type Evidence,
   type Heartbeat,
@@ -10,6 +9,7 @@ import { UNKNOWN_AGENT } from "./model/finding.js";
 import type { Change } from "./model/revision.js";
 import { isOfTestCall } from "./model/test-call.js";
 import { GAP_KINDS, type GapKind, type Verdict, type Verdicts } from "./model/verdict.js";
+import { type ConfirmTools, confirmToolsOf, everyConfirmTool } from "./rules/confirmed-tools.js";
 
 /** A running count of one thing seen for one agent. Counts with the same first three fields add. */
 export interface CoverageCount {
@@ -107,13 +107,15 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
 export type SourceSeen = Pick<Heartbeat, "source" | "atMs" | "origin">;
 
 /** An agent that reports any work would report a confirmed tool. */
-export function sourcesIn(
-  evidence: readonly Evidence[],
-  { confirmTools }: Pick<Rules, "confirmTools">,
-): SourceSeen[] {
+export function sourcesIn(evidence: readonly Evidence[], tools: ConfirmTools): SourceSeen[] {
   const seen: SourceSeen[] = evidence.filter(hasSource);
-  const work = confirmTools.length > 0 && evidence.findLast(({ kind }) => kind === "work");
-  if (work) seen.push({ source: "tool", atMs: work.atMs, origin: work.origin });
+  const work =
+    everyConfirmTool(tools).length > 0 && evidence.findLast(({ kind }) => kind === "work");
+  if (!work) return seen;
+  // Work may be another service's.
+  const named = evidence.find(({ kind, origin }) => kind !== "work" && origin.agent !== null);
+  if (confirmToolsOf(tools, (named ?? work).origin).length > 0)
+    seen.push({ source: "tool", atMs: work.atMs, origin: work.origin });
   return seen;
 }
 

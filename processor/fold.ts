@@ -7,6 +7,7 @@ import { compareEvidence } from "./model/order.js";
 import type { CallerReport } from "./model/playback-report.js";
 import type { Connection } from "./playback/connections.js";
 import { earliestTimeOfReport, timeOfReport } from "./playback/pairing.js";
+import { confirmToolsOf } from "./rules/confirmed-tools.js";
 
 /** What a call holds from one cut to a later one. */
 export interface Contents {
@@ -39,11 +40,12 @@ export function fold(
       (report) =>
         earliestTimeOfReport(report, offsetMs) >= atMs || timeOfReport(report, offsetMs) < atMs,
     );
+  const confirmTools = confirmToolsOf(rules, call.origin);
   const blocks: FoldedBlock[] = [];
   let carry = firstCarry;
   let start = 0;
   do {
-    const { end, ending } = findCut(contents.evidence, start, rules.confirmTools, mayCutAt);
+    const { end, ending } = findCut(contents.evidence, start, confirmTools, mayCutAt);
     const evidence = contents.evidence.slice(start, end);
     const endMs = contents.evidence[end]?.atMs ?? Infinity;
     const later = waiting.findLastIndex((report) => timeOfReport(report, offsetMs) >= endMs);

@@ -18,7 +18,12 @@ import type { Connection } from "./playback/connections.js";
 import { joinReports } from "./playback/join.js";
 import { timeOfReport } from "./playback/pairing.js";
 import { confirmationVerdict, findQuestion } from "./rules/confirmations.js";
-import { addConfirmedTools } from "./rules/confirmed-tools.js";
+import {
+  addConfirmedTools,
+  type ConfirmTools,
+  confirmToolsOf,
+  withoutOthersRuns,
+} from "./rules/confirmed-tools.js";
 import { judgeDelivery } from "./rules/delivery.js";
 import { isFiller } from "./rules/fillers.js";
 import { gapsOf } from "./rules/gaps.js";
@@ -29,11 +34,9 @@ import { takenReply } from "./rules/replies.js";
 import { messageVerdict, turnVerdict } from "./rules/turns.js";
 import { type Unbind, unboundEvent } from "./rules/unbound.js";
 
-export interface Rules {
+export interface Rules extends ConfirmTools {
   /** How long into a silent message the caller can cut in and still excuse it. */
   readonly toleranceMs: number;
-  /** The tools whose running is taken as the caller's yes. */
-  readonly confirmTools: readonly string[];
 }
 
 export interface JudgedBlock {
@@ -51,9 +54,10 @@ export function judgeBlock(
   isLast: boolean,
   connection: Connection | undefined,
   reports: readonly CallerReport[],
-  { toleranceMs, confirmTools }: Rules,
+  rules: Rules,
 ): JudgedBlock {
   const { origin } = block.call;
+  const confirmTools = confirmToolsOf(rules, origin);
   const unbound: UnboundEvent[] = [];
   const unbind: Unbind = (piece, reason) => {
     const atMs =
@@ -65,10 +69,10 @@ export function judgeBlock(
   };
 
   const joined = join(block);
-  const asked = reportedConfirmations(block, joined, unbind);
+  const asked = reportedConfirmations(withoutOthersRuns(block, rules), joined, unbind);
   if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined, confirmTools);
   const questions = mapped(asked, (_, at) => findQuestion(joined, asked, at));
-  const bySpans = judgeTurns(block, joined, questions, toleranceMs, unbind);
+  const bySpans = judgeTurns(block, joined, questions, rules.toleranceMs, unbind);
 
   const views = connection && joinReports(reports, bySpans, connection, unbind);
   const turns = views ? mapped(bySpans, (turn) => withPlayback(turn, views.get(turn))) : bySpans;

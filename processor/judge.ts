@@ -24,10 +24,17 @@ export interface JudgeOptions {
   readonly toleranceMs?: number;
   /** Tools that must be confirmed first. The running of one is taken as the caller's yes. */
   readonly confirmTools?: readonly string[];
+  /** By an agent's name, the list that it has in place of `confirmTools`. */
+  readonly agentConfirmTools?: ReadonlyMap<string, readonly string[]>;
 }
 
-export function rulesOf({ toleranceMs, confirmTools }: JudgeOptions): Rules {
-  return { toleranceMs: toleranceMs ?? DEFAULT_TOLERANCE_MS, confirmTools: confirmTools ?? [] };
+export function rulesOf(options: JudgeOptions): Rules {
+  const { toleranceMs, confirmTools, agentConfirmTools } = options;
+  return {
+    toleranceMs: toleranceMs ?? DEFAULT_TOLERANCE_MS,
+    confirmTools: confirmTools ?? [],
+    agentConfirmTools,
+  };
 }
 
 /**

@@ -24,6 +24,8 @@ export interface Selection {
   /** Of the calls before this time, retention has left only those with findings. */
   readonly retainedFromMs?: number;
   readonly objectives?: Objectives;
+  /** For waits from the caller's side, if they differ. */
+  readonly callerObjectives?: Objectives;
 }
 
 /** Takes in calls one by one, and keeps what a report needs of those that began in its range. */
@@ -49,8 +51,11 @@ export class PeriodTally {
   #latestMs = -Infinity;
 
   constructor(range: Range, selection: Selection) {
-    const objectives = selection.objectives ?? DEFAULT_OBJECTIVES;
-    this.vantages = { server: new VantageTally(objectives), caller: new VantageTally(objectives) };
+    const { objectives = DEFAULT_OBJECTIVES, callerObjectives = objectives } = selection;
+    this.vantages = {
+      server: new VantageTally(objectives),
+      caller: new VantageTally(callerObjectives),
+    };
     this.#range = range;
     this.selection = selection;
     this.retained = new RetainedCalls(selection.retainedFromMs ?? -Infinity);

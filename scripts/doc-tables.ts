@@ -1,9 +1,6 @@
 import type { Alert } from "../alerts/alert.js";
-import { percent } from "../alerts/condition.js";
-import { durationText } from "../alerts/settings.js";
-import { flagOf, type Setting } from "../config/setting.js";
-import { SETTINGS } from "../config/settings.js";
-import { THRESHOLDS } from "../config/thresholds.js";
+import { flagOf, type Table } from "../config/setting.js";
+import { formatThreshold, THRESHOLDS, type ThresholdName } from "../config/thresholds.js";
 import { BOARDS } from "../dashboards/index.js";
 import { METRICS } from "../metrics/catalogue.js";
 import { BUCKETS_SECONDS, CALL_LABELS } from "../metrics/labels.js";
@@ -59,10 +56,9 @@ export function alertTable(alerts: readonly Alert[]): string {
 }
 
 export function thresholdTable(): string {
-  const formats = { count: String, share: percent, seconds: durationText };
-  const rows = Object.entries(THRESHOLDS).map(([name, { unit, value, meaning }]) => [
+  const rows = Object.entries(THRESHOLDS).map(([name, { value, meaning }]) => [
     code(name),
-    formats[unit](value),
+    formatThreshold(name as ThresholdName, value),
     meaning,
   ]);
   return table(["Name", "Default", "Meaning"], rows);
@@ -77,8 +73,8 @@ export function panelTables(): string {
   }).join("\n\n");
 }
 
-export function settingsTable(): string {
-  const rows = Object.entries<Setting<unknown>>(SETTINGS).map(
+export function settingsTable(settings: Table): string {
+  const rows = Object.entries(settings).map(
     ([name, { takes, help, default: fallback, separator, secret }]) => {
       const flag = takes ? `${flagOf(name)} ${takes.toUpperCase()}` : flagOf(name);
       const marks = [separator && " Repeatable.", secret && " Secret."].filter(Boolean).join("");

@@ -3,6 +3,9 @@ import { allAlerts } from "../alerts/rules/index.js";
 import { runbooksMarkdown } from "../alerts/runbooks/index.js";
 import { alertSettings } from "../alerts/settings.js";
 import { monitoringFiles } from "../cli/init/monitoring.js";
+import { INIT_SETTINGS } from "../config/monitoring.js";
+import { jsonSchemaText, SCHEMA_FILE } from "../config/schema.js";
+import { SETTINGS } from "../config/settings.js";
 import {
   alertTable,
   metricTables,
@@ -40,13 +43,17 @@ export function generatedFiles(): Record<string, string> {
   return Object.fromEntries([
     ...Object.entries(defaults).map(([path, text]) => [`generated/${path}`, text]),
     ...compose.map(([path, text]) => [`generated/compose/${path}`, text]),
+    [`generated/${SCHEMA_FILE}`, jsonSchemaText()],
     ["docs/runbooks.md", `<!-- Generated from alerts/runbooks/. -->\n${runbooksMarkdown()}`],
     filled("docs/metrics.md", metricTables()),
     filled("docs/alerts.md", {
       alerts: alertTable(allAlerts(alertSettings())),
       thresholds: thresholdTable(),
     }),
-    filled("docs/settings.md", { flags: settingsTable() }),
+    filled("docs/settings.md", {
+      flags: settingsTable(SETTINGS),
+      init: settingsTable(INIT_SETTINGS),
+    }),
     filled("docs/dashboards.md", { panels: panelTables() }),
   ]);
 }

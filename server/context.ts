@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Policies } from "../config/policy.js";
+import { confirmedTools, type Policies } from "../config/policy.js";
 import type { ServeSettings } from "../config/settings.js";
 import type { Metrics } from "../metrics/index.js";
 import type { Rules } from "../processor/judge-block.js";
@@ -21,7 +21,7 @@ export function pipelineSettings(settings: ServeSettings): PipelineSettings {
     ...settings,
     graceMs: settings.grace,
     toleranceMs: settings.tolerance,
-    confirmTools: settings.confirmTool,
+    ...confirmedTools(settings.policies),
     retentionMs: settings.retention,
     findingRetentionMs: settings.findingRetention,
   };

@@ -1,5 +1,6 @@
 import { groupBy } from "../processor/model/order.js";
 import type { CallKey } from "../processor/publish/stored.js";
+import { everyConfirmTool } from "../processor/rules/confirmed-tools.js";
 import { StaleCursorError, type Store } from "../store/store.js";
 import type { Context } from "./context.js";
 import { Conversation } from "./conversation.js";
@@ -32,7 +33,7 @@ export async function rejudge(
   const hadTools = (await store.coverage()).some(
     ({ kind, name }) => kind === "source" && name === "tool",
   );
-  if (hadTools && settings.confirmTools.length === 0) {
+  if (hadTools && everyConfirmTool(settings).length === 0) {
     throw new Error(
       "These calls were judged with --confirm-tool. Give it again, or their findings would be retracted.",
     );

@@ -11,6 +11,7 @@ import {
   DEFAULT_RETENTION_MS,
 } from "../config/defaults.js";
 import { type JudgeOptions, rulesOf } from "../processor/judge.js";
+import { everyConfirmTool } from "../processor/rules/confirmed-tools.js";
 import { openEmbedded } from "../store/sqlite/index.js";
 import type { FindingEvent } from "./context.js";
 import { Pipeline } from "./pipeline.js";
@@ -47,7 +48,7 @@ export class DeadairSpanProcessor implements SpanProcessor {
     for (const name of ["graceMs", "toleranceMs"] as const) {
       if (!((options[name] ?? 0) >= 0)) throw new RangeError(`${name} must be 0 or more.`);
     }
-    this.#options = { ...options, traceJoin: TraceJoin.live(options.confirmTools) };
+    this.#options = { ...options, traceJoin: TraceJoin.live(everyConfirmTool(options)) };
     this.#running = start(options);
     this.#running.catch(report);
   }

@@ -1,4 +1,4 @@
-import type { Objectives } from "../report/index.js";
+import type { Policies } from "../config/policy.js";
 import type { WebStore } from "./api/web-store.js";
 
 /** The part of pino's logger that the web view uses. */
@@ -11,8 +11,8 @@ export interface WebContext {
   readonly now: () => number;
   /** The version and commit of this program. */
   readonly build: string;
-  /** What the report holds turns to. By default, the report's own. */
-  readonly objectives?: Objectives;
+  /** Their objectives are what the report holds turns to. By default, the report's own. */
+  readonly policies?: Policies;
   /** How long a call with no finding is kept. By default, for ever. */
   readonly retentionMs?: number;
   /** A trace's address in the user's back end. `{trace_id}` marks the id's place; else it ends it. */

@@ -1,25 +1,21 @@
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { createJsonOutput } from "../../audit/json-output.js";
-import { judgeFiles } from "../../audit/judge-files.js";
+import { type JudgeFilesOptions, judgeFiles } from "../../audit/judge-files.js";
 import type { Output } from "../../audit/output.js";
 import { createProgressBar } from "../../audit/progress.js";
 import { SpillFile } from "../../audit/spill-file.js";
 import { Summary } from "../../audit/summary.js";
 import { createTextOutput } from "../../audit/text-output.js";
-import { DEFAULT_TOLERANCE_MS } from "../../config/defaults.js";
-import { resolve } from "../../config/setting.js";
-import { formatDuration, parseDurationMs, parseName, parseText } from "../../config/values.js";
-import { addFlags, FILE_SETTINGS, repeatable } from "../flags.js";
+import { configOption, loadConfig } from "../config.js";
+import { addFlags } from "../flags.js";
+import { JUDGING_SETTINGS, judgingOptions } from "../judging.js";
 
 const FORMATS = { text: createTextOutput, json: createJsonOutput };
 
 interface AuditOptions {
   readonly format: keyof typeof FORMATS;
-  readonly question?: readonly string[];
-  readonly confirmTool?: readonly string[];
-  readonly tolerance: number;
-  readonly logZone?: string;
+  readonly config?: string;
 }
 
 export function register(program: Command): void {
@@ -35,31 +31,18 @@ export function register(program: Command): void {
         .choices(Object.keys(FORMATS))
         .default("text"),
     )
-    .option(
-      "--question <text>",
-      "wording that marks a confirmation question, ignoring case and spacing (repeatable)",
-      repeatable(parseText),
-    )
-    .option(
-      "--confirm-tool <name>",
-      "a tool that must be confirmed first, so that its running is a yes (repeatable)",
-      repeatable(parseName),
-    )
-    .addOption(
-      new Option("--tolerance <duration>", "how long into a silent message cutting in excuses it")
-        .argParser(parseDurationMs)
-        .default(DEFAULT_TOLERANCE_MS, formatDuration(DEFAULT_TOLERANCE_MS)),
-    )
+    .addOption(configOption())
     .addHelpText("after", "\nExits 0 if clear, 1 if review is required, and 2 if it could not run.")
     .action(audit);
-  addFlags(command, FILE_SETTINGS);
+  addFlags(command, JUDGING_SETTINGS);
 }
 
 async function audit(paths: readonly string[], options: AuditOptions): Promise<void> {
+  const judging = judgingOptions(options, await loadConfig(options));
   const spillFile = new SpillFile();
   try {
     const output = FORMATS[options.format](spillFile);
-    const summary = await judgeInto(output, paths, options);
+    const summary = await judgeInto(output, paths, judging);
     process.exitCode = summary.reviewRequired ? 1 : 0;
     await pipeline(output.render(summary), process.stdout, { end: false });
   } catch (error) {
@@ -73,15 +56,12 @@ async function audit(paths: readonly string[], options: AuditOptions): Promise<v
 async function judgeInto(
   output: Output,
   paths: readonly string[],
-  { question = [], confirmTool, tolerance, logZone }: AuditOptions,
+  judging: JudgeFilesOptions,
 ): Promise<Summary> {
   const summary = new Summary();
   const progress = createProgressBar(process.stderr, Date.now);
   const conversations = judgeFiles(paths, {
-    ...resolve(FILE_SETTINGS, { logZone }, process.env),
-    toleranceMs: tolerance,
-    confirmTools: confirmTool,
-    questions: question,
+    ...judging,
     coverage: summary.coverage,
     onProgress: progress.show,
     onIgnored: (count) => {

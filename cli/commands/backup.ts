@@ -3,6 +3,7 @@ import { type Flags, resolve } from "../../config/setting.js";
 import { SETTINGS } from "../../config/settings.js";
 import { parseText } from "../../config/values.js";
 import { backUp } from "../../store/sqlite/backup.js";
+import { configOption, loadConfig } from "../config.js";
 import { addFlags } from "../flags.js";
 
 const BACKUP_SETTINGS = { data: SETTINGS.data };
@@ -12,8 +13,10 @@ export function register(program: Command): void {
     .command("backup")
     .description("Copy a data folder as of one moment, while its server runs.")
     .argument("<dir>", "a new folder for the copy", parseText)
+    .addOption(configOption())
     .action(async (backupDir: string, flags: Flags) => {
-      const { data } = resolve(BACKUP_SETTINGS, flags, process.env);
+      const { settings } = await loadConfig(flags);
+      const { data } = resolve(BACKUP_SETTINGS, flags, process.env, settings);
       await backUp(data, backupDir);
       console.log(`Backed up ${data} to ${backupDir}. To restore, give a copy of it to --data.`);
     });

@@ -2,9 +2,10 @@ import type { Command } from "commander";
 import { checkAlertObjective } from "../../alerts/objective.js";
 import { CONFIG_FILE } from "../../config/config.js";
 import { serveSettings } from "../../config/settings.js";
-import { configOption, loadConfig, say } from "../config.js";
+import { configOption, loadConfig } from "../config.js";
 import { monitoringFiles } from "../init/monitoring.js";
 import { initOptions } from "../init/options.js";
+import { say } from "../say.js";
 
 interface CheckFlags {
   readonly config?: string;

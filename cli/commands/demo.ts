@@ -5,10 +5,12 @@ import type { Command } from "commander";
 import { type Env, type Flags, variableOf } from "../../config/setting.js";
 import { SETTINGS, serveSettings } from "../../config/settings.js";
 import { formatDuration } from "../../config/values.js";
+import { unknownVariables } from "../../config/variables.js";
 import { isFault } from "../../processor/model/verdict.js";
 import type { FindingEvent } from "../../server/context.js";
 import { HEAD_START_MS, HISTORY_DAYS } from "../../simulator/traffic.js";
 import { addFlags } from "../flags.js";
+import { say } from "../say.js";
 import { closeOnSignal, startServer } from "../serve/server.js";
 
 /** Only a flag can set these, so that a real server's variables never give it simulated calls. */
@@ -34,6 +36,7 @@ export function register(program: Command): void {
 
 async function runDemo(flags: Flags): Promise<void> {
   const startedAtMs = Date.now();
+  for (const warning of unknownVariables(process.env)) say(`warning: ${warning}`);
   const env: Env = {
     [variableOf("grace")]: GRACE,
     [variableOf("logLevel")]: LOG_LEVEL,

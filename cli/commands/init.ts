@@ -1,76 +1,90 @@
-import { basename, join, resolve } from "node:path";
-import type { Command } from "commander";
-import { STARTER_SCENARIOS } from "../../caller/starter-scenarios.js";
-import type { MonitoringOptions } from "../../config/monitoring.js";
-import { parseEndpoint, parseText } from "../../config/values.js";
-import {
-  type AgentOptions,
-  agentFiles,
-  COLLECTOR_PATH,
-  HOOK_PATH,
-  TRACING_PATH,
-} from "../init/agent-files.js";
-import { addMonitoringOptions, monitoringFiles } from "../init/monitoring.js";
-import { writeFiles } from "../init/write-files.js";
-
-interface InitOptions extends MonitoringOptions, Omit<AgentOptions, "serviceName"> {
-  readonly serviceName?: string;
-  readonly force?: boolean;
-}
+import { basename, dirname, join, resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { checkAlertObjective } from "../../alerts/objective.js";
+import { CONFIG_FILE, type Config } from "../../config/config.js";
+import { jsonSchemaText, SCHEMA_FILE } from "../../config/schema.js";
+import { type Flags, isGiven } from "../../config/setting.js";
+import { parseText } from "../../config/values.js";
+import { configOption, loadConfig } from "../config.js";
+import { agentPart } from "../init/agent-files.js";
+import { monitoringPart } from "../init/monitoring-part.js";
+import { addInitOptions, type InitOptions, initOptions } from "../init/options.js";
+import { starterConfig } from "../init/starter.js";
+import { type InitFile, type Outcome, writeFiles } from "../init/write-files.js";
+import { say } from "../say.js";
 
 export function register(program: Command): void {
   const command = program
     .command("init")
-    .description("Write the hook, tracing settings, alerts, dashboards and starter scenarios.")
-    .argument("<dir>", "the Rasa project, or any folder to copy the files from", parseText)
-    .option("--force", "overwrite files of the same names")
-    .option(
-      "--service-name <name>",
-      "what to call the agent (default: the folder's name)",
-      parseText,
-    )
-    .option(
-      "--otlp-endpoint <host:port>",
-      "deadair or the Collector, as Rasa reaches it",
-      parseEndpoint,
-      "127.0.0.1:4317",
-    )
+    .description("Write or refresh the hook, tracing settings, alerts, dashboards and scenarios.")
+    .argument("<dir>", "the agent's project, or any folder to copy the files from", parseText)
+    .addOption(configOption(`DIR/${CONFIG_FILE} or ./${CONFIG_FILE}`))
+    .addOption(new Option("--only <part>", "one team's files").choices(["agent", "monitoring"]))
+    .option("--force", "replace files that were edited, and save each of them beside the new one")
     .action(init);
-  addMonitoringOptions(command);
+  addInitOptions(command);
 }
 
-function init(dir: string, options: InitOptions): void {
+async function init(dir: string, flags: Flags): Promise<void> {
+  const { env } = process;
+  const config = await loadConfig(flags, {
+    folders: [dir, "."],
+    checkObjective: checkAlertObjective,
+  });
+  const options = initOptions(flags, env, config);
   const serviceName = options.serviceName ?? (basename(resolve(dir)) || "rasa");
-  const scenarios = Object.entries(STARTER_SCENARIOS).map(([name, text]) => [
-    `scenarios/${name}`,
-    text,
-  ]);
-  const files: Record<string, string> = {
-    ...agentFiles({ ...options, serviceName }),
-    ...monitoringFiles(options),
-    ...Object.fromEntries(scenarios),
-  };
-  writeFiles(dir, files, options.force === true);
-
   const at = (path: string): string => join(dir, path);
-  const pager = options.pageWebhook
-    ? ""
-    : "\n     Nobody is paged until that file has a receiver: add yours, or pass --page-webhook.";
-  console.log(`Wrote ${Object.keys(files).length} files:
-${Object.keys(files)
-  .map((path) => `  ${at(path)}`)
-  .join("\n")}
+  const [hasAgent, hasMonitoring] = [flags.only !== "monitoring", flags.only !== "agent"];
+  const parts = [
+    hasAgent ? agentPart({ ...options, serviceName }, at) : [],
+    hasMonitoring ? monitoringPart(options, config.path ?? at(CONFIG_FILE), at) : [],
+  ].flat();
+  const files = [
+    ...(hasMonitoring ? configFiles(dir, config, flags, options) : []),
+    ...parts.flatMap((part) => part.files),
+  ];
+  const outcomes = writeFiles(dir, files, flags.force === true);
 
-Next:
-  1. Copy the block in ${at(TRACING_PATH)} into the file that the agent's engine reads:
-     integrations.yml for Mantle, or endpoints.yml for CALM.
-  2. With ${HOOK_PATH} in the agent's project, run \`rasa train\` and restart the agent.
-     The hook needs Mantle 3.21 or later. CALM has no hooks, and needs only the restart.
-  3. Run \`deadair serve\`, make a call, and open ${options.publicUrl}/setup.
-     For CALM, add --confirm-tool NAME for each action that needs a yes.
-  4. Start Prometheus on ${at("prometheus/prometheus.yml")}, and
-     Alertmanager on ${at("alertmanager/alertmanager.yml")}.${pager}
+  console.log(summary(outcomes, at));
+  const steps = parts.flatMap((part) => part.steps);
+  const numbered = steps.map(
+    (step, index) => `  ${index + 1}. ${step.replaceAll("\n", "\n     ")}`,
+  );
+  if (outcomes.some(({ action }) => action === "wrote"))
+    console.log(["\nNext:", ...numbered].join("\n"));
+  for (const outcome of outcomes) warnOfEdit(outcome, at);
+  if (hasMonitoring && isGiven("token", env, config.settings) && !options.scrapeTokenFile)
+    say("warning: the server has a token, so Prometheus needs scrape-token-file to read /metrics.");
+}
 
-Rasa drops spans that it cannot deliver within 10 s. In production, put a Collector
-on ${at(COLLECTOR_PATH)} between them, so that a restart of deadair loses nothing.`);
+/** A starter if there is no configuration, and the schema beside whichever is in the folder. */
+function configFiles(
+  dir: string,
+  { path }: Config,
+  flags: Flags,
+  options: InitOptions,
+): InitFile[] {
+  const schema = { path: SCHEMA_FILE, text: jsonSchemaText() };
+  if (path !== null) return resolve(dirname(path)) === resolve(dir) ? [schema] : [];
+  return [{ path: CONFIG_FILE, text: starterConfig(flags, options) }, schema];
+}
+
+function summary(outcomes: readonly Outcome[], at: (path: string) => string): string {
+  const lines = outcomes
+    .filter(({ action }) => action !== "unchanged")
+    .map(({ action, file }) => `${action.padEnd(10)}${at(file.path)}`);
+  const unchanged = outcomes.length - lines.length;
+  if (unchanged > 0) lines.push(`${unchanged} of ${outcomes.length} files needed no change.`);
+  return lines.join("\n");
+}
+
+function warnOfEdit(outcome: Outcome, at: (path: string) => string): void {
+  if (!("reason" in outcome)) return;
+  const subject = `${at(outcome.file.path)} ${outcome.reason}`;
+  if (outcome.action === "replaced") say(`${subject}, so it was saved as ${at(outcome.beside)}.`);
+  else if (outcome.beside) {
+    say(
+      `warning: ${subject}, so it was kept, and is out of date. The new text is in ${at(outcome.beside)}. Move your changes into ${CONFIG_FILE}, then pass --force, which saves yours aside.`,
+    );
+  }
 }

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { type Flags, resolve } from "../../config/setting.js";
 import { SETTINGS } from "../../config/settings.js";
 import { migrate } from "../../store/migrate.js";
+import { configOption, loadConfig } from "../config.js";
 import { addFlags } from "../flags.js";
 
 const { data, postgres, kafkaPartitions } = SETTINGS;
@@ -11,12 +12,14 @@ export function register(program: Command): void {
   const command = program
     .command("migrate")
     .description("Copy a stopped server's data folder into PostgreSQL, for a cluster.")
+    .addOption(configOption())
     .action(run);
   addFlags(command, MIGRATE_SETTINGS);
 }
 
 async function run(flags: Flags): Promise<void> {
-  const settings = resolve(MIGRATE_SETTINGS, flags, process.env);
+  const config = await loadConfig(flags);
+  const settings = resolve(MIGRATE_SETTINGS, flags, process.env, config.settings);
   if (settings.postgres === undefined) throw new Error("Give --postgres, the database to copy to.");
   const counts = await migrate({
     dataDir: settings.data,

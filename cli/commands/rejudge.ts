@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Command } from "commander";
 import { BUILD } from "../../config/build.js";
+import { withSettings } from "../../config/policy.js";
 import { type Flags, resolve } from "../../config/setting.js";
 import { SETTINGS, serveSettings } from "../../config/settings.js";
 import { pipelineSettings } from "../../server/context.js";
@@ -9,6 +10,7 @@ import { Pipeline } from "../../server/pipeline.js";
 import { requireStore } from "../../store/sqlite/folder.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import type { Store } from "../../store/store.js";
+import { configOption, loadConfig } from "../config.js";
 import { addFlags } from "../flags.js";
 
 const { data, postgres, tolerance, confirmTool, webhook, exportVerdicts, publicUrl } = SETTINGS;
@@ -28,14 +30,20 @@ export function register(program: Command): void {
     .description("Judge stored calls again. Give it the settings that the server has.")
     .argument("[id...]", "conversation, trace or call ids; by default, every call")
     .option("--set-aside", "only the calls that could not be read or judged")
+    .addOption(configOption())
     .addHelpText("after", "\nExits 0, 1 if a call is still set aside, and 2 if it could not run.")
     .action(run);
   addFlags(command, REJUDGE_SETTINGS);
 }
 
 async function run(ids: readonly string[], flags: Flags): Promise<void> {
-  const settings = resolve(REJUDGE_SETTINGS, flags, process.env);
-  const store = await openStore(settings.data, settings.postgres);
+  const config = await loadConfig(flags);
+  const settings = resolve(REJUDGE_SETTINGS, flags, process.env, config.settings);
+  const policies = withSettings(config.policies, settings);
+  // A folder that is named outright wins over a database that is not.
+  const isFolderNamed = flags.data && !(flags.postgres || flags.postgresFile);
+  const postgresUrl = isFolderNamed ? undefined : settings.postgres;
+  const store = await openStore(settings.data, postgresUrl);
   try {
     const pipeline = new Pipeline({
       store,
@@ -44,8 +52,8 @@ async function run(ids: readonly string[], flags: Flags): Promise<void> {
       build: BUILD,
       now: Date.now,
       env: {},
-      isClustered: settings.postgres !== undefined,
-      settings: pipelineSettings({ ...serveSettings({}, {}), ...settings }),
+      isClustered: postgresUrl !== undefined,
+      settings: pipelineSettings({ ...serveSettings({}, {}), ...settings, policies }),
     });
     const { calls, revised, setAside, open } = await pipeline.rejudge({
       ids,

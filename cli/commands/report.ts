@@ -1,13 +1,14 @@
 import type { Command } from "commander";
-import { printable } from "../../audit/output.js";
 import { type Check, checksOf, GATES, type Gate } from "../../report/gate.js";
 import { type Report, renderReport } from "../../report/index.js";
 import { junitXml } from "../../report/render/junit.js";
 import { listNames } from "../../report/words.js";
+import { loadConfig } from "../config.js";
 import { addReportFlags, type ReportFlags, refuseConflicts } from "../report/flags.js";
 import { writeJunit } from "../report/junit-file.js";
 import { buildReport } from "../report/local.js";
 import { fetchReport } from "../report/remote.js";
+import { say } from "../say.js";
 
 const MOST_NAMES_LISTED = 10;
 
@@ -42,7 +43,10 @@ async function run(paths: readonly string[], flags: ReportFlags): Promise<void> 
 
 async function obtain(paths: readonly string[], flags: ReportFlags): Promise<Report> {
   refuseConflicts(paths, flags);
-  const report = await (flags.url ? fetchReport(flags.url, flags) : buildReport(paths, flags));
+  const config = await loadConfig(flags);
+  const report = await (flags.url
+    ? fetchReport(flags.url, flags, config)
+    : buildReport(paths, flags, config));
   const { agents, service_versions: versions } = report;
   // With no calls at all, the name is not what is wrong.
   if (agents.length === 0) return report;
@@ -97,8 +101,4 @@ function junitOfError({ message }: Error, { agent }: ReportFlags): string {
     agent,
     checks: [{ gate: "report", name: "The report is made", status: "unchecked", reason: message }],
   });
-}
-
-function say(line: string): void {
-  console.error(printable(`deadair: ${line}`));
 }

@@ -2,6 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import type { Flags } from "../../config/setting.js";
 import { SETTINGS, serveSettings } from "../../config/settings.js";
+import { configOption, loadConfig } from "../config.js";
 import { addFlags } from "../flags.js";
 import { closeOnSignal, startServer } from "../serve/server.js";
 
@@ -18,13 +19,14 @@ export function register(program: Command): void {
     .description(
       "Receive a voice agent's traces, judge each turn, and serve metrics and the web view.",
     )
+    .addOption(configOption())
     .addHelpText(
       "after",
-      "\nEvery flag can also be set as DEADAIR_<FLAG>. Durations read 500ms, 10s or 35d.",
+      "\nEvery flag can also be set as DEADAIR_<FLAG>, or by its name in the file. Durations read 500ms, 10s or 35d.",
     )
     .action(async (flags: Flags) => {
       for (const flag of V8_FLAGS) setFlagsFromString(flag);
-      const starting = startServer(serveSettings(flags, process.env));
+      const starting = startServer(serveSettings(flags, process.env, await loadConfig(flags)));
       closeOnSignal(async () => (await starting).close());
       await starting;
     });

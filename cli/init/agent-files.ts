@@ -1,29 +1,38 @@
-import { readFileSync } from "node:fs";
 import { stringify } from "yaml";
+import { STARTER_SCENARIOS } from "../../caller/starter-scenarios.js";
+import { type Locate, type Part, shipped } from "./part.js";
 
 /** Rasa loads hooks.py and hooks/ side by side, so a project's own hooks stay as they are. */
-export const HOOK_PATH = "hooks/deadair_hook.py";
+const HOOK_PATH = "hooks/deadair_hook.py";
 /** This is never written as integrations.yml or endpoints.yml, which hold the rest of a project's settings. */
 export const TRACING_PATH = "tracing.yml";
-export const COLLECTOR_PATH = "otel-collector.yaml";
 
 export interface AgentOptions {
   readonly serviceName: string;
   readonly otlpEndpoint: string;
 }
 
-/** The files that get an agent's spans to deadair, by relative path. */
-export function agentFiles(options: AgentOptions): Record<string, string> {
+/** What gets a Rasa agent's spans to deadair, and the scenarios that test it. */
+export function agentPart(options: AgentOptions, at: Locate): Part {
+  const scenarios = Object.entries(STARTER_SCENARIOS).map(([name, text]) => ({
+    path: `scenarios/${name}`,
+    text,
+    isStarter: true,
+  }));
   return {
-    [HOOK_PATH]: shipped("../../agents/deadair_hook.py"),
-    [TRACING_PATH]: tracingSettings(options),
-    // The one at the package's root, above dist/.
-    [COLLECTOR_PATH]: shipped("../../../otel-collector.yaml"),
+    files: [
+      { path: HOOK_PATH, text: shipped("../../agents/deadair_hook.py") },
+      { path: TRACING_PATH, text: tracingSettings(options) },
+      ...scenarios,
+    ],
+    steps: [
+      `Copy the block in ${at(TRACING_PATH)} into the file that the agent's engine reads:
+integrations.yml for Mantle, or endpoints.yml for CALM.`,
+      `With ${HOOK_PATH} in the agent's project, run \`rasa train\` and restart the agent.
+The hook needs Mantle 3.21 or later. CALM has no hooks, and needs only the restart: for each
+action that needs a yes, set confirm in deadair.yaml, or give the server --confirm-tool NAME.`,
+    ],
   };
-}
-
-function shipped(path: string): string {
-  return readFileSync(new URL(path, import.meta.url), "utf8");
 }
 
 function tracingSettings({ serviceName, otlpEndpoint }: AgentOptions): string {

@@ -1,8 +1,6 @@
-import type { Command } from "commander";
 import { stringify } from "yaml";
 import { alertmanagerConfig } from "../../alerts/alertmanager.js";
 import { grafanaAlerting } from "../../alerts/grafana.js";
-import { parseAlertObjective } from "../../alerts/objective.js";
 import {
   prometheusConfig,
   prometheusRules,
@@ -14,8 +12,6 @@ import { runbooksMarkdown } from "../../alerts/runbooks/index.js";
 import { type AlertSettings, alertSettings } from "../../alerts/settings.js";
 import { DEFAULT_URLS, type MonitoringOptions, receiversOf } from "../../config/monitoring.js";
 import { DEFAULT_OBJECTIVES } from "../../config/objectives.js";
-import { parseThreshold, THRESHOLDS } from "../../config/thresholds.js";
-import { parseHttpUrl, parseLinkUrl, parseOriginUrl, parseText } from "../../config/values.js";
 import { buildDashboard, DATASOURCE } from "../../dashboards/build.js";
 import {
   BOARDS,
@@ -23,65 +19,10 @@ import {
   datasourceProvisioning,
   FOLDER,
 } from "../../dashboards/index.js";
-import { repeatable } from "../flags.js";
 
-export function addMonitoringOptions(command: Command): Command {
-  return command
-    .option(
-      "--objective <spec>",
-      "a latency objective, such as wait=answer,within=6s,target=99%,vantage=caller,agent=billing (repeatable)",
-      repeatable(parseAlertObjective),
-    )
-    .option(
-      "--threshold <name=value>",
-      `an alert's threshold (repeatable): ${Object.keys(THRESHOLDS).join(", ")}`,
-      repeatable(parseThreshold),
-    )
-    .option(
-      "--without-confirmations <agent>",
-      "an agent that never asks for confirmation, and so needs no source (repeatable)",
-      repeatable(parseText),
-    )
-    .option(
-      "--public-url <url>",
-      "deadair's web view, for links",
-      parseLinkUrl,
-      DEFAULT_URLS.publicUrl,
-    )
-    .option("--grafana-url <url>", "Grafana, for links", parseLinkUrl, DEFAULT_URLS.grafanaUrl)
-    .option(
-      "--runbook-url <url>",
-      "where you publish runbooks.md (default: the web view's /runbooks)",
-      parseLinkUrl,
-    )
-    .option(
-      "--scrape-url <url>",
-      `a deadair node, as Prometheus reaches it (repeatable; default: "${DEFAULT_URLS.scrapeUrl}")`,
-      repeatable(parseOriginUrl),
-    )
-    .option("--scrape-token-file <path>", "where Prometheus finds deadair's --token", parseText)
-    .option(
-      "--collector-url <url>",
-      `a Collector's own metrics, as Prometheus reaches them (repeatable; default: "${DEFAULT_URLS.collectorUrl}")`,
-      repeatable(parseOriginUrl),
-    )
-    .option(
-      "--prometheus-url <url>",
-      "Prometheus, as Grafana reaches it",
-      parseLinkUrl,
-      DEFAULT_URLS.prometheusUrl,
-    )
-    .option(
-      "--alertmanager-url <url>",
-      "Alertmanager, as Prometheus reaches it",
-      parseOriginUrl,
-      DEFAULT_URLS.alertmanagerUrl,
-    )
-    .option("--page-webhook <url>", "where Alertmanager posts critical alerts", parseHttpUrl)
-    .option("--warning-webhook <url>", "where Alertmanager posts warnings", parseHttpUrl);
-}
+export const ALERTMANAGER_PATH = "alertmanager/alertmanager.yml";
 
-function yamlFile(content: object, note = "Change its flags, not this file."): string {
+function yamlFile(content: object, note = "Change deadair.yaml, not this file."): string {
   // Going through JSON drops the marker functions in the Grafana SDK's objects.
   const data: unknown = JSON.parse(JSON.stringify(content));
   // These programs read YAML 1.1, in which more plain words are booleans and numbers.
@@ -141,9 +82,9 @@ export function monitoringFiles(options: MonitoringOptions = {}): Record<string,
       "Run it as it is, or merge it into your own.",
     ),
     [`prometheus/${RULES_FILE}`]: yamlFile(prometheusRules(allAlerts(settings), settings)),
-    "alertmanager/alertmanager.yml": yamlFile(
+    [ALERTMANAGER_PATH]: yamlFile(
       alertmanagerConfig(receiversOf(options)),
-      "A receiver with only a name notifies nobody: add your pager to it.",
+      "A receiver with only a name notifies nobody: set receivers in deadair.yaml.",
     ),
     ...grafanaFiles(settings, options.prometheusUrl ?? DEFAULT_URLS.prometheusUrl),
     "runbooks.md": runbooksMarkdown(),

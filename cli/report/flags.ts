@@ -1,21 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { DEFAULT_TOLERANCE_MS } from "../../config/defaults.js";
+import type { Config } from "../../config/config.js";
 import { DEFAULT_OBJECTIVES, parseReportObjective } from "../../config/objectives.js";
-import { flagOf } from "../../config/setting.js";
+import { reportObjectives, withSettings } from "../../config/policy.js";
+import { flagOf, resolve } from "../../config/setting.js";
 import { SETTINGS } from "../../config/settings.js";
-import {
-  formatDuration,
-  oneOf,
-  parseDurationMs,
-  parseLinkUrl,
-  parseName,
-  parseText,
-} from "../../config/values.js";
+import { formatDuration, oneOf, parseLinkUrl, parseText } from "../../config/values.js";
 import { VANTAGES, type Vantage } from "../../processor/model/verdict.js";
 import { GATES, type Gate } from "../../report/gate.js";
 import { REPORT_FORMATS } from "../../report/index.js";
 import { parseTimeMs, UnreadableTime } from "../../report/parse-time.js";
-import { addFlags, FILE_SETTINGS, repeatable } from "../flags.js";
+import { configOption } from "../config.js";
+import { addFlags, repeatable } from "../flags.js";
+import { JUDGING_SETTINGS } from "../judging.js";
 
 export const STORE_SETTINGS = { data: SETTINGS.data, postgres: SETTINGS.postgres };
 export const SERVER_SETTINGS = {
@@ -28,6 +24,7 @@ const OBJECTIVES_HELP = Object.values(DEFAULT_OBJECTIVES)
   .join(", ");
 
 export interface ReportFlags {
+  readonly config?: string;
   readonly data?: string;
   readonly postgres?: string;
   readonly postgresFile?: string;
@@ -51,12 +48,13 @@ export interface ReportFlags {
   readonly publicUrl?: string;
   readonly question?: readonly string[];
   readonly confirmTool?: readonly string[];
-  readonly tolerance?: number;
+  readonly tolerance?: string;
   readonly logZone?: string;
 }
 
 export function addReportFlags(command: Command): void {
   command
+    .addOption(configOption())
     .option(
       "--from <time>",
       "calls that began at or after this time, such as 2026-03-02 or now-24h (default for a store: 7 days before --to)",
@@ -83,7 +81,7 @@ export function addReportFlags(command: Command): void {
     )
     .option(
       "--objective <spec>",
-      `such as wait=answer,within=6s,target=99% (repeatable; default: ${OBJECTIVES_HELP})`,
+      `over the file's, such as wait=answer,within=6s,target=99% (repeatable; default: ${OBJECTIVES_HELP})`,
       repeatable((spec) => parseReportObjective(spec) && spec),
     )
     .option("--fail-on <gates>", `exit 1 on any of these: ${GATES.join(",")}`, parseGates)
@@ -97,15 +95,25 @@ export function addReportFlags(command: Command): void {
     .option("--junit <file>", "also write the gates' results as JUnit XML", parseText)
     .option("--public-url <url>", "the web view's address, for links to calls", parseLinkUrl)
     .option("--url <url>", "read a running server, at its web view's address", parseLinkUrl);
-  addFlags(command, { ...SERVER_SETTINGS, ...STORE_SETTINGS, ...FILE_SETTINGS });
-  command
-    .option("--question <text>", "for files, as in `audit` (repeatable)", repeatable(parseText))
-    .option("--confirm-tool <name>", "for files, as in `audit` (repeatable)", repeatable(parseName))
-    .option(
-      "--tolerance <duration>",
-      `for files, as in \`audit\` (default: ${formatDuration(DEFAULT_TOLERANCE_MS)})`,
-      parseDurationMs,
-    );
+  addFlags(command, { ...SERVER_SETTINGS, ...STORE_SETTINGS, ...JUDGING_SETTINGS });
+}
+
+/** As the server has them, but a flag wins even over an agent's own. */
+export function objectivesOf(
+  flags: ReportFlags,
+  config: Config,
+): ReturnType<typeof reportObjectives> {
+  const table = { objective: SETTINGS.objective };
+  const given = { objective: flags.objective };
+  const { objective } = resolve(table, given, process.env, config.settings);
+  return flags.objective
+    ? reportObjectives(config.policies, flags.agent, objective)
+    : reportObjectives(withSettings(config.policies, { objective }), flags.agent);
+}
+
+export function publicUrlOf({ publicUrl }: ReportFlags, config: Config): string | undefined {
+  const table = { publicUrl: { ...SETTINGS.publicUrl, parse: parseLinkUrl } };
+  return resolve(table, { publicUrl }, process.env, config.settings).publicUrl;
 }
 
 /** A flag that was passed over in silence could let a gate pass on other calls than were meant. */

@@ -1,13 +1,20 @@
+import type { Config } from "../../config/config.js";
+import { policyOf } from "../../config/policy.js";
 import { resolve } from "../../config/setting.js";
+import { formatDuration, formatShare } from "../../config/values.js";
 import { periodOfSavedReport, type Report } from "../../report/index.js";
 import { isoTime } from "../../report/range.js";
 import { type ReportFlags, SERVER_SETTINGS } from "./flags.js";
 
 /** Has the server at `url` build the report. */
-export async function fetchReport(url: string, flags: ReportFlags): Promise<Report> {
+export async function fetchReport(
+  url: string,
+  flags: ReportFlags,
+  config: Config,
+): Promise<Report> {
   const given = { token: flags.token, tokenFile: flags.tokenFile };
-  const { token } = resolve(SERVER_SETTINGS, given, process.env);
-  const { status, text } = await get(url, `/api/report?${queryOf(flags)}`, token);
+  const { token } = resolve(SERVER_SETTINGS, given, process.env, config.settings);
+  const { status, text } = await get(url, `/api/report?${queryOf(flags, config)}`, token);
   const json = parseJson(text, flags.publicUrl ?? url);
   if (status !== 200 || json?.deadair_report === undefined) {
     throw new Error(`${url} ${refusal(status, json?.error, token !== undefined)}`);
@@ -23,7 +30,7 @@ export async function fetchReport(url: string, flags: ReportFlags): Promise<Repo
   return json as Report;
 }
 
-function queryOf(flags: ReportFlags): URLSearchParams {
+function queryOf(flags: ReportFlags, config: Config): URLSearchParams {
   const values = {
     from: flags.from === undefined ? undefined : isoTime(flags.from),
     to: flags.to === undefined ? undefined : isoTime(flags.to),
@@ -35,8 +42,19 @@ function queryOf(flags: ReportFlags): URLSearchParams {
   };
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(values)) if (value) query.set(name, value);
-  for (const spec of flags.objective ?? []) query.append("objective", spec);
+  for (const spec of [...specsInFile(flags, config), ...(flags.objective ?? [])])
+    query.append("objective", spec);
   return query;
+}
+
+/** The server keeps its own objective for a wait that the file here leaves out. */
+function specsInFile(flags: ReportFlags, { policies }: Config): string[] {
+  const { objectives } = policyOf(policies, flags.agent ?? null);
+  return objectives.flatMap(({ isSet, wait, vantage, thresholdMs, target }) =>
+    isSet && target !== null && (vantage === "server" || vantage === flags.vantage)
+      ? `wait=${wait},within=${formatDuration(thresholdMs)},target=${formatShare(target)}`
+      : [],
+  );
 }
 
 async function get(

@@ -5,7 +5,6 @@ import { createBrowserHandler } from "../../collector/receivers/browser.js";
 import { createIngestHandler } from "../../collector/receivers/http.js";
 import type { IngestOptions } from "../../collector/receivers/ingest.js";
 import { BUILD } from "../../config/build.js";
-import { objectivesWith } from "../../config/objectives.js";
 import type { ServeSettings } from "../../config/settings.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
@@ -73,7 +72,7 @@ export function createRoutes(options: RouteOptions): {
       ...guard,
       store,
       build: BUILD,
-      objectives: objectivesWith(settings.objective),
+      policies: settings.policies,
       retentionMs: settings.retention,
       traceUrl: settings.traceUrl,
       publicUrl: settings.publicUrl,

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { objectivesWith } from "../../config/objectives.js";
+import { reportObjectives } from "../../config/policy.js";
 import { scheduleOf } from "../../config/schedule.js";
 import type { ServeSettings } from "../../config/settings.js";
 import { reportOfStore } from "../../report/index.js";
@@ -21,7 +21,7 @@ export function scheduledReportOf(
   const build: ScheduledReport["build"] = async (toMs, signal) => {
     const range = { fromMs: toMs - reportPeriod, toMs };
     const { summary, comparison, warnings } = await reportOfStore(store, range, {
-      objectives: objectivesWith(settings.objective),
+      ...reportObjectives(settings.policies, undefined),
       retainedFromMs: await store.retainedFromMs(),
       baseUrl: publicUrl,
       signal,

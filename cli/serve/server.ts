@@ -4,9 +4,11 @@ import { startOtlpGrpc } from "../../collector/receivers/grpc.js";
 import type { Sink } from "../../collector/sink.js";
 import { TraceJoin } from "../../collector/sources/trace-join.js";
 import { BUILD } from "../../config/build.js";
+import { confirmedTools } from "../../config/policy.js";
 import type { ServeSettings } from "../../config/settings.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import type { Metrics } from "../../metrics/index.js";
+import { everyConfirmTool } from "../../processor/rules/confirmed-tools.js";
 import type { FindingEvent } from "../../server/context.js";
 import { pipelineSettings } from "../../server/context.js";
 import { explainListenError, listenHttp, tlsOf } from "../../server/listen.js";
@@ -77,12 +79,13 @@ export async function startServer(
     });
     const { metrics } = pipeline;
     const sink = await pipeline.follow(journal);
+    const confirmTools = everyConfirmTool(confirmedTools(settings.policies));
     const ingest = {
       sink,
       questions: settings.question,
       logZone: settings.logZone,
-      confirmTools: settings.confirmTool,
-      traceJoin: TraceJoin.live(settings.confirmTool),
+      confirmTools,
+      traceJoin: TraceJoin.live(confirmTools),
       token: settings.ingestToken,
       log,
     };
@@ -131,7 +134,7 @@ async function readEventBroker(
     kafka: kafkaSettings(settings.eventsKafka, settings),
     topic: settings.eventsTopic,
     group: settings.eventsGroup,
-    confirmTools: settings.confirmTool,
+    confirmTools: everyConfirmTool(confirmedTools(settings.policies)),
     sink,
     log,
     onConnected: (connected) => metrics.set(METRICS.brokerConnected, {}, Number(connected)),

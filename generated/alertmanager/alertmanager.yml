@@ -1,4 +1,4 @@
-# Written by `deadair init`. A receiver with only a name notifies nobody: add your pager to it.
+# Written by `deadair init`. A receiver with only a name notifies nobody: set receivers in deadair.yaml.
 route:
   receiver: deadair-warning
   routes:

@@ -9,6 +9,7 @@ import type { CallerReport } from "../model/playback-report.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import type { Connection } from "../playback/connections.js";
 import { earliestTimeOfReport, timeOfReport } from "../playback/pairing.js";
+import { confirmToolsOf } from "../rules/confirmed-tools.js";
 import { isEqual } from "./published.js";
 import type { Reading, TimeRange } from "./stored.js";
 
@@ -262,7 +263,8 @@ export class Blocks {
 
   #isCutBefore(position: number, { evidence, reports }: Contents): boolean {
     const { ending, isStale } = this.#at(position - 1);
-    if (isStale || !ending || !isCut(ending, evidence, 0, this.#rules.confirmTools)) return false;
+    const confirmTools = confirmToolsOf(this.#rules, this.#call.origin);
+    if (isStale || !ending || !isCut(ending, evidence, 0, confirmTools)) return false;
     const [cutMs, offsetMs] = [evidence[0]?.atMs as number, this.connection?.offsetMs ?? 0];
     return reports.every((report) => earliestTimeOfReport(report, offsetMs) >= cutMs);
   }

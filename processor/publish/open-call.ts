@@ -7,6 +7,7 @@ import { NO_VERDICTS } from "../model/verdict.js";
 import { type Connection, isOf, isOpening } from "../playback/connections.js";
 import { type Standing, standingOf } from "../playback/standing.js";
 import { isBindable } from "../routing.js";
+import { confirmToolsOf, everyConfirmTool } from "../rules/confirmed-tools.js";
 import { gapsAtEnd } from "../rules/gaps.js";
 import type { Bindable } from "../rules/unbound.js";
 import { Blocks } from "./blocks.js";
@@ -96,6 +97,8 @@ export class OpenCall {
   receive(arrival: Arrival, evidence: readonly Evidence[], clock: Clock): void {
     this.lastArrivedAtMs = Math.max(this.lastArrivedAtMs, arrival.arrivedAtMs);
     const isWaiting = arrival.position > clock.graceEndedThrough;
+    // Work can come before the spans that name the call's agent.
+    const confirmTools = everyConfirmTool(this.#rules);
     const unsaved = this.#unsaved;
     const before = unsaved.evidence.length;
     for (const piece of evidence as Dated<Evidence>[]) {
@@ -104,7 +107,7 @@ export class OpenCall {
         continue;
       }
       const isNew = this.#addSpan(piece);
-      if (isWaiting) this.grace.add(piece, arrival.position, isNew, this.#rules.confirmTools);
+      if (isWaiting) this.grace.add(piece, arrival.position, isNew, confirmTools);
       // A root reaches back to the call's start, and no block has to be read back with it.
       if (isNew) unsaved.add(piece, piece.kind === "root" ? piece.endMs : piece.atMs);
     }
@@ -226,7 +229,13 @@ export class OpenCall {
     const { call, blocks } = this;
     const { root, origin, hasVoiceSpans } = call;
     call.note(piece);
-    if (call.origin.framework !== origin.framework || call.hasVoiceSpans !== hasVoiceSpans)
+    const hasOtherTools =
+      confirmToolsOf(this.#rules, call.origin) !== confirmToolsOf(this.#rules, origin);
+    if (
+      call.origin.framework !== origin.framework ||
+      call.hasVoiceSpans !== hasVoiceSpans ||
+      hasOtherTools
+    )
       blocks.makeStale(-Infinity);
     const isNew = piece.kind === "root" ? insertInOrder(this.#roots, piece) : blocks.add(piece);
     if (isNew) this.#pieceCounts.trusted += 1;

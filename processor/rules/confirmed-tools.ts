@@ -1,10 +1,49 @@
 import type { Joined, JoinedTurn } from "../join/joined.js";
-import { type Dated, type Evidence, isDated, type Reply, type Work } from "../model/evidence.js";
+import type { Block } from "../model/block.js";
+import {
+  type Dated,
+  type Evidence,
+  isDated,
+  type Origin,
+  type Reply,
+  type Work,
+} from "../model/evidence.js";
 import { positionAt } from "../model/order.js";
 import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
 import { sentSpeech } from "./delivery.js";
 import { addUnreported, type Confirmation } from "./questions.js";
 import { LATE_REPORT_MS, latestTimeOf } from "./report-times.js";
+
+/** The tools whose running is taken as the caller's yes. */
+export interface ConfirmTools {
+  readonly confirmTools: readonly string[];
+  /** The whole list of each agent that has its own. */
+  readonly agentConfirmTools?: ReadonlyMap<string, readonly string[]>;
+}
+
+export function confirmToolsOf(tools: ConfirmTools, { agent }: Origin): readonly string[] {
+  return (agent !== null && tools.agentConfirmTools?.get(agent)) || tools.confirmTools;
+}
+
+/** For evidence whose call, and so whose agent, is not yet known. */
+export function everyConfirmTool(tools: Partial<ConfirmTools>): readonly string[] {
+  const { confirmTools = [], agentConfirmTools } = tools;
+  return agentConfirmTools?.size
+    ? confirmTools.concat(...agentConfirmTools.values())
+    : confirmTools;
+}
+
+/** A tracker's event names no agent, so the run of any agent's confirmed tool arrives as a yes. */
+export function withoutOthersRuns(block: Block, tools: ConfirmTools): Block {
+  if (!tools.agentConfirmTools?.size) return block;
+  const own = confirmToolsOf(tools, block.call.origin);
+  const others = everyConfirmTool(tools).filter((name) => !own.includes(name));
+  const signals = block.signals.filter(
+    (signal) =>
+      !(signal.kind === "reply" && signal.source === "tool" && others.includes(signal.tool ?? "")),
+  );
+  return { ...block, signals };
+}
 
 export function isConfirmedTool(piece: Evidence, confirmTools: readonly string[]): boolean {
   // Stryker disable next-line ConditionalExpression: only work has an operation

@@ -1,5 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
-import { DEFAULT_OBJECTIVES, renderReport, reportOfStore } from "../../report/index.js";
+import { NO_POLICIES, withSettings } from "../../config/policy.js";
+import { renderReport, reportOfStore } from "../../report/index.js";
 import { simulateCalls } from "../../simulator/simulate.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
 import { CallScript, confirmedCall, EPOCH_MS } from "../support/call.js";
@@ -97,8 +98,8 @@ describe("the report", () => {
 
 describe("a report on two releases", () => {
   async function siteWithReleases() {
-    const answer = { ...DEFAULT_OBJECTIVES.answer, thresholdMs: 5000, target: 0.9 };
-    const site = await startSite({ objectives: { ...DEFAULT_OBJECTIVES, answer } });
+    const objective = [{ wait: "answer", thresholdMs: 5000, target: 0.9 }] as const;
+    const site = await startSite({ policies: withSettings(NO_POLICIES, { objective }) });
     await site.record([
       ...answeredCall("old", EPOCH_MS, 1000, { serviceVersion: "1.9" }),
       ...answeredCall("new", EPOCH_MS, 7000, { serviceVersion: "2.0+b" }),

@@ -1,13 +1,9 @@
 import type { ServerResponse } from "node:http";
 import { InvalidArgumentError } from "commander";
-import {
-  type GivenObjective,
-  objectivesWith,
-  parseReportObjective,
-} from "../../config/objectives.js";
+import { type GivenObjective, parseReportObjective } from "../../config/objectives.js";
+import { NO_POLICIES, type Policies, reportObjectives } from "../../config/policy.js";
 import { VANTAGES } from "../../processor/model/verdict.js";
 import {
-  DEFAULT_OBJECTIVES,
   type Latency,
   type LatencyOptions,
   latencyOfStore,
@@ -40,15 +36,15 @@ export type ReportParameters = Parameters<(typeof REPORT_FILTERS)[number]>;
  * so those of a kind take turns, and each stops when whoever asked has gone.
  */
 export class Periods {
-  readonly objectives: Objectives;
+  readonly #policies: Policies;
   readonly #store: StoreReader;
   readonly #now: () => number;
   readonly #retentionMs: number | undefined;
   readonly #latencies = oneAtATime();
   readonly #reports = oneAtATime();
 
-  constructor({ store, now, retentionMs, objectives = DEFAULT_OBJECTIVES }: WebContext) {
-    this.objectives = objectives;
+  constructor({ store, now, retentionMs, policies = NO_POLICIES }: WebContext) {
+    this.#policies = policies;
     this.#store = store;
     this.#now = now;
     this.#retentionMs = retentionMs;
@@ -69,9 +65,14 @@ export class Periods {
     const options = {
       ...this.#optionsOf(parameters, asker, baseUrl),
       baselineVersion: baselineVersionOf(parameters),
-      objectives: objectivesWith([...Object.values(this.objectives), ...asked]),
+      ...reportObjectives(this.#policies, parameters.text("agent"), asked),
     };
     return this.#reports(() => reportOfStore(this.#store, range, options));
+  }
+
+  objectivesOf({ agent, vantage }: Latency): Objectives {
+    const { objectives, callerObjectives } = reportObjectives(this.#policies, agent ?? undefined);
+    return vantage === "caller" ? callerObjectives : objectives;
   }
 
   #optionsOf(

@@ -100,9 +100,10 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
 
   pages.get(
     "/latency",
-    withForm(LATENCY_FILTERS, latencyForm, async (parameters, asker) =>
-      latencyView(await periods.latency(parameters, asker), periods.objectives, parameters, now()),
-    ),
+    withForm(LATENCY_FILTERS, latencyForm, async (parameters, asker) => {
+      const latency = await periods.latency(parameters, asker);
+      return latencyView(latency, periods.objectivesOf(latency), parameters, now());
+    }),
   );
 
   pages.get(

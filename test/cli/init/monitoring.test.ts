@@ -1,11 +1,14 @@
 import { Command } from "commander";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { addMonitoringOptions, monitoringFiles } from "../../../cli/init/monitoring.js";
+import { monitoringFiles } from "../../../cli/init/monitoring.js";
+import { addInitOptions, initOptions } from "../../../cli/init/options.js";
+import { NO_CONFIG } from "../../../config/config.js";
 
 function filesFor(...args: string[]) {
   const command = new Command().exitOverride().configureOutput({ writeErr: () => {} });
-  return monitoringFiles(addMonitoringOptions(command).parse(args, { from: "user" }).opts());
+  const flags = addInitOptions(command).parse(args, { from: "user" }).opts();
+  return monitoringFiles(initOptions(flags, {}, NO_CONFIG));
 }
 
 const rulesFor = (...args: string[]): any[] =>

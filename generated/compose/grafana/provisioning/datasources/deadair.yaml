@@ -1,4 +1,4 @@
-# Written by `deadair init`. Change its flags, not this file.
+# Written by `deadair init`. Change deadair.yaml, not this file.
 apiVersion: 1
 datasources:
   - uid: deadair-prometheus
