@@ -60,14 +60,12 @@ function faultsOf(issue: z.core.$ZodIssue, { lineOf }: YamlText): Fault[] {
     return [{ line: lineOf(issue.path), message: `${place && `${place}: `}${issue.message}` }];
   }
   return issue.keys.map((key) => {
-    // Without a space after its colon, a key takes in its value.
-    const [name = ""] = key.split(/[:=]/);
-    const advice =
-      name === key ? adviceOn(key, issue.message.split(", ")) : "Write KEY: VALUE, with a space.";
-    return {
-      line: lineOf([...issue.path, key]),
-      message: `${name} is not a key${place && ` of ${place}`}. ${advice}`,
-    };
+    const line = lineOf([...issue.path, key]);
+    // Without a space after its colon, a key takes in its value, which is not to be quoted.
+    if (/[:=]/.test(key))
+      return { line, message: "Expected KEY: VALUE, with a space after the colon." };
+    const advice = adviceOn(key, issue.message.split(", "));
+    return { line, message: `${key} is not a key${place && ` of ${place}`}. ${advice}` };
   });
 }
 

@@ -1,0 +1,14 @@
+# Written by `deadair init`. Change its flags, not this file.
+apiVersion: 1
+datasources:
+  - uid: deadair-prometheus
+    name: Prometheus (deadair)
+    type: prometheus
+    access: proxy
+    url: http://localhost:9090
+    jsonData:
+      timeInterval: 5s
+      exemplarTraceIdDestinations:
+        - name: trace_id
+          url: http://localhost:9464/calls/$${__value.raw}
+          urlDisplayLabel: Open the call in deadair
