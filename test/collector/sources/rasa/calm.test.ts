@@ -4,12 +4,13 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { readTraces } from "../../../../collector/otlp/traces.js";
 import { TraceJoin } from "../../../../collector/sources/trace-join.js";
 import { judge } from "../../../../processor/judge.js";
-import { deadair, scratchDir } from "../../../support/cli.js";
+import { deadair, fileWith, scratchDir } from "../../../support/cli.js";
 import { startServer } from "../../../support/server.js";
 import {
   event,
   json,
   nanos,
+  pairs,
   readBoth,
   SECRET,
   span,
@@ -190,6 +191,52 @@ it("pages in a server that gets each span alone", async () => {
       confirmations: [{ accepted_undelivered: true, tool_outcome: "succeeded" }],
       unbound_events: [],
     });
+});
+
+it("confirms a tool for the agent that the configuration names, in an audit and a server alike", async () => {
+  const config = fileWith("agents: {cards: {tools: {pay: {confirm: true}}}}");
+  const plots = [
+    ["cards", mcpTool, []],
+    ["cards", withoutSpan, [RAN]],
+    ["faq", mcpTool, []],
+    ["faq", withoutSpan, [RAN]],
+  ] as const;
+  const calls = plots.map(([agent, run, events], at) => {
+    const own = (one: object) =>
+      JSON.parse(
+        JSON.stringify(one)
+          .replaceAll(TRACE_ID, `${at + 1}`.repeat(32))
+          .replaceAll('"c1"', `"c${at}"`),
+      );
+    const requests = callWith(run).map(own);
+    for (const { resourceSpans } of requests)
+      resourceSpans[0].resource = { attributes: pairs({ "service.name": agent }) };
+    return { requests, events: events.map(own) };
+  });
+  const files = [calls.flatMap((call) => call.requests), calls.flatMap((call) => call.events)];
+  const paths = files.map((lines) => fileWith(jsonLines(...lines)));
+  const audited = JSON.parse(
+    (await deadair(["audit", ...paths, "--config", config, "--format", "json"])).stdout,
+  );
+  expect(audited).toMatchObject({
+    confirmations: ["c0", "c1"].map((id) => ({ conversation_id: id, accepted_undelivered: true })),
+    unbound_events: [],
+  });
+
+  const server = await startServer(["--config", config]);
+  onTestFinished(async () => void (await server.stop()));
+  for (const request of files[0]) await server.send(request);
+  for (const one of files[1].toReversed()) await server.send(one, "/v1/rasa/events");
+  const served = async () => {
+    const pages = await Promise.all(calls.map((_call, at) => server.json(`/api/calls/c${at}`)));
+    return pages.map(({ turns, confirmations }) => [turns?.length, confirmations?.length]);
+  };
+  await expect.poll(served, { timeout: 30_000 }).toEqual([
+    [3, 1],
+    [3, 1],
+    [3, 0],
+    [3, 0],
+  ]);
 });
 
 it("does not clear a yes whose asking turn was lost", () => {
