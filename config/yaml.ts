@@ -42,7 +42,7 @@ const SYNTAX_MESSAGES: Partial<Record<ErrorCode, string>> = {
 
 export function readYaml(text: string): YamlText {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
+  const document = parseDocument(withPlainSpacing(text), {
     lineCounter,
     merge: true,
     prettyErrors: false,
@@ -70,8 +70,6 @@ export function readYaml(text: string): YamlText {
       if (["number", "boolean"].includes(typeof node.value)) node.value = node.source;
       if (/^[“”„‘’]/.test(node.source ?? ""))
         report(node, "YAML does not read curly quotes as quotes. Use straight ones.");
-      if (/^\s/.test(node.source ?? ""))
-        report(node, "This line has a no-break space. Use ordinary spaces.");
     },
     Alias(_key, node) {
       if (node.resolve(document)) return;
@@ -93,6 +91,11 @@ export function readYaml(text: string): YamlText {
     },
   });
   return { data: isReadable ? document.toJS() : undefined, faults, lineOf };
+}
+
+/** Text that is pasted from a web page or a chat often has no-break spaces. */
+function withPlainSpacing(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
 }
 
 function nodeAt(document: Document, path: readonly PropertyKey[]): Node | null {

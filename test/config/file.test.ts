@@ -125,6 +125,7 @@ describe("a file as people save it", () => {
     ["a byte order mark", `\uFEFF${TEXT}`],
     ["CRLF", TEXT.replaceAll("\n", "\r\n")],
     ["CR", TEXT.replaceAll("\n", "\r")],
+    ["no-break spaces", TEXT.replaceAll(" ", "\u00a0")],
     ["UTF-16", utf16],
     ["big-endian UTF-16", Buffer.from(utf16).swap16()],
     ["JSON", JSON.stringify(parse(TEXT), null, "\t")],
@@ -141,7 +142,6 @@ describe("a file as people save it", () => {
   it.each<[string | Buffer, string]>([
     ["tools:\n\tpay: {}", "2: This line is indented with a tab"],
     ["\nquestion: “Shall I”", "2: YAML does not read curly quotes"],
-    ["tools:\n  \u00a0pay: {}", "2: This line has a no-break space"],
     ["grace: 1s\ngrace: 2s", "2: This key is already given on line 1"],
     ["grace: 1s\n---\ngrace: 2s", "2: A second document"],
     [Buffer.from(TEXT, "latin1"), "3: This is not UTF-8"],
