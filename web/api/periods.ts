@@ -14,7 +14,7 @@ import {
   weekUnlessGiven,
 } from "../../report/index.js";
 import { DAY_MS } from "../../report/parse-time.js";
-import type { StoreReader } from "../../store/store.js";
+import type { RetainedReader } from "../../store/store.js";
 import type { WebContext } from "../context.js";
 import { Problem, quote } from "../problem.js";
 import type { Parameters } from "./parameters.js";
@@ -37,17 +37,15 @@ export type ReportParameters = Parameters<(typeof REPORT_FILTERS)[number]>;
  */
 export class Periods {
   readonly #policies: Policies;
-  readonly #store: StoreReader;
+  readonly #store: RetainedReader;
   readonly #now: () => number;
-  readonly #retentionMs: number | undefined;
   readonly #latencies = oneAtATime();
   readonly #reports = oneAtATime();
 
-  constructor({ store, now, retentionMs, policies = NO_POLICIES }: WebContext) {
+  constructor({ store, now, policies = NO_POLICIES }: WebContext) {
     this.#policies = policies;
     this.#store = store;
     this.#now = now;
-    this.#retentionMs = retentionMs;
   }
 
   latency(parameters: LatencyParameters, asker: ServerResponse): Promise<Latency> {
@@ -55,7 +53,9 @@ export class Periods {
     const { toMs = nowMs, fromMs = toMs - DAY_MS } = parameters.range(nowMs);
     const range = checked({ fromMs, toMs }, nowMs);
     const options = this.#optionsOf(parameters, asker, "");
-    return this.#latencies(() => latencyOfStore(this.#store, range, options));
+    return this.#latencies(async () =>
+      latencyOfStore(this.#store, range, await this.#withRetention(options)),
+    );
   }
 
   report(parameters: ReportParameters, asker: ServerResponse, baseUrl = ""): Promise<Report> {
@@ -67,7 +67,13 @@ export class Periods {
       baselineVersion: baselineVersionOf(parameters),
       ...reportObjectives(this.#policies, parameters.text("agent"), asked),
     };
-    return this.#reports(() => reportOfStore(this.#store, range, options));
+    return this.#reports(async () =>
+      reportOfStore(this.#store, range, await this.#withRetention(options)),
+    );
+  }
+
+  async #withRetention<Options extends LatencyOptions>(options: Options): Promise<Options> {
+    return { ...options, retainedFromMs: await this.#store.retainedFromMs() };
   }
 
   objectivesOf({ agent, vantage }: Latency): Objectives {
@@ -87,7 +93,6 @@ export class Periods {
       serviceVersion: parameters.text("service_version"),
       vantage: parameters.choice("vantage", VANTAGES),
       includeSynthetic: parameters.flag("synthetic"),
-      retainedFromMs: this.#retentionMs === undefined ? undefined : this.#now() - this.#retentionMs,
       baseUrl,
       signal: gone.signal,
     };
