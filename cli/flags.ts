@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
 import { flagOf, type Table } from "../config/setting.js";
 
-export function addFlags(command: Command, table: Table): void {
-  for (const [name, { takes, help, default: fallback, separator, secret }] of Object.entries(
+/** With `checksAtOnce`, a bad value is refused as the command's other options are. */
+export function addFlags(command: Command, table: Table, { checksAtOnce = false } = {}): void {
+  for (const [name, { takes, help, default: fallback, separator, secret, parse }] of Object.entries(
     table,
   )) {
     const notes = [fallback && takes && `default: ${fallback}`, separator && "repeatable"].filter(
@@ -12,7 +13,12 @@ export function addFlags(command: Command, table: Table): void {
       takes ? `${flagOf(name)} <${takes}>` : flagOf(name),
       notes.length > 0 ? `${help} (${notes.join(", ")})` : help,
     );
-    if (separator) option.argParser((text, earlier: string[] = []) => [...earlier, text]);
+    const asTyped = (text: string): string => {
+      if (checksAtOnce) parse(text);
+      return text;
+    };
+    if (separator) option.argParser<string[]>(repeatable(asTyped));
+    else if (takes) option.argParser(asTyped);
     command.addOption(option);
     if (secret) command.option(`${flagOf(name)}-file <file>`, `read ${flagOf(name)} from a file`);
   }

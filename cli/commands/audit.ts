@@ -34,7 +34,7 @@ export function register(program: Command): void {
     .addOption(configOption())
     .addHelpText("after", "\nExits 0 if clear, 1 if review is required, and 2 if it could not run.")
     .action(audit);
-  addFlags(command, JUDGING_SETTINGS);
+  addFlags(command, JUDGING_SETTINGS, { checksAtOnce: true });
 }
 
 async function audit(paths: readonly string[], options: AuditOptions): Promise<void> {

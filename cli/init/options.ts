@@ -23,7 +23,7 @@ export interface InitOptions extends MonitoringOptions {
 }
 
 export function addInitOptions(command: Command): Command {
-  addFlags(command, TABLE);
+  addFlags(command, TABLE, { checksAtOnce: true });
   return command
     .option(
       "--threshold <name=value>",

@@ -95,7 +95,8 @@ export function addReportFlags(command: Command): void {
     .option("--junit <file>", "also write the gates' results as JUnit XML", parseText)
     .option("--public-url <url>", "the web view's address, for links to calls", parseLinkUrl)
     .option("--url <url>", "read a running server, at its web view's address", parseLinkUrl);
-  addFlags(command, { ...SERVER_SETTINGS, ...STORE_SETTINGS, ...JUDGING_SETTINGS });
+  addFlags(command, { ...SERVER_SETTINGS, ...STORE_SETTINGS });
+  addFlags(command, JUDGING_SETTINGS, { checksAtOnce: true });
 }
 
 /** As the server has them, but a flag wins even over an agent's own. */
