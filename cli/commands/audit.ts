@@ -8,8 +8,7 @@ import { SpillFile } from "../../audit/spill-file.js";
 import { Summary } from "../../audit/summary.js";
 import { createTextOutput } from "../../audit/text-output.js";
 import { configOption, loadConfig } from "../config.js";
-import { addFlags } from "../flags.js";
-import { JUDGING_SETTINGS, judgingOptions } from "../judging.js";
+import { addJudgingFlags, judgingOptions } from "../judging.js";
 
 const FORMATS = { text: createTextOutput, json: createJsonOutput };
 
@@ -34,7 +33,7 @@ export function register(program: Command): void {
     .addOption(configOption())
     .addHelpText("after", "\nExits 0 if clear, 1 if review is required, and 2 if it could not run.")
     .action(audit);
-  addFlags(command, JUDGING_SETTINGS, { checksAtOnce: true });
+  addJudgingFlags(command);
 }
 
 async function audit(paths: readonly string[], options: AuditOptions): Promise<void> {

@@ -11,7 +11,7 @@ import { REPORT_FORMATS } from "../../report/index.js";
 import { parseTimeMs, UnreadableTime } from "../../report/parse-time.js";
 import { configOption } from "../config.js";
 import { addFlags, repeatable } from "../flags.js";
-import { JUDGING_SETTINGS } from "../judging.js";
+import { addJudgingFlags } from "../judging.js";
 
 export const STORE_SETTINGS = { data: SETTINGS.data, postgres: SETTINGS.postgres };
 export const SERVER_SETTINGS = {
@@ -96,7 +96,7 @@ export function addReportFlags(command: Command): void {
     .option("--public-url <url>", "the web view's address, for links to calls", parseLinkUrl)
     .option("--url <url>", "read a running server, at its web view's address", parseLinkUrl);
   addFlags(command, { ...SERVER_SETTINGS, ...STORE_SETTINGS });
-  addFlags(command, JUDGING_SETTINGS, { checksAtOnce: true });
+  addJudgingFlags(command);
 }
 
 /** As the server has them, but a flag wins even over an agent's own. */
