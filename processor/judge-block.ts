@@ -27,6 +27,7 @@ import {
 import { judgeDelivery } from "./rules/delivery.js";
 import { isFiller } from "./rules/fillers.js";
 import { gapsOf } from "./rules/gaps.js";
+import { addOutcomesOfRuns, awaitsGuard } from "./rules/guard.js";
 import { loggedAsSilent, weighLog } from "./rules/missing-audio.js";
 import { isPending, isSpeechFailure, momentsOf } from "./rules/moments.js";
 import { reportedConfirmations } from "./rules/questions.js";
@@ -46,6 +47,8 @@ export interface JudgedBlock {
   readonly carry: Carry;
   /** The ids of the turns that have more to come. Only a call's last block has any. */
   readonly running: readonly string[];
+  /** The ids of the confirmations whose yes the guard may yet prove to have refused. */
+  readonly awaitingGuard: readonly string[];
 }
 
 /** One step of the fold. `reports` are those of the call's connection that fall in the block. */
@@ -70,6 +73,7 @@ export function judgeBlock(
 
   const joined = join(block);
   const asked = reportedConfirmations(withoutOthersRuns(block, rules), joined, unbind);
+  addOutcomesOfRuns(asked, block.work);
   if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined, confirmTools);
   const questions = mapped(asked, (_, at) => findQuestion(joined, asked, at));
   const bySpans = judgeTurns(block, joined, questions, rules.toleranceMs, unbind);
@@ -95,6 +99,10 @@ export function judgeBlock(
     });
   });
 
+  const awaitingGuard = asked.flatMap((one, at) =>
+    awaitsGuard(one) ? (confirmations[at]?.id ?? []) : [],
+  );
+
   const moments = momentsOf(block, turns, confirmations);
   const gaps = gapsOf(block, joined);
   for (const { verdict } of views?.values() ?? []) turns.push(verdict);
@@ -115,6 +123,7 @@ export function judgeBlock(
       awaitsReply: isPending(block.carry, confirmations, Infinity),
     },
     running: joined.turns.filter(({ isRunning }) => isRunning && isLast).map(({ id }) => id),
+    awaitingGuard,
   };
 }
 
