@@ -3,7 +3,7 @@ import { changed, NO_POLICIES, type Policies, scopeOf } from "./policy.js";
 import type { Receivers } from "./receivers.js";
 import type { Table } from "./setting.js";
 import type { ThresholdName } from "./thresholds.js";
-import { parseEndpoint, parseLinkUrl, parseOriginUrl, parseText } from "./values.js";
+import { oneOf, parseEndpoint, parseLinkUrl, parseOriginUrl, parseText } from "./values.js";
 
 /** What shapes the alerts, the dashboards and their programs' files. */
 export interface MonitoringOptions {
@@ -34,11 +34,20 @@ export const DEFAULT_URLS = {
   alertmanagerUrl: "http://localhost:9093",
 };
 
+/** Those that have a file in agents/. */
+export const INIT_FRAMEWORKS = ["rasa", "livekit"] as const;
+
 const link = (help: string) => ({ takes: "url", help, parse: parseLinkUrl });
 const origin = (help: string) => ({ takes: "url", help, parse: parseOriginUrl });
 
 /** The flags of `init` that the file can set too. */
 export const INIT_SETTINGS = {
+  framework: {
+    takes: "name",
+    help: `the agent's framework, one of ${INIT_FRAMEWORKS.join(", ")}`,
+    parse: oneOf(INIT_FRAMEWORKS),
+    default: "rasa",
+  },
   serviceName: {
     takes: "name",
     help: "what to call the agent, if not by its folder's name",

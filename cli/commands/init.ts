@@ -7,8 +7,10 @@ import { type Flags, isGiven } from "../../config/setting.js";
 import { parseText } from "../../config/values.js";
 import { configOption, loadConfig } from "../config.js";
 import { agentPart } from "../init/agent-files.js";
+import { agentKit } from "../init/frameworks.js";
 import { monitoringPart } from "../init/monitoring-part.js";
 import { addInitOptions, type InitOptions, initOptions } from "../init/options.js";
+import type { Locate, Part } from "../init/part.js";
 import { starterConfig } from "../init/starter.js";
 import { type InitFile, type Outcome, writeFiles } from "../init/write-files.js";
 import { say } from "../say.js";
@@ -32,11 +34,10 @@ async function init(dir: string, flags: Flags): Promise<void> {
     checkObjective: checkAlertObjective,
   });
   const options = initOptions(flags, env, config);
-  const serviceName = options.serviceName ?? (basename(resolve(dir)) || "rasa");
   const at = (path: string): string => join(dir, path);
   const [hasAgent, hasMonitoring] = [flags.only !== "monitoring", flags.only !== "agent"];
   const parts = [
-    hasAgent ? agentPart({ ...options, serviceName }, at) : [],
+    hasAgent ? partOfFramework(dir, options, at) : [],
     hasMonitoring ? monitoringPart(options, config.path ?? at(CONFIG_FILE), at) : [],
   ].flat();
   const files = [
@@ -57,6 +58,13 @@ async function init(dir: string, flags: Flags): Promise<void> {
     say("warning: the server has a token, so Prometheus needs scrape-token-file to read /metrics.");
 }
 
+function partOfFramework(dir: string, options: InitOptions, at: Locate): Part {
+  const { framework, otlpEndpoint, serviceName = basename(resolve(dir)) || framework } = options;
+  if (framework === "rasa") return agentPart({ serviceName, otlpEndpoint }, at);
+  const { files, steps } = agentKit(framework, { serviceName, otlpEndpoint });
+  return { files: Object.entries(files).map(([path, text]) => ({ path, text })), steps };
+}
+
 /** A starter if there is no configuration, and the schema beside whichever is in the folder. */
 function configFiles(
   dir: string,
@@ -69,7 +77,7 @@ function configFiles(
   return [{ path: CONFIG_FILE, text: starterConfig(flags, options) }, schema];
 }
 
-function summary(outcomes: readonly Outcome[], at: (path: string) => string): string {
+function summary(outcomes: readonly Outcome[], at: Locate): string {
   const lines = outcomes
     .filter(({ action }) => action !== "unchanged")
     .map(({ action, file }) => `${action.padEnd(10)}${at(file.path)}`);
@@ -78,7 +86,7 @@ function summary(outcomes: readonly Outcome[], at: (path: string) => string): st
   return lines.join("\n");
 }
 
-function warnOfEdit(outcome: Outcome, at: (path: string) => string): void {
+function warnOfEdit(outcome: Outcome, at: Locate): void {
   if (!("reason" in outcome)) return;
   const subject = `${at(outcome.file.path)} ${outcome.reason}`;
   if (outcome.action === "replaced") say(`${subject}, so it was saved as ${at(outcome.beside)}.`);

@@ -1,7 +1,11 @@
 import type { Command } from "commander";
 import { parseAlertObjective } from "../../alerts/objective.js";
 import type { Config } from "../../config/config.js";
-import { INIT_SETTINGS, type MonitoringOptions } from "../../config/monitoring.js";
+import {
+  type INIT_FRAMEWORKS,
+  INIT_SETTINGS,
+  type MonitoringOptions,
+} from "../../config/monitoring.js";
 import { type Env, type Flags, isGiven, resolve } from "../../config/setting.js";
 import { SETTINGS } from "../../config/settings.js";
 import { parseThreshold, THRESHOLDS } from "../../config/thresholds.js";
@@ -18,6 +22,7 @@ const TABLE = {
 };
 
 export interface InitOptions extends MonitoringOptions {
+  readonly framework: (typeof INIT_FRAMEWORKS)[number];
   readonly serviceName: string | undefined;
   readonly otlpEndpoint: string;
 }

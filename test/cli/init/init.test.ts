@@ -112,6 +112,17 @@ describe("deadair init", () => {
     expect(contents(apart)).toEqual(contents(whole));
   });
 
+  it("writes another framework's file in place of Rasa's, and remembers the framework", async () => {
+    const dir = scratchDir();
+    const { stdout } = await deadair(["init", dir, "--framework", "livekit"]);
+    expect(stdout).toContain("set_tracer_provider");
+    await deadair(["init", dir]);
+    expect(contents(dir)["deadair_livekit.py"]).toBe(source("agents/deadair_livekit.py"));
+    expect(
+      Object.keys(contents(dir)).filter((path) => /hooks|tracing|scenarios/.test(path)),
+    ).toEqual([]);
+  });
+
   it("builds from the file, follows the server's ports, and writes no secret", async () => {
     const [dir, elsewhere] = [scratchDir(), scratchDir()];
     const config = join(elsewhere, "deadair.yaml");
