@@ -1,5 +1,13 @@
 import { InvalidArgumentError } from "commander";
-import { named, parseCount, parseDurationMs, parseShare, splitPair } from "./values.js";
+import {
+  formatDuration,
+  formatShare,
+  named,
+  parseCount,
+  parseDurationMs,
+  parseShare,
+  splitPair,
+} from "./values.js";
 
 interface Threshold {
   readonly unit: "count" | "share" | "seconds";
@@ -55,6 +63,10 @@ export const THRESHOLDS = {
 export type ThresholdName = keyof typeof THRESHOLDS;
 export type Thresholds = Readonly<Record<ThresholdName, number>>;
 
+export const DEFAULT_THRESHOLDS = Object.fromEntries(
+  Object.entries(THRESHOLDS).map(([name, { value }]) => [name, value]),
+) as Thresholds;
+
 function parseSeconds(text: string): number {
   const seconds = parseDurationMs(text) / 1000;
   if (Number.isInteger(seconds) && seconds >= 30 && seconds <= 30 * 86_400) return seconds;
@@ -62,6 +74,16 @@ function parseSeconds(text: string): number {
 }
 
 const UNIT_PARSERS = { count: parseCount, share: parseShare, seconds: parseSeconds };
+
+const UNIT_FORMATS = {
+  count: String,
+  share: formatShare,
+  seconds: (seconds: number) => formatDuration(seconds * 1000),
+};
+
+export function formatThreshold(name: ThresholdName, value: number): string {
+  return UNIT_FORMATS[THRESHOLDS[name].unit](value);
+}
 
 export function parseThreshold(text: string): [ThresholdName, number] {
   const [key, value] = splitPair(text);

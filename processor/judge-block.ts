@@ -18,10 +18,16 @@ import type { Connection } from "./playback/connections.js";
 import { joinReports } from "./playback/join.js";
 import { timeOfReport } from "./playback/pairing.js";
 import { confirmationVerdict, findQuestion } from "./rules/confirmations.js";
-import { addConfirmedTools } from "./rules/confirmed-tools.js";
+import {
+  addConfirmedTools,
+  type ConfirmTools,
+  confirmToolsOf,
+  withoutOthersRuns,
+} from "./rules/confirmed-tools.js";
 import { judgeDelivery } from "./rules/delivery.js";
 import { isFiller } from "./rules/fillers.js";
 import { gapsOf } from "./rules/gaps.js";
+import { addOutcomesOfRuns, awaitsGuard } from "./rules/guard.js";
 import { loggedAsSilent, weighLog } from "./rules/missing-audio.js";
 import { isPending, isSpeechFailure, momentsOf } from "./rules/moments.js";
 import { reportedConfirmations } from "./rules/questions.js";
@@ -29,11 +35,9 @@ import { takenReply } from "./rules/replies.js";
 import { messageVerdict, turnVerdict } from "./rules/turns.js";
 import { type Unbind, unboundEvent } from "./rules/unbound.js";
 
-export interface Rules {
+export interface Rules extends ConfirmTools {
   /** How long into a silent message the caller can cut in and still excuse it. */
   readonly toleranceMs: number;
-  /** The tools whose running is taken as the caller's yes. */
-  readonly confirmTools: readonly string[];
 }
 
 export interface JudgedBlock {
@@ -43,6 +47,8 @@ export interface JudgedBlock {
   readonly carry: Carry;
   /** The ids of the turns that have more to come. Only a call's last block has any. */
   readonly running: readonly string[];
+  /** The ids of the confirmations whose yes the guard may yet prove to have refused. */
+  readonly awaitingGuard: readonly string[];
 }
 
 /** One step of the fold. `reports` are those of the call's connection that fall in the block. */
@@ -51,9 +57,10 @@ export function judgeBlock(
   isLast: boolean,
   connection: Connection | undefined,
   reports: readonly CallerReport[],
-  { toleranceMs, confirmTools }: Rules,
+  rules: Rules,
 ): JudgedBlock {
   const { origin } = block.call;
+  const confirmTools = confirmToolsOf(rules, origin);
   const unbound: UnboundEvent[] = [];
   const unbind: Unbind = (piece, reason) => {
     const atMs =
@@ -65,10 +72,11 @@ export function judgeBlock(
   };
 
   const joined = join(block);
-  const asked = reportedConfirmations(block, joined, unbind);
+  const asked = reportedConfirmations(withoutOthersRuns(block, rules), joined, unbind);
+  addOutcomesOfRuns(asked, block.work);
   if (confirmTools.length > 0) addConfirmedTools(asked, block.work, joined, confirmTools);
   const questions = mapped(asked, (_, at) => findQuestion(joined, asked, at));
-  const bySpans = judgeTurns(block, joined, questions, toleranceMs, unbind);
+  const bySpans = judgeTurns(block, joined, questions, rules.toleranceMs, unbind);
 
   const views = connection && joinReports(reports, bySpans, connection, unbind);
   const turns = views ? mapped(bySpans, (turn) => withPlayback(turn, views.get(turn))) : bySpans;
@@ -91,6 +99,10 @@ export function judgeBlock(
     });
   });
 
+  const awaitingGuard = asked.flatMap((one, at) =>
+    awaitsGuard(one) ? (confirmations[at]?.id ?? []) : [],
+  );
+
   const moments = momentsOf(block, turns, confirmations);
   const gaps = gapsOf(block, joined);
   for (const { verdict } of views?.values() ?? []) turns.push(verdict);
@@ -111,6 +123,7 @@ export function judgeBlock(
       awaitsReply: isPending(block.carry, confirmations, Infinity),
     },
     running: joined.turns.filter(({ isRunning }) => isRunning && isLast).map(({ id }) => id),
+    awaitingGuard,
   };
 }
 

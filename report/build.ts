@@ -159,6 +159,7 @@ async function describe(
     confirmations: tally.confirmations,
     accepted_undelivered: tally.acceptedUndelivered.length,
     accepted_reviews: store ? await countReviews(store, tally.acceptedUndelivered) : null,
+    guard: tally.guard,
     findings: tally.findings,
     rates: tally.rates,
     ...period,

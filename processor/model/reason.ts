@@ -32,6 +32,7 @@ const DELIVERY = {
     return `The caller ${by === "barge-in" ? "barged in" : "hung up"} ${when}.`;
   },
   fallback_silence: () => "Synthesis failed, and fallback silence was sent in place of speech.",
+  output_off: () => "The agent's audio output was off, so no speech was made.",
   made_not_sent: (bytes: number | null, by: CutBy | null, afterMs: number) =>
     `The provider returned ${bytes === null ? "speech" : `${bytes} bytes`}, none was sent, and ${unexcused(by, afterMs)}.`,
   failed_silent: (errorType: string, tookMs: number, by: CutBy | null, afterMs: number) =>
@@ -95,6 +96,7 @@ const CONFIRMATION = {
     "By the time of its report another turn may have asked, which is not known to have had audio.",
   asked_after_speech: () =>
     "It ended before the request was reported, so the question may be a later or a lost message.",
+  guard_refused: () => "The guard refused the yes, so the tool did not run.",
   sources_differ: (subject: string, accounts: string) =>
     `The sources disagree about ${subject}: ${accounts}.`,
   log_and_spans_differ: () => "The log and the spans disagree about its audio.",

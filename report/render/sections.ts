@@ -1,3 +1,4 @@
+import { GUARD_DECISIONS } from "../../processor/model/evidence.js";
 import { DELIVERIES, isFault } from "../../processor/model/verdict.js";
 import {
   type AcceptedReviews,
@@ -19,6 +20,7 @@ import {
   formatNumber,
   formatShare,
   formatTime,
+  GUARD_WORDS,
   MEASURE_NAMES,
   NO_FIGURE,
   nameObjective,
@@ -164,7 +166,7 @@ function describeBudget(left: number | null): Cell {
 }
 
 function confirmationsSection(report: Report): Section {
-  const { confirmations, accepted_undelivered, accepted_reviews: reviews } = report;
+  const { confirmations, accepted_undelivered, accepted_reviews: reviews, guard } = report;
   const total = DELIVERIES.reduce((sum, delivery) => sum + confirmations[delivery], 0);
   const rows = DELIVERIES.filter((delivery) => confirmations[delivery] > 0).map(
     (delivery): Cell[] => [
@@ -172,6 +174,9 @@ function confirmationsSection(report: Report): Section {
       formatNumber(confirmations[delivery]),
       formatShare(confirmations[delivery] / total),
     ],
+  );
+  const decided = GUARD_DECISIONS.filter((decision) => guard[decision] > 0).map(
+    (decision): Cell[] => [GUARD_WORDS[decision], formatNumber(guard[decision])],
   );
   return {
     id: "confirmations",
@@ -183,6 +188,7 @@ function confirmationsSection(report: Report): Section {
             { columns: ["Delivery", "Questions", "Share"], rows },
             `Accepted undelivered: ${formatNumber(accepted_undelivered)} of ${formatNumber(total)}.`,
             ...(reviews && accepted_undelivered > 0 ? [describeReviews(reviews)] : []),
+            ...(decided.length > 0 ? [{ columns: ["The guard", "Yeses"], rows: decided }] : []),
           ],
   };
 }

@@ -75,7 +75,10 @@ export function headline(subject: Pick<Finding, "role" | "delivery" | "resolutio
 
 /** A question that was delivered is a finding by the order of its yes, a conflict or a doubt. */
 export function findingHeadline(finding: Finding): string {
-  if (DELIVERY_WORDS[finding.delivery].tone !== "good") return headline(finding);
+  const { tone, phrase } = DELIVERY_WORDS[finding.delivery];
+  if (finding.guard === "refused")
+    return `The guard refused a yes${tone === "good" ? "" : ` to a question that ${phrase}`}`;
+  if (tone !== "good") return headline(finding);
   if (finding.accepted_undelivered) return "The caller said yes before the question began";
   return inWords(finding.reason).includes("The sources disagree")
     ? "The sources disagree about a confirmation"
