@@ -1,4 +1,4 @@
-import type { Objectives } from "../report/index.js";
+import type { Policies } from "../config/policy.js";
 import type { WebStore } from "./api/web-store.js";
 
 /** The part of pino's logger that the web view uses. */
@@ -32,8 +32,8 @@ export interface WebContext {
   readonly build: string;
   /** Asked for each page, as the ports are known only once the server listens. */
   readonly intake: () => Intake;
-  /** What the report holds turns to. By default, the report's own. */
-  readonly objectives?: Objectives;
+  /** Their objectives are what the report holds turns to. By default, the report's own. */
+  readonly policies?: Policies;
   /** How long a call with no finding is kept. By default, for ever. */
   readonly retentionMs?: number;
   /** A trace's address in the user's back end. `{trace_id}` marks the id's place; else it ends it. */

@@ -1,6 +1,7 @@
 import { GUARD_DECISIONS } from "../../processor/model/evidence.js";
 import { DELIVERIES, isFault } from "../../processor/model/verdict.js";
 import {
+  type AcceptedReviews,
   MEASURES,
   type Measure,
   type MeasureChange,
@@ -164,7 +165,8 @@ function describeBudget(left: number | null): Cell {
   return { text: "none", note: `${formatNumber((1 - left) * 100)}% spent` };
 }
 
-function confirmationsSection({ confirmations, accepted_undelivered, guard }: Report): Section {
+function confirmationsSection(report: Report): Section {
+  const { confirmations, accepted_undelivered, accepted_reviews: reviews, guard } = report;
   const total = DELIVERIES.reduce((sum, delivery) => sum + confirmations[delivery], 0);
   const rows = DELIVERIES.filter((delivery) => confirmations[delivery] > 0).map(
     (delivery): Cell[] => [
@@ -185,9 +187,26 @@ function confirmationsSection({ confirmations, accepted_undelivered, guard }: Re
         : [
             { columns: ["Delivery", "Questions", "Share"], rows },
             `Accepted undelivered: ${formatNumber(accepted_undelivered)} of ${formatNumber(total)}.`,
+            ...(reviews && accepted_undelivered > 0 ? [describeReviews(reviews)] : []),
             ...(decided.length > 0 ? [{ columns: ["The guard", "Yeses"], rows: decided }] : []),
           ],
   };
+}
+
+/** A finding with no disposition may be a false alarm too, so it counts on neither side. */
+function describeReviews({ open, undecided, ...decided }: AcceptedReviews): string {
+  const total = Object.values(decided).reduce((sum, count) => sum + count);
+  const { false_alarm, ...real } = decided;
+  const others = Object.entries(real).map(([name, count]) => `${formatNumber(count)} ${name}`);
+  return present([
+    "These are the findings that page.",
+    total === 0
+      ? "False alarms: not known, as none has a disposition."
+      : `False alarms: ${formatNumber(false_alarm)} of the ${formatNumber(total)} that have a ` +
+        `disposition, with ${others.join(", ")}.`,
+    undecided > 0 && `Reviewed without a disposition: ${formatNumber(undecided)}.`,
+    open > 0 && `Not reviewed yet: ${formatNumber(open)}.`,
+  ]).join(" ");
 }
 
 function ratesSection({ rates }: Report): Section {
