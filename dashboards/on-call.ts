@@ -88,7 +88,7 @@ const confirmations: Panel[] = [
         exemplars: true,
       },
     ],
-    callsPath: "/findings?role=confirmation",
+    callsPath: "/findings?resolution=confirmed&tool_outcome=not_run",
   },
 ];
 
