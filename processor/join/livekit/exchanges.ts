@@ -101,7 +101,13 @@ function positionAnswered(
   const hasSpokenSince = spokeAtMs > (inputs[position - 1]?.atMs ?? 0);
   const waited = speech.steps.every((step) => actedAtMs(step) >= input.acceptedAtMs);
   const lasted = !speech.span || speech.endMs > input.acceptedAtMs;
-  return hasSpokenSince && waited && lasted ? position : -1;
+  return (hasSpokenSince || isAheadOfVoice(speech, input)) && waited && lasted ? position : -1;
+}
+
+/** A busy agent can have the caller's words, and begin its reply, before it has noted their voice. */
+function isAheadOfVoice({ span, atMs, steps }: Speech, input: Input): boolean {
+  const hasActed = steps.some((step) => actedAtMs(step) < Infinity);
+  return hasActed && span?.hasInput !== false && input.beganAtMs - atMs <= BREATH_MS;
 }
 
 function goesOn(exchange: Exchange, { span, atMs }: Speech): boolean {

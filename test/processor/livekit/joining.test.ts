@@ -77,6 +77,17 @@ describe("LiveKit's turns", () => {
     },
   );
 
+  it("gives an input the reply that was begun just before its voice was noted", () => {
+    const script = new LiveKitScript()
+      .greeting()
+      .reply(3800, 9000, { reportedWaitMs: 2200 })
+      .input(4000, 5000)
+      .tool("lookup", 5600, 6000)
+      .model(6010, 6200)
+      .say(7000, 9000);
+    expect(said(script)).toEqual(["speech answered answer:sent"]);
+  });
+
   it("makes no finding of white space before a tool call", () => {
     const script = requested()
       .reply(5510, 9000)
