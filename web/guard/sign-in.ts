@@ -1,93 +1,70 @@
-import {
-  type CookieOptions,
-  type Request,
-  type RequestHandler,
-  type Response,
-  Router,
-  urlencoded,
-} from "express";
-import { html } from "../../report/html.js";
+import { type Request, type RequestHandler, type Response, Router, urlencoded } from "express";
+import type { AccessLog } from "../context.js";
 import { wantsPage } from "../pages/failure.js";
-import { brand, sendView } from "../pages/layout.js";
-import { REVIEW_FORM_FIELDS } from "../pages/review.js";
 import { Problem } from "../problem.js";
-import { type Credentials, SESSION_COOKIE, SESSION_MS } from "./credentials.js";
+import { isReviewPath, returnPath } from "./return-path.js";
+import { isSecret } from "./secrets.js";
+import type { Sessions } from "./sessions.js";
+import type { SignInPrompt } from "./sign-in-page.js";
+import { admit, type Visitor } from "./visitor.js";
 
 /** Far more than a review may hold, so that one that is too long can be handed back. */
 export const readForm: RequestHandler = urlencoded({ limit: "1mb" });
 
-/** The forms that are sent on after a sign-in, so that what was typed is not lost. */
-const REVIEW_PATH = /^\/(findings|calls\/[^/?]+)\/reviews(\?|$)/;
+/** One way for a browser to get a session. */
+export interface SignIn {
+  readonly sessions: Sessions;
+  /** Its own routes, which need no session. */
+  readonly routes: Router;
+  ask(response: Response, prompt: SignInPrompt): void;
+}
 
-/** Passes on a request that has the token or a session, and offers a browser a form to get one. */
-export function requireToken(credentials: Credentials): Router {
-  const router = Router();
+export interface Bearers {
+  readonly tokens: readonly string[];
+  readonly visitor: Visitor;
+  /** What to tell a program that has none of them. */
+  readonly refusal: string;
+}
 
-  router.post("/sign-in", readForm, (request, response) => {
-    const { token, next, ...review } = Object(request.body) as Record<string, unknown>;
-    const path = ownPath(next);
-    if (!credentials.isToken(typeof token === "string" ? token.trim() : token)) {
-      return askForToken(response, path, review, "That is not the token.");
-    }
-    // After a 307, a browser posts the same fields to the new address.
-    response
-      .cookie(SESSION_COOKIE, credentials.newSession(), cookieOptions(request, SESSION_MS))
-      .redirect(REVIEW_PATH.test(path) ? 307 : 303, path);
+export function signInRoutes(signIn: SignIn, accessLog?: AccessLog): Router {
+  const router = Router().use(signIn.routes);
+
+  router.get("/sign-in", async (request, response) => {
+    if (await signIn.sessions.of(request)) return response.redirect("/");
+    signIn.ask(response, { next: "/", hasSignedOut: "signed-out" in request.query });
   });
 
-  router.post("/sign-out", (request, response) => {
-    response.clearCookie(SESSION_COOKIE, cookieOptions(request)).redirect(303, "/");
-  });
-
-  router.use((request, response, next) => {
-    if (credentials.admits(request)) return next();
-    response.set("WWW-Authenticate", 'Bearer realm="deadair"');
-    if (!wantsPage(request)) {
-      throw new Problem(401, 'Send the value of --token as "Authorization: Bearer TOKEN".');
-    }
-    const path = ownPath(request.originalUrl);
-    if (request.method !== "POST" || !REVIEW_PATH.test(path)) {
-      return askForToken(response, request.method === "GET" ? path : "/", {});
-    }
-    readForm(request, response, (error?: unknown) =>
-      error ? next(error) : askForToken(response, path, Object(request.body)),
-    );
+  router.post("/sign-out", async (_request, response) => {
+    const person = (await signIn.sessions.end(response))?.person;
+    if (person) accessLog?.info({ person: person.name, subject: person.subject }, "signed out");
+    response.redirect(303, "/sign-in?signed-out");
   });
   return router;
 }
 
-/** Lax, because Strict would sign out everyone who follows a link from an alert. */
-export function cookieOptions(request: Request, maxAge?: number): CookieOptions {
-  // Behind a proxy that ends TLS, only the browser's Origin says that the page is on HTTPS.
-  const secure = request.secure || request.headers.origin?.startsWith("https:") === true;
-  return { httpOnly: true, sameSite: "lax", secure, maxAge };
-}
+/** Passes on a request that has a token or a session, and asks any other browser to sign in. */
+export function requireAccess(bearers: Bearers, signIn: SignIn | undefined): RequestHandler {
+  async function identify(request: Request): Promise<Visitor | undefined> {
+    const [, bearer] = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? "") ?? [];
+    if (bearers.tokens.some((token) => isSecret(bearer, token))) return bearers.visitor;
+    const session = await signIn?.sessions.of(request);
+    return session && { person: session.person, hasSession: true };
+  }
 
-/** A browser reads "//host" and "/\host" as another site, and drops tabs and line ends first. */
-function ownPath(candidate: unknown): string {
-  return typeof candidate === "string" && /^\/(?![/\\])[!-~]*$/.test(candidate) ? candidate : "/";
-}
-
-function askForToken(
-  response: Response,
-  next: string,
-  review: Record<string, unknown>,
-  complaint?: string,
-): void {
-  const kept = REVIEW_FORM_FIELDS.filter((name) => typeof review[name] === "string").map(
-    (name) => html`<input type="hidden" name="${name}" value="${String(review[name])}">`,
-  );
-  const main = html`<form class="card notice sign-in" method="post" action="/sign-in">
-    <h1>${brand()}</h1>
-    <input type="hidden" name="next" value="${next}">${kept}
-    ${kept.length > 0 && html`<p role="status">Your sign-in has ended. Sign in again, and your review will be sent as you typed it.</p>`}
-    <div class="field"><label for="token">Token</label>
-      <input id="token" name="token" type="password" autocomplete="current-password" required
-        autofocus></div>
-    ${complaint && html`<p class="complaint" role="alert">${complaint}</p>`}
-    <p class="muted">This is the value of <code>--token</code>.
-      The browser stays signed in for ${SESSION_MS / 86_400e3} days.</p>
-    <button class="primary">Sign in</button>
-  </form>`;
-  sendView(response.status(401), { title: "Sign in", main }, null);
+  return async (request, response, next) => {
+    const visitor = await identify(request);
+    if (visitor) {
+      admit(request, visitor);
+      return next();
+    }
+    response.status(401).set("WWW-Authenticate", 'Bearer realm="deadair"');
+    if (!signIn || !wantsPage(request)) throw new Problem(401, bearers.refusal);
+    const path = returnPath(request.originalUrl);
+    if (request.method !== "POST" || !isReviewPath(path)) {
+      return signIn.ask(response, { next: request.method === "GET" ? path : "/" });
+    }
+    readForm(request, response, (error?: unknown) =>
+      error ? next(error) : signIn.ask(response, { next: path, review: Object(request.body) }),
+    );
+  };
 }
