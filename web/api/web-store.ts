@@ -1,10 +1,10 @@
 import type { Verdicts } from "../../processor/model/verdict.js";
 import { UnknownAsOfError } from "../../store/findings.js";
-import type { PageRequest, Store, StoreReader } from "../../store/store.js";
+import type { PageRequest, RetainedReader, Store } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 
 /** All that the web view may do to the store: read it, and add reviews. */
-export type WebStore = StoreReader & Pick<Store, "addReview" | "reviewFindings">;
+export type WebStore = RetainedReader & Pick<Store, "addReview" | "reviewFindings">;
 
 /** Turns the store's failures into 503s, so that an outage never reads as "no findings". */
 export function explainingFailures(store: WebStore): WebStore {
@@ -12,6 +12,8 @@ export function explainingFailures(store: WebStore): WebStore {
     revisions: (id, callId) => attempt(() => store.revisions(id, callId)),
     findingsOf: (id) => attempt(() => store.findingsOf(id)),
     findConversations: (id) => attempt(() => store.findConversations(id)),
+    findSpellings: (id) => attempt(() => store.findSpellings(id)),
+    retainedFromMs: () => attempt(() => store.retainedFromMs()),
     findings: (query, page) => attempt(() => store.findings(query, page), page),
     findingAfter: (query, id) => attempt(() => store.findingAfter(query, id)),
     findingSummary: (query) => attempt(() => store.findingSummary(query)),

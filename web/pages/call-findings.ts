@@ -1,3 +1,4 @@
+import { turnPath } from "../../processor/model/call-path.js";
 import { findingId } from "../../processor/model/finding.js";
 import { inWords } from "../../processor/model/reason.js";
 import type { Claim, ClaimName, ConfirmationVerdict } from "../../processor/model/verdict.js";
@@ -5,10 +6,10 @@ import { evidenceToChange } from "../../processor/rules/claims.js";
 import { type Html, html } from "../../report/html.js";
 import type { StoredFinding } from "../../store/store.js";
 import { extentOf, type Mark } from "../timeline/marks.js";
+import { urgency } from "./call-parts.js";
 import { type CallScene, marksInTurn } from "./call-scene.js";
 import { listLinks } from "./chosen-finding.js";
 import { callClock, count, seconds } from "./format.js";
-import { turnAnchor } from "./links.js";
 import { findingReviewForm, reviewList, reviewState } from "./review.js";
 import {
   badge,
@@ -60,10 +61,6 @@ export function callFindings(scene: CallScene): Html {
       html`<h2>Reviews of findings that later evidence cleared</h2>
         <div class="card">${reviewList(cleared)}</div>`
     }`;
-}
-
-function urgency({ accepted_undelivered: accepted, role }: StoredFinding): number {
-  return Number(accepted) + Number(role === "confirmation");
 }
 
 function findingCard(
@@ -161,7 +158,7 @@ function excerpt(scene: CallScene, marks: readonly Mark[], turn: number | null):
     <figcaption><strong>${[...keys]}</strong>${
       turn === null
         ? "The asking turn's span never arrived."
-        : html`<a href="#${turnAnchor(turn)}">Turn ${turn} in words</a>. ${serverCaveat(scene.calls)}`
+        : html`<a href="${turnPath(scene.pageId, turn)}">Turn ${turn} in words</a>. ${serverCaveat(scene.calls)}`
     }</figcaption>
   </figure>`;
 }

@@ -69,8 +69,8 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
 
   pages.get("/calls/:id", async (request, response) => {
     const { id } = request.params;
-    const chosen = await readChosenFinding(context, request);
-    const options = { id, nowMs: now(), traceUrl, reviewer: lastReviewer(request), chosen };
+    const [reviewer, chosen] = [lastReviewer(request), await readChosenFinding(context, request)];
+    const options = { id, place: request.query, nowMs: now(), traceUrl, reviewer, chosen };
     sendView(response, callView(await readCall(store, id), options), frame);
   });
 
@@ -95,7 +95,12 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
       store.unboundEvents(parameters.page()),
       store.coverage(),
     ]);
-    const data = { coverage: describeCoverage(counts), unbound };
+    const data = {
+      coverage: describeCoverage(counts),
+      unbound,
+      intake: context.intake(),
+      askedHost: request.hostname,
+    };
     sendView(response, setupView(data, parameters, now()), frame);
   });
 
