@@ -60,7 +60,7 @@ export const INIT_SETTINGS = {
   },
   scrapeTokenFile: {
     takes: "path",
-    help: "where Prometheus finds deadair's --token",
+    help: "where Prometheus finds deadair's --metrics-token",
     parse: parseText,
   },
   collectorUrl: {

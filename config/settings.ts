@@ -21,6 +21,7 @@ import {
   resolve,
   type Table,
 } from "./setting.js";
+import { OIDC_SETTINGS, type OidcSettings, oidcOf, parsePublicUrl } from "./sign-in.js";
 import {
   formatDuration,
   oneOf,
@@ -97,6 +98,8 @@ export const SETTINGS = {
 
   ingestToken: token("the bearer token that lets a source send, and nothing else"),
   token: token("the token for reading, reviewing and /metrics"),
+  metricsToken: token("the bearer token that reads /metrics, and nothing else"),
+  ...OIDC_SETTINGS,
   tlsCert: pem("a PEM certificate, which turns TLS on for all three ports"),
   tlsKey: pem("the PEM key of --tls-cert"),
   allowedHost: {
@@ -114,7 +117,10 @@ export const SETTINGS = {
     takes: "key",
   },
 
-  publicUrl: url("where people reach the web view, for links; its host is allowed too"),
+  publicUrl: {
+    ...url("where people reach the web view, with its path if it has one; its host is allowed too"),
+    parse: parsePublicUrl,
+  },
   traceUrl: url("a trace's page in your own back end, with {trace_id} for its id"),
   objective: {
     takes: "spec",
@@ -199,7 +205,10 @@ export const SETTINGS = {
   },
 } as const satisfies Table;
 
-export type ServeSettings = Resolved<typeof SETTINGS> & { readonly policies: Policies };
+export type ServeSettings = Resolved<typeof SETTINGS> & {
+  readonly policies: Policies;
+  readonly oidc: OidcSettings | undefined;
+};
 
 const PAIRS = [
   ["kafka", "postgres"],
@@ -226,8 +235,14 @@ export function serveSettings(flags: Flags, env: Env, config: Config = NO_CONFIG
       `${place("token")} and --ingest-token must differ, or every source could read every call.`,
     );
   }
+  for (const other of ["token", "ingestToken"] as const) {
+    if (settings.metricsToken === undefined || settings.metricsToken !== settings[other]) continue;
+    throw new Error(
+      `${place("metricsToken")} and ${flagOf(other)} must differ, or Prometheus could do more than read.`,
+    );
+  }
   if (settings.tlsCert !== undefined) checkCertificate(settings.tlsCert, settings.tlsKey);
-  return { ...settings, policies: withSettings(config.policies, settings) };
+  return { ...settings, policies: withSettings(config.policies, settings), oidc: oidcOf(settings) };
 }
 
 function checkCertificate(cert: string, key: string | undefined): void {
@@ -240,7 +255,9 @@ function checkCertificate(cert: string, key: string | undefined): void {
   }
 }
 
-function parseToken(value: string): string {
+/** A variable that was filled from a file often ends with its line end. */
+function parseToken(text: string): string {
+  const value = text.trim();
   if (!/^[\x21-\x7e]+$/.test(value))
     throw new Error("Expected printable ASCII with no spaces, as a header takes.");
   return value;

@@ -261,6 +261,9 @@ export interface Store extends RetainedReader {
    * later one was claimed before, by any node.
    */
   claim(schedule: string, atMs: number, messages: readonly OutboxMessage[]): Promise<boolean>;
+  /** Ends a browser's session on every node. It is remembered until it would have expired. */
+  signOut(sessionId: string, expiresAtMs: number): Promise<void>;
+  isSignedOut(sessionId: string): Promise<boolean>;
   /** Removes one small step of what has outlived its retention. True if more is due. */
   expire(retention: Retention): Promise<boolean>;
 }

@@ -6,6 +6,10 @@ export interface ErrorLog {
   error(fields: object, message: string): void;
 }
 
+export interface AccessLog {
+  info(fields: object, message: string): void;
+}
+
 /** When spans last reached this process. A time is absent until that has happened. */
 export interface SpanArrivals {
   /** Any span that could be read, whoever's it was. */
@@ -38,8 +42,10 @@ export interface WebContext {
   readonly retentionMs?: number;
   /** A trace's address in the user's back end. `{trace_id}` marks the id's place; else it ends it. */
   readonly traceUrl?: string;
-  /** Where people reach this server, for links in downloads. By default, where they asked. */
+  /** Where people reach this server, with its path if it has one. By default, where they asked. */
   readonly publicUrl?: string;
   /** Told the cause of every 500 and 503, which the response leaves out. */
   readonly log?: ErrorLog;
+  /** Told of every review, and of who signs in and out. */
+  readonly accessLog?: AccessLog;
 }

@@ -8,6 +8,7 @@ import { answerFailures } from "./pages/failure.js";
 import { createPageRouter } from "./pages/router.js";
 import { Problem, quote } from "./problem.js";
 
+export { removingPublicPath } from "./guard/public-path.js";
 export { createGuard, type GuardOptions };
 
 export interface WebOptions extends WebContext, GuardOptions {}
@@ -16,9 +17,9 @@ export interface WebOptions extends WebContext, GuardOptions {}
 export function createWebRouter(options: WebOptions): Router {
   const context = { ...options, store: explainingFailures(options.store) };
   const periods = new Periods(context);
-  const frame = { build: options.build, canSignOut: options.token !== undefined };
+  const frame = { build: options.build };
   const router = Router();
-  router.use(createGuard(options));
+  router.use(createGuard(options, { signOuts: context.store }));
   router.use("/api", createApiRouter(context, periods));
   router.use(createPageRouter(context, periods, frame));
   router.use((request) => {

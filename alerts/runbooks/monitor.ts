@@ -11,7 +11,7 @@ export const MONITOR_RUNBOOKS = {
     ],
     causes: [
       "The process stopped, or cannot start because of a bad setting or a taken port.",
-      "The scrape is refused: Prometheus lacks the `--token`, or uses a host name that `--allowed-host` does not list.",
+      "The scrape is refused: Prometheus lacks the `--metrics-token`, or uses a host name that `--allowed-host` does not list.",
       "The Prometheus job is not named `deadair`.",
     ],
     undo: `${UNDO_AFTER_CATCH_UP} Spans that an agent sent straight to deadair, with no Collector between, are lost.`,

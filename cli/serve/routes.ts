@@ -9,7 +9,7 @@ import type { ServeSettings } from "../../config/settings.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
 import type { Intake } from "../../web/context.js";
-import { createGuard, createWebRouter } from "../../web/index.js";
+import { createGuard, createWebRouter, removingPublicPath } from "../../web/index.js";
 
 export interface RouteOptions {
   readonly settings: ServeSettings;
@@ -47,8 +47,13 @@ export function createRoutes(options: RouteOptions): {
   const publicHosts = settings.publicUrl ? [new URL(settings.publicUrl).hostname] : [];
   const guard = {
     token: settings.token,
+    oidc: settings.oidc,
+    publicUrl: settings.publicUrl,
     allowedHosts: [...settings.allowedHost, ...publicHosts, settings.host],
     now,
+    log,
+    // No log level hides who reviewed what.
+    accessLog: log.child({}, { level: "info" }),
   };
   const app = express().disable("x-powered-by");
   app.get("/healthz", (_request, response) => {
@@ -60,12 +65,14 @@ export function createRoutes(options: RouteOptions): {
       .status(reason ? 503 : 200)
       .json(reason ? { status: "not ready", reason } : { status: "ready" });
   });
+  // The runbooks are needed most when the store is down, so this guard does not ask it.
   app.get("/runbooks", createGuard(guard), async (_request, response) => {
     const { runbooksHtml } = await import("../../alerts/runbooks/index.js");
     response.setHeader("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'");
     response.type("html").send(runbooksHtml());
   });
-  app.get("/metrics", createGuard(guard), async (request, response) => {
+  const metricsGuard = createGuard(guard, { signOuts: store, metricsToken: settings.metricsToken });
+  app.get("/metrics", metricsGuard, async (request, response) => {
     const { contentType, body } = await metrics.scrape(request.headers.accept);
     response.setHeader("content-type", contentType).end(body);
   });
@@ -78,13 +85,11 @@ export function createRoutes(options: RouteOptions): {
       policies: settings.policies,
       retentionMs: settings.retention,
       traceUrl: settings.traceUrl,
-      publicUrl: settings.publicUrl,
-      log,
     }),
   );
 
   return {
-    web: ingestOr(app),
+    web: removingPublicPath(settings.publicUrl, ingestOr(app)),
     otlp: ingestOr((_request, response) => {
       const message = "This port takes POST /v1/traces, /v1/logs and /v1/rasa/events.";
       response

@@ -152,7 +152,7 @@ async function readEventBroker(
 }
 
 export function warnIfExposed(
-  { host, token, ingestToken }: ServeSettings,
+  { host, token, oidc, ingestToken }: ServeSettings,
   log: Pick<Logger, "error">,
 ): void {
   const loopback = new BlockList();
@@ -162,7 +162,7 @@ export function warnIfExposed(
     return;
   const open = `OPEN TO THE NETWORK: anyone who can reach ${host} can`;
   // These are errors so that no log level hides them.
-  if (!token) log.error(`${open} read every call and review findings. Set --token.`);
+  if (!token && !oidc) log.error(`${open} read every call and review findings. Set --token.`);
   if (!ingestToken) log.error(`${open} send evidence and raise pages. Set --ingest-token.`);
 }
 

@@ -1,8 +1,9 @@
 import type { OutboxMessage } from "../store.js";
 import { insert, query, type Work } from "./database.js";
 
-/** Every other mark is a schedule's. */
+/** Every mark but these is a schedule's. */
 export const RETAINED_FROM = "retained from";
+const SIGNED_OUT = "signed out of ";
 
 export function* readMark(name: string): Work<number | undefined> {
   return (yield* query<[number]>("SELECT at_ms FROM marks WHERE name = ?", name))[0]?.[0];
@@ -29,4 +30,13 @@ export function* claim(
   const rows = messages.map(({ channel, body }) => [channel, nowMs, body]);
   yield* insert("outbox (channel, queued_at_ms, body)", rows);
   return true;
+}
+
+export function* signOut(sessionId: string, expiresAtMs: number, nowMs: number): Work<void> {
+  yield* query("DELETE FROM marks WHERE name LIKE ? AND at_ms < ?", `${SIGNED_OUT}%`, nowMs);
+  yield* advanceMark(SIGNED_OUT + sessionId, expiresAtMs);
+}
+
+export function* isSignedOut(sessionId: string): Work<boolean> {
+  return (yield* readMark(SIGNED_OUT + sessionId)) !== undefined;
 }

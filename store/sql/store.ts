@@ -14,7 +14,7 @@ import {
 } from "./findings.js";
 import { readCalls, readHistory } from "./history.js";
 import { findConversations, findSpellings } from "./ids.js";
-import { claim, RETAINED_FROM, readMark } from "./marks.js";
+import { claim, isSignedOut, RETAINED_FROM, readMark, signOut } from "./marks.js";
 import { readPage } from "./paging.js";
 import { expireStep } from "./retention.js";
 import { addReview, listReviews, reviewFindings } from "./reviews.js";
@@ -35,6 +35,8 @@ export function createStore(database: Database, now: () => number): Store {
     retainedFromMs: () => database.read(readMark(RETAINED_FROM)),
     claimedThroughMs: (schedule) => database.read(readMark(schedule)),
     claim: (schedule, atMs, messages) => database.write(claim(schedule, atMs, messages, now())),
+    signOut: (id, expiresAtMs) => database.write(signOut(id, expiresAtMs, now())),
+    isSignedOut: (id) => database.read(isSignedOut(id)),
     close: () => database.close(),
 
     calls: (queries) => readCalls(database, queries),

@@ -1,3 +1,4 @@
+import type { Request } from "express";
 import { z } from "zod";
 import { DISPOSITIONS } from "../../processor/model/finding.js";
 import type {
@@ -6,10 +7,11 @@ import type {
   ReviewFields,
   StoredFinding,
 } from "../../store/findings.js";
+import type { WebContext } from "../context.js";
+import { visitorOf } from "../guard/visitor.js";
 import { Problem, quote } from "../problem.js";
 import { FINDING_FILTERS, type FindingFilter, findingQuery, splitAsOf } from "./findings.js";
 import type { Parameters } from "./parameters.js";
-import type { WebStore } from "./web-store.js";
 
 const MAX_REVIEWER_CHARS = 100;
 const MAX_TICKET_CHARS = 500;
@@ -41,16 +43,24 @@ const ReviewBody = z.object(
   'send a JSON object with "reviewer" and "note", as application/json',
 );
 
+const SignedInBody = ReviewBody.extend({ reviewer: z.unknown().optional() });
+
 /** A reply names what it did not understand, so that a misspelt field is not lost unnoticed. */
 interface Ignored {
   readonly ignored_fields?: readonly string[];
 }
 
+/** Whoever signed in reviews under that name and no other, whatever the body says. */
 function readBody(
+  request: Request,
   body: unknown,
   nowMs: number,
 ): { fields: ReviewFields; asOf?: string; ignored: Ignored } {
-  const parsed = ReviewBody.safeParse(body);
+  const { person, isScript } = visitorOf(request);
+  if (person?.role === "viewer") {
+    throw new Problem(403, `${person.name} is a viewer, and can read but not review.`);
+  }
+  const parsed = (person ? SignedInBody : ReviewBody).safeParse(body);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
     throw new Problem(400, `${String(issue?.path[0] ?? "body")}: ${issue?.message}.`);
@@ -61,7 +71,7 @@ function readBody(
   );
   return {
     fields: {
-      reviewer,
+      reviewer: person?.name ?? `${reviewer}${isScript ? " (by token)" : ""}`,
       note: note ?? "",
       disposition: disposition || null,
       ticket: ticket || null,
@@ -72,6 +82,17 @@ function readBody(
   };
 }
 
+/** The note stays out of the log, as it may quote a caller. */
+function logReview(
+  { accessLog }: WebContext,
+  request: Request,
+  { reviewer, disposition, ticket }: ReviewFields,
+  reviewed: object,
+): void {
+  const subject = visitorOf(request).person?.subject ?? null;
+  accessLog?.info({ reviewer, subject, ...reviewed, disposition, ticket }, "reviewed");
+}
+
 export class ChangedFinding extends Problem {
   constructor(readonly finding: StoredFinding) {
     const state = finding.accepted_undelivered ? ", and is now accepted undelivered" : "";
@@ -80,14 +101,18 @@ export class ChangedFinding extends Problem {
 }
 
 export async function addReview(
-  store: WebStore,
+  context: WebContext,
+  request: Request,
   findingId: string,
   body: unknown,
-  nowMs: number,
 ): Promise<Review & Ignored> {
-  const { fields, asOf, ignored } = readBody(body, nowMs);
+  const { store, now } = context;
+  const { fields, asOf, ignored } = readBody(request, body, now());
   const review = { finding_id: findingId, ...fields };
-  if (await store.addReview(review, asOf && splitAsOf(asOf)[0])) return { ...review, ...ignored };
+  if (await store.addReview(review, asOf && splitAsOf(asOf)[0])) {
+    logReview(context, request, fields, { finding_id: findingId });
+    return { ...review, ...ignored };
+  }
   const [finding] = (await store.findings({ ids: [findingId] }, { limit: 1 })).items;
   if (finding) throw new ChangedFinding(finding);
   throw new Problem(
@@ -97,12 +122,13 @@ export async function addReview(
 }
 
 export async function reviewMatches(
-  store: WebStore,
+  context: WebContext,
+  request: Request,
   parameters: Parameters<FindingFilter>,
   body: unknown,
-  nowMs: number,
 ): Promise<BulkReviewResult & ReviewFields & Ignored> {
-  const { fields, asOf, ignored } = readBody(body, nowMs);
+  const nowMs = context.now();
+  const { fields, asOf, ignored } = readBody(request, body, nowMs);
   if (asOf === undefined) {
     throw new Problem(400, "as_of: give the one from the summary of what you are reviewing.");
   }
@@ -112,5 +138,7 @@ export async function reviewMatches(
     throw new Problem(400, `${misplaced}: a filter goes in the address, not the body.`);
   const [ofStore, summarisedAtMs = nowMs] = splitAsOf(asOf);
   const query = findingQuery(parameters, summarisedAtMs);
-  return { ...(await store.reviewFindings(query, fields, ofStore)), ...fields, ...ignored };
+  const result = await context.store.reviewFindings(query, fields, ofStore);
+  logReview(context, request, fields, { filters: parameters.link(""), as_of: asOf, ...result });
+  return { ...result, ...fields, ...ignored };
 }

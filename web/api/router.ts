@@ -19,10 +19,8 @@ const MAX_BODY = "32kb";
 
 const REPORT_EXTENSIONS = { html: "html", markdown: "md", json: "json" };
 
-export function createApiRouter(
-  { store, now, build, publicUrl }: WebContext,
-  periods: Periods,
-): Router {
+export function createApiRouter(context: WebContext, periods: Periods): Router {
+  const { store, now, build, publicUrl } = context;
   const api = Router();
 
   // A saved file's links have to lead back here from wherever it is opened.
@@ -70,11 +68,11 @@ export function createApiRouter(
 
   api.post("/findings/reviews", json({ limit: MAX_BODY }), async (request, response) => {
     const parameters = new Parameters(request, FINDING_FILTERS);
-    response.status(201).json(await reviewMatches(store, parameters, request.body, now()));
+    response.status(201).json(await reviewMatches(context, request, parameters, request.body));
   });
 
   api.post("/findings/:id/reviews", json({ limit: MAX_BODY }), async (request, response) => {
-    response.status(201).json(await addReview(store, request.params.id, request.body, now()));
+    response.status(201).json(await addReview(context, request, request.params.id, request.body));
   });
 
   api.get("/calls/:id", async (request, response) => {

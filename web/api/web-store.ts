@@ -3,8 +3,9 @@ import { UnknownAsOfError } from "../../store/findings.js";
 import type { PageRequest, RetainedReader, Store } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
 
-/** All that the web view may do to the store: read it, and add reviews. */
-export type WebStore = RetainedReader & Pick<Store, "addReview" | "reviewFindings">;
+/** All that the web view may do to the store: read it, add reviews, and end sessions. */
+export type WebStore = RetainedReader &
+  Pick<Store, "addReview" | "reviewFindings" | "signOut" | "isSignedOut">;
 
 /** Turns the store's failures into 503s, so that an outage never reads as "no findings". */
 export function explainingFailures(store: WebStore): WebStore {
@@ -24,6 +25,8 @@ export function explainingFailures(store: WebStore): WebStore {
     addReview: (review, asOf) => attempt(() => store.addReview(review, asOf)),
     reviewFindings: (query, review, asOf) =>
       attempt(() => store.reviewFindings(query, review, asOf)),
+    signOut: (id, expiresAtMs) => attempt(() => store.signOut(id, expiresAtMs)),
+    isSignedOut: (id) => attempt(() => store.isSignedOut(id)),
     close: () => store.close(),
     async *scanCalls(fromMs, toMs): AsyncIterable<Verdicts> {
       try {

@@ -53,7 +53,10 @@ export class IdentityProvider {
     const { roleClaim, identityClaim } = this.#settings;
     const isWhole = [roleClaim, identityClaim].every((name) => claimAt(claims, name) !== undefined);
     if (isWhole || !provider.serverMetadata().userinfo_endpoint) return claims;
-    return { ...(await openid.fetchUserInfo(provider, tokens.access_token, claims.sub)), ...claims };
+    return {
+      ...(await openid.fetchUserInfo(provider, tokens.access_token, claims.sub)),
+      ...claims,
+    };
   }
 
   /** Never kept, so nobody is sent to a provider that is down, and its new keys are seen at once. */

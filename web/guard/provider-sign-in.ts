@@ -78,7 +78,11 @@ export function providerSignIn(
       const { url, attempt } = await provider.begin("afresh" in request.query);
       const cookie = attempts.sign({ ...attempt, next }, now() + ATTEMPT_MS);
       response
-        .cookie(attemptCookie(attempt.state), cookie, cookieOptions(request, ATTEMPT_MS, CALLBACK_PATH))
+        .cookie(
+          attemptCookie(attempt.state),
+          cookie,
+          cookieOptions(request, ATTEMPT_MS, CALLBACK_PATH),
+        )
         .redirect(303, url.href);
     } catch (error) {
       fail(response.status(503), next, "The identity provider is not available.", error);
@@ -91,7 +95,10 @@ export function providerSignIn(
       const complaint = "That sign-in is over, or did not begin in this browser.";
       return ask(response.status(401), { next: "/", complaint });
     }
-    response.clearCookie(attemptCookie(attempt.state), cookieOptions(request, undefined, CALLBACK_PATH));
+    response.clearCookie(
+      attemptCookie(attempt.state),
+      cookieOptions(request, undefined, CALLBACK_PATH),
+    );
     const query = request.url.slice(request.url.indexOf("?") + 1);
     await provider.finish(query, attempt).then(
       (claims) => welcome(response, claims, attempt.next),

@@ -26,7 +26,8 @@ export class Signer<Value> {
   read(signed: string | undefined, nowMs: number): (Value & { expiresAtMs: number }) | undefined {
     const [expiry, payload = ""] = (signed ?? "").split(".");
     const expiresAtMs = Number(expiry);
-    const holds = expiresAtMs > nowMs && isSecret(signed, this.#withSignature(`${expiry}.${payload}`));
+    const holds =
+      expiresAtMs > nowMs && isSecret(signed, this.#withSignature(`${expiry}.${payload}`));
     if (!holds) return undefined;
     return { ...(JSON.parse(Buffer.from(payload, "base64url").toString()) as Value), expiresAtMs };
   }

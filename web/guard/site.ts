@@ -25,16 +25,16 @@ export function checkHost(request: IncomingMessage, allowed: ReadonlySet<string 
 }
 
 /** Another site's page may link here, and nothing else. Programs send none of these headers. */
-export function checkOrigin(request: IncomingMessage): void {
+export function checkOrigin(request: IncomingMessage, publicOrigin?: string): void {
   const { origin, host, "sec-fetch-site": site, "sec-fetch-dest": destination } = request.headers;
   // The browser's own word holds even behind a proxy that rewrites Host. It is given only over
   // HTTPS and to loopback, which leaves Origin for the rest.
   if (site === "same-origin") return;
-  if (origin !== undefined && !(URL.canParse(origin) && isOriginOf(new URL(origin), host))) {
+  if (origin !== undefined && origin !== publicOrigin && !isOriginOf(origin, host)) {
     throw new Problem(
       403,
       `A page at ${quote(origin)} may not use deadair. ` +
-        "If that is deadair's own address, have its proxy pass the Host header on unchanged.",
+        "If that is deadair's own address, give it as --public-url.",
     );
   }
   const followsLink = request.method === "GET" && destination === "document";
@@ -43,7 +43,9 @@ export function checkOrigin(request: IncomingMessage): void {
   }
 }
 
-function isOriginOf(origin: URL, host: string | undefined): boolean {
+function isOriginOf(text: string, host: string | undefined): boolean {
+  if (!URL.canParse(text)) return false;
+  const origin = new URL(text);
   const own = `${origin.protocol}//${host}`;
   return origin.origin !== "null" && URL.canParse(own) && new URL(own).origin === origin.origin;
 }

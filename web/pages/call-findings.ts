@@ -167,12 +167,12 @@ function reviewSection(scene: CallScene, finding: StoredFinding): Html {
   const reviews = scene.reviews.filter((review) => review.finding_id === finding.id);
   const target = { callId: scene.pageId, finding: finding.id, list: scene.chosen?.list ?? "" };
   const { as_of, disposition, ticket } = finding;
-  const draft = { reviewer: scene.reviewer, as_of, disposition, ticket };
+  const draft = { as_of, disposition, ticket };
   const reopened = reviews.length > 0 && !finding.reviewed;
   return html`<div class="reviewing">
     <h3>Review <small>stands beside the verdict, and never changes it</small></h3>
     ${reviewList(reviews)}
     ${reopened && html`<p class="callout">New evidence reopened this after its last review.</p>`}
-    ${findingReviewForm(target, draft, finding.reviewed ? "Add a review" : "Mark reviewed")}
+    ${scene.reviewer && findingReviewForm(scene.reviewer, target, draft, finding.reviewed ? "Add a review" : "Mark reviewed")}
   </div>`;
 }

@@ -3,13 +3,13 @@ import type { CallView } from "../api/calls.js";
 import type { Mark } from "../timeline/marks.js";
 import type { Plotter } from "../timeline/plot.js";
 import type { ChosenFinding } from "./chosen-finding.js";
+import type { Reviewer } from "./review.js";
 
 /** What every part of one call's page draws from. */
 export interface CallScene extends CallView {
   /** The id that links use: the trace id, which a later call cannot take over. */
   readonly pageId: string;
-  /** The name that this browser last reviewed under. */
-  readonly reviewer?: string;
+  readonly reviewer?: Reviewer;
   readonly chosen?: ChosenFinding;
   readonly startMs: number;
   readonly marks: readonly Mark[];

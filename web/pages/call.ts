@@ -23,7 +23,7 @@ export interface CallOptions {
   readonly place?: WantedPlace;
   readonly nowMs: number;
   readonly traceUrl?: string;
-  readonly reviewer?: string;
+  readonly reviewer?: CallScene["reviewer"];
   readonly chosen?: CallScene["chosen"];
 }
 

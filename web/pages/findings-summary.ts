@@ -3,14 +3,14 @@ import type { FindingSummary } from "../../store/findings.js";
 import { table } from "./controls.js";
 import type { ListParameters } from "./findings-form.js";
 import { count, utc } from "./format.js";
-import { bulkReviewForm } from "./review.js";
+import { bulkReviewForm, type Reviewer } from "./review.js";
 import { actionsInWords, TOOL_HEADINGS, toolFigures, UNNAMED_TOOL } from "./summary-words.js";
 
 /** All that matches the filters, on whatever page, and a form to review it. */
 export function summaryCard(
   summary: FindingSummary,
   parameters: ListParameters,
-  reviewer: string | undefined,
+  reviewer: Reviewer | undefined,
 ): Html | false {
   const { first_at_ms: firstAtMs, last_at_ms: lastAtMs, tools } = summary;
   if (firstAtMs === null || lastAtMs === null) return false;
@@ -30,7 +30,7 @@ export function summaryCard(
       <div><dt>From</dt><dd>${utc(firstAtMs)}</dd><dt>To</dt><dd>${utc(lastAtMs)}</dd></div>
     </dl>
     ${tools.length > 0 && table("Confirmations by tool", TOOL_HEADINGS, toolRows)}
-    ${reviewAll(summary, parameters, reviewer)}
+    ${reviewer && reviewAll(summary, parameters, reviewer)}
   </section>`;
 }
 
@@ -40,15 +40,20 @@ function figure(name: string, value: string, detail: string): Html {
 }
 
 /** Only a list of nothing but reviewed findings offers to go over someone's review. */
-function reviewAll(summary: FindingSummary, parameters: ListParameters, reviewer?: string): Html {
-  const draft = { reviewer, as_of: summary.as_of };
+function reviewAll(summary: FindingSummary, parameters: ListParameters, reviewer: Reviewer): Html {
+  const draft = { as_of: summary.as_of };
   if (summary.open > 0) {
     const action = `Review all ${count(summary.open)} open`;
-    return bulkReviewForm(parameters.link("", { review: "open", after: null }), draft, action);
+    return bulkReviewForm(
+      reviewer,
+      parameters.link("", { review: "open", after: null }),
+      draft,
+      action,
+    );
   }
   const query = parameters.link("", { review: "reviewed", after: null });
   return html`<details><summary>Add another review to all of these</summary>
-    ${bulkReviewForm(query, draft, `Review all ${count(summary.findings)} again`)}</details>`;
+    ${bulkReviewForm(reviewer, query, draft, `Review all ${count(summary.findings)} again`)}</details>`;
 }
 
 /** It tells what is so now, which holds for the second click of a double click too. */

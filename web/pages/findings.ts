@@ -10,7 +10,7 @@ import { when } from "./format.js";
 import { styleSheet, type View } from "./layout.js";
 import { findingPath, narrowestId } from "./links.js";
 import type { FindingList } from "./read-list.js";
-import { reviewFacts } from "./review.js";
+import { type Reviewer, reviewFacts } from "./review.js";
 import { badge, deliveryBadge, findingHeadline, TOOL_WORDS } from "./words.js";
 
 const STYLES = [styleSheet("findings")];
@@ -18,8 +18,7 @@ const STYLES = [styleSheet("findings")];
 const DOWNLOADS = { csv: "Download CSV", json: "Download JSON", md: "Download the timeline" };
 
 interface Visitor {
-  /** The name that this browser last reviewed under. */
-  readonly reviewer?: string;
+  readonly reviewer?: Reviewer;
   /** They have just reviewed all that matched. */
   readonly hasSaved: boolean;
 }

@@ -4,6 +4,7 @@ import type { Response } from "express";
 import { type Html, html, trustedHtml } from "../../report/html.js";
 import { Parameters } from "../api/parameters.js";
 import { LATENCY_FILTERS } from "../api/periods.js";
+import { type Visitor, visitorOf } from "../guard/visitor.js";
 import { SHARED_FILTERS } from "./links.js";
 
 /** Each section's address, with those of the present filters that it can take. */
@@ -41,12 +42,13 @@ export interface View {
   readonly main: Html;
   /** The program's own CSS, beyond what every page has. */
   readonly styles?: readonly string[];
+  /** The program's own, which the page has to work without. */
+  readonly script?: string;
 }
 
 /** What surrounds a view. Someone who has not signed in is shown none of it. */
 export interface Frame {
   readonly build: string;
-  readonly canSignOut: boolean;
 }
 
 /** Sends a page that needs nothing else, under a policy that lets it load and run nothing else. */
@@ -54,7 +56,8 @@ export function sendView(response: Response, view: View, frame: Frame | null): v
   const css = [...BASE_STYLES, ...(view.styles ?? [])].join("\n");
   const policy = [
     "default-src 'none'",
-    `style-src 'sha256-${createHash("sha256").update(css).digest("base64")}'`,
+    `style-src ${hashSource(css)}`,
+    ...(view.script ? [`script-src ${hashSource(view.script)}`] : []),
     "img-src data:",
     "form-action 'self'",
     "base-uri 'none'",
@@ -72,10 +75,15 @@ export function sendView(response: Response, view: View, frame: Frame | null): v
 <body>
   ${frame && masthead(view)}
   <main id="main">${view.main}</main>
-  ${frame && footer(frame)}
+  ${frame && footer(frame, visitorOf(response.req))}
+  ${view.script && html`<script>${trustedHtml(view.script)}</script>`}
 </body>
 </html>`;
   response.set("Content-Security-Policy", policy.join("; ")).type("html").send(String(page));
+}
+
+function hashSource(text: string): string {
+  return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 }
 
 export function brand(): Html {
@@ -98,9 +106,13 @@ function masthead({ section, filters = NO_FILTERS }: View): Html {
   </header>`;
 }
 
-function footer({ build, canSignOut }: Frame): Html {
+function footer({ build }: Frame, { person, hasSession }: Visitor): Html {
   return html`<footer class="colophon">
     <span>deadair ${build}</span>
-    ${canSignOut && html`<form method="post" action="/sign-out"><button>Sign out</button></form>`}
+    ${
+      hasSession &&
+      html`<form method="post" action="/sign-out">
+        ${person && `${person.name}, ${person.role}`} <button>Sign out</button></form>`
+    }
   </footer>`;
 }

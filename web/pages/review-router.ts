@@ -5,26 +5,35 @@ import type { ReviewFields, StoredFinding } from "../../store/findings.js";
 import { Parameters } from "../api/parameters.js";
 import { addReview, ChangedFinding, reviewMatches } from "../api/reviews.js";
 import type { WebContext } from "../context.js";
-import { readCookie } from "../guard/credentials.js";
-import { cookieOptions, readForm } from "../guard/sign-in.js";
+import { cookieOptions, readCookie } from "../guard/cookies.js";
+import { readForm } from "../guard/sign-in.js";
+import { visitorOf } from "../guard/visitor.js";
 import type { Problem } from "../problem.js";
 import { explain } from "./failure.js";
 import { LIST_PARAMETERS } from "./findings-form.js";
 import { type Frame, sendView } from "./layout.js";
 import { findingPath } from "./links.js";
-import { bulkReviewForm, DRAFT_FIELDS, findingReviewForm, type ReviewDraft } from "./review.js";
+import {
+  bulkReviewForm,
+  DRAFT_FIELDS,
+  findingReviewForm,
+  type ReviewDraft,
+  type Reviewer,
+} from "./review.js";
 import { findingHeadline, TOOL_WORDS } from "./words.js";
 
 const REVIEWER_COOKIE = "deadair_reviewer";
 const REVIEWER_COOKIE_MS = 365 * 86_400e3;
 
-/** The name that this browser last reviewed under. */
-export function lastReviewer(request: Request): string | undefined {
-  return readCookie(request, REVIEWER_COOKIE);
+export function reviewerOf(request: Request): Reviewer | undefined {
+  const { person } = visitorOf(request);
+  if (!person) return { name: readCookie(request, REVIEWER_COOKIE), isSignedIn: false };
+  return person.role === "reviewer" ? { name: person.name, isSignedIn: true } : undefined;
 }
 
 /** Takes the review forms. A refused one is handed back, so that nobody writes a note twice. */
-export function createReviewRouter({ store, now, log }: WebContext, frame: Frame): Router {
+export function createReviewRouter(context: WebContext, frame: Frame): Router {
+  const { log } = context;
   const router = Router();
 
   function handBack(response: Response, problem: Problem, rest: HtmlValue): void {
@@ -39,13 +48,13 @@ export function createReviewRouter({ store, now, log }: WebContext, frame: Frame
 
   router.post("/findings/reviews", readForm, async (request, response) => {
     const parameters = new Parameters<string>(request, LIST_PARAMETERS);
-    const draft = draftOf(request);
+    const [reviewer, draft] = [reviewerOf(request), draftOf(request)];
     try {
-      const review = await reviewMatches(store, parameters, draft, now());
+      const review = await reviewMatches(context, request, parameters, draft);
       goOn(response, review, parameters.link("/findings", { saved: "true" }));
     } catch (error) {
       handBack(response, explain(error, log), [
-        bulkReviewForm(parameters.link(""), draft, "Try again"),
+        reviewer && bulkReviewForm(reviewer, parameters.link(""), draft, "Try again"),
         html`<p><a href="${parameters.link("/findings")}">Back to the list</a></p>`,
       ]);
     }
@@ -55,16 +64,22 @@ export function createReviewRouter({ store, now, log }: WebContext, frame: Frame
     const [finding, list] = [field(request, "finding"), field(request, "list")];
     const target = { callId: String(request.params.id), finding, list };
     const path = findingPath(target.callId, target);
-    const draft = draftOf(request);
+    const [reviewer, draft] = [reviewerOf(request), draftOf(request)];
     try {
-      goOn(response, await addReview(store, finding, draft, now()), path);
+      goOn(response, await addReview(context, request, finding, draft), path);
     } catch (error) {
       const changed = error instanceof ChangedFinding ? error.finding : undefined;
       handBack(response, explain(error, log), [
         changed && asItStands(changed, path),
-        changed
-          ? findingReviewForm(target, { ...draft, as_of: changed.as_of }, "Review it as it is now")
-          : findingReviewForm(target, draft, "Try again"),
+        reviewer &&
+          (changed
+            ? findingReviewForm(
+                reviewer,
+                target,
+                { ...draft, as_of: changed.as_of },
+                "Review it as it is now",
+              )
+            : findingReviewForm(reviewer, target, draft, "Try again")),
         html`<p><a href="${path}">Back to the call</a></p>`,
       ]);
     }
@@ -82,9 +97,10 @@ function draftOf(request: Request): ReviewDraft {
 }
 
 function goOn(response: Response, { reviewer }: ReviewFields, path: string): void {
-  response
-    .cookie(REVIEWER_COOKIE, reviewer, cookieOptions(response.req, REVIEWER_COOKIE_MS))
-    .redirect(303, path);
+  if (!visitorOf(response.req).person) {
+    response.cookie(REVIEWER_COOKIE, reviewer, cookieOptions(response.req, REVIEWER_COOKIE_MS));
+  }
+  response.redirect(303, path);
 }
 
 function asItStands(finding: StoredFinding, path: string): Html {

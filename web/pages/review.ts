@@ -11,6 +11,13 @@ export const REVIEW_FORM_FIELDS = [...DRAFT_FIELDS, "finding", "list"] as const;
 /** What a review's form holds. */
 export type ReviewDraft = Partial<Record<(typeof DRAFT_FIELDS)[number], string | null>>;
 
+/** Who would sign a review. Where there is none, as for a viewer, no form is shown. */
+export interface Reviewer {
+  /** The signed-in name, or else the one that this browser last reviewed under. */
+  readonly name?: string;
+  readonly isSignedIn: boolean;
+}
+
 export interface ReviewTarget extends ListVisit {
   /** The id of the page to come back to. */
   readonly callId: string;
@@ -45,16 +52,32 @@ export function reviewList(reviews: readonly Review[]): Html | false {
   );
 }
 
-export function findingReviewForm(target: ReviewTarget, draft: ReviewDraft, action: string): Html {
+export function findingReviewForm(
+  reviewer: Reviewer,
+  target: ReviewTarget,
+  draft: ReviewDraft,
+  action: string,
+): Html {
   const ownFields = html`<input type="hidden" name="finding" value="${target.finding}">
     <input type="hidden" name="list" value="${target.list}">
     ${dispositions(draft, { "": "Undecided", ...DISPOSITION_WORDS })}`;
-  return form(`${callPath(target.callId)}/reviews`, ownFields, draft, action);
+  return form(reviewer, `${callPath(target.callId)}/reviews`, ownFields, draft, action);
 }
 
 /** `query` holds the filters, and begins with its "?". */
-export function bulkReviewForm(query: string, draft: ReviewDraft, action: string): Html {
-  return form(`/findings/reviews${query}`, dispositions(draft, DISPOSITION_WORDS), draft, action);
+export function bulkReviewForm(
+  reviewer: Reviewer,
+  query: string,
+  draft: ReviewDraft,
+  action: string,
+): Html {
+  return form(
+    reviewer,
+    `/findings/reviews${query}`,
+    dispositions(draft, DISPOSITION_WORDS),
+    draft,
+    action,
+  );
 }
 
 function dispositions({ disposition }: ReviewDraft, choices: Record<string, string>): Html {
@@ -65,12 +88,23 @@ function dispositions({ disposition }: ReviewDraft, choices: Record<string, stri
   )}</fieldset>`;
 }
 
+function nameField({ name, isSignedIn }: Reviewer, draft: ReviewDraft): Html {
+  if (isSignedIn) return html`<p class="signed">Reviewing as <strong>${name}</strong></p>`;
+  return html`<label class="field">Your name
+    <input name="reviewer" value="${draft.reviewer ?? name}" required autocomplete="name"></label>`;
+}
+
 // No field has a maxlength, with which a browser would cut a pasted text without a word.
-function form(path: string, ownFields: HtmlValue, draft: ReviewDraft, action: string): Html {
+function form(
+  reviewer: Reviewer,
+  path: string,
+  ownFields: HtmlValue,
+  draft: ReviewDraft,
+  action: string,
+): Html {
   return html`<form class="review" method="post" action="${path}">
     <input type="hidden" name="as_of" value="${draft.as_of}">${ownFields}
-    <label class="field">Your name
-      <input name="reviewer" value="${draft.reviewer}" required autocomplete="name"></label>
+    ${nameField(reviewer, draft)}
     <label class="field">Ticket
       <input name="ticket" value="${draft.ticket}" placeholder="Its id or link"></label>
     <label class="field">Note, up to ${count(MAX_NOTE_CHARS)} characters

@@ -16,7 +16,7 @@ import { callPath, OPEN_FINDINGS_PATH, SHARED_FILTERS } from "./links.js";
 import { latencyForm, latencyView, reportForm, reportView } from "./periods.js";
 import { formParameters } from "./range-fields.js";
 import { readList } from "./read-list.js";
-import { createReviewRouter, lastReviewer } from "./review-router.js";
+import { createReviewRouter, reviewerOf } from "./review-router.js";
 import { setupView } from "./setup.js";
 
 /** Each page renders what the matching route of the API returns, from the same function. */
@@ -53,7 +53,7 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
       findingsForm,
       async (given, { req: request }) => {
         const parameters = given.only(LIST_PARAMETERS);
-        const visitor = { reviewer: lastReviewer(request), hasSaved: given.flag("saved") === true };
+        const visitor = { reviewer: reviewerOf(request), hasSaved: given.flag("saved") === true };
         return findingsView(await readList(context, parameters), parameters, visitor, now());
       },
     ),
@@ -69,7 +69,7 @@ export function createPageRouter(context: WebContext, periods: Periods, frame: F
 
   pages.get("/calls/:id", async (request, response) => {
     const { id } = request.params;
-    const [reviewer, chosen] = [lastReviewer(request), await readChosenFinding(context, request)];
+    const [reviewer, chosen] = [reviewerOf(request), await readChosenFinding(context, request)];
     const options = { id, place: request.query, nowMs: now(), traceUrl, reviewer, chosen };
     sendView(response, callView(await readCall(store, id), options), frame);
   });
