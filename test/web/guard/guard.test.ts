@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { createGuard } from "../../web/index.js";
-import { confirmedCall } from "../support/call.js";
-import { BUILD, startSite } from "./site.js";
+import { createGuard } from "../../../web/index.js";
+import { confirmedCall } from "../../support/call.js";
+import { BUILD, startSite } from "../site.js";
 
 const token = "the-reading-token";
 const bearer = { authorization: `Bearer ${token}` };
@@ -68,6 +68,14 @@ describe("with a token", () => {
     expect(await statusWith(other, { cookie: cookie.replace("=1", "=9") })).toBe(401);
   });
 
+  it("ends one session, and any copy of it, at a sign-out", async () => {
+    const site = await startSite({ token });
+    const [ended, other] = [await signIn(site), await signIn(site)];
+    await site.submit("/sign-out", {}, { cookie: ended.cookie });
+    expect(await statusWith(site, { cookie: ended.cookie })).toBe(401);
+    expect(await statusWith(site, { cookie: other.cookie })).toBe(200);
+  });
+
   it("sets no cookie for a wrong token", async () => {
     const site = await startSite({ token });
     const { status, headers, text } = await site.submit("/sign-in", { token: "guess" });
@@ -80,7 +88,7 @@ describe("with a token", () => {
     const after = async (next: string) =>
       (await site.submit("/sign-in", { token, next })).headers.location;
     expect(await after("/findings?agent=bank")).toBe("/findings?agent=bank");
-    for (const next of ["https://a.test/", "//a.test", "/\\a.test", "/\t/a.test", ""]) {
+    for (const next of ["https://a.test/", "//a.test", "/\\a.test", "/\t/a.test", "", "/%2e./a", "/sign-in"]) {
       expect(await after(next)).toBe("/");
     }
   });
