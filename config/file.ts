@@ -90,8 +90,13 @@ function settingsOf(contents: object, placeOf: (key: string) => string): Written
   for (const name of Object.keys(FILE_FLAGS)) {
     for (const key of [keyOf(name), `${keyOf(name)}-file`]) {
       const reads = values[key];
-      if (reads)
-        written[name] = { from: placeOf(key), read: () => [reads].flat().map((one) => one()) };
+      if (!reads) continue;
+      const all = [reads].flat();
+      written[name] = {
+        from: placeOf(key),
+        read: () => all.map((one) => one()),
+        file: all[0]?.file,
+      };
     }
   }
   return written;

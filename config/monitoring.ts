@@ -60,7 +60,7 @@ export const INIT_SETTINGS = {
   },
   scrapeTokenFile: {
     takes: "path",
-    help: "where Prometheus finds deadair's --metrics-token",
+    help: "where Prometheus finds deadair's --metrics-token, if not at --metrics-token-file",
     parse: parseText,
   },
   collectorUrl: {

@@ -27,7 +27,7 @@ export interface Reading {
 }
 
 /** Gives a setting's text, once the variables and the file that it names have been read. */
-export type ReadText = () => string;
+export type ReadText = (() => string) & { readonly file?: () => string };
 
 const choice = <const Choice extends string>(choices: readonly Choice[]) =>
   value(oneOf(choices), { enum: choices });
@@ -58,7 +58,8 @@ function settingValue(setting: Setting<unknown>, reading: Reading, isSecretFile 
     };
     const isNamed = isSecretFile || setting.takes === "file" || literal !== text;
     if (!isNamed || reading.readsNamed) setting.parse(read());
-    return read;
+    const file = (): string => pathIn(reading, withVariables(text, reading.env));
+    return isSecretFile ? Object.assign(read, { file }) : read;
   };
   const one = value(parse, setting.default ? { examples: [setting.default] } : {});
   return setting.separator ? list(one) : one;

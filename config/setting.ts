@@ -33,6 +33,8 @@ export interface Given {
   readonly from: string;
   /** It may read a file, so it is left until a command needs the setting. */
   read(): readonly string[];
+  /** Where a secret is kept, if the configuration names it by its file. */
+  readonly file?: () => string;
 }
 
 /** What the configuration file gave, by each setting's name. */

@@ -53,8 +53,13 @@ async function init(dir: string, flags: Flags): Promise<void> {
   if (outcomes.some(({ action }) => action === "wrote"))
     console.log(["\nNext:", ...numbered].join("\n"));
   for (const outcome of outcomes) warnOfEdit(outcome, at);
-  if (hasMonitoring && isGiven("token", env, config.settings) && !options.scrapeTokenFile)
-    say("warning: the server has a token, so Prometheus needs scrape-token-file to read /metrics.");
+  const guards = ["token", "metricsToken", "oidcIssuer"];
+  const isGuarded = guards.some((name) => isGiven(name, env, config.settings));
+  if (hasMonitoring && isGuarded && !options.scrapeTokenFile) {
+    say(
+      "warning: /metrics is guarded, so Prometheus needs scrape-token-file, or the server's metrics-token-file.",
+    );
+  }
 }
 
 /** A starter if there is no configuration, and the schema beside whichever is in the folder. */

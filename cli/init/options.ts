@@ -1,3 +1,4 @@
+import { resolve as absolutePath } from "node:path";
 import type { Command } from "commander";
 import { parseAlertObjective } from "../../alerts/objective.js";
 import type { Config } from "../../config/config.js";
@@ -43,7 +44,14 @@ export function addInitOptions(command: Command): Command {
 export function initOptions(flags: object, env: Env, config: Config): InitOptions {
   const { settings, policies, receivers } = config;
   const table = { ...TABLE, ...addressesOfServer(env, config) };
-  return { ...flags, ...resolve(table, flags as Flags, env, settings), policies, receivers };
+  const options = resolve(table, flags as Flags, env, settings);
+  const scrapeTokenFile = options.scrapeTokenFile ?? metricsTokenFile(env, config);
+  return { ...flags, ...options, scrapeTokenFile, policies, receivers };
+}
+
+function metricsTokenFile(env: Env, { settings }: Config): string | undefined {
+  const file = env.DEADAIR_METRICS_TOKEN_FILE;
+  return file ? absolutePath(file) : settings.metricsToken?.file?.();
 }
 
 /** The addresses that were not given follow the server's own ports. */

@@ -57,9 +57,6 @@ function readBody(
   nowMs: number,
 ): { fields: ReviewFields; asOf?: string; ignored: Ignored } {
   const { person, isScript } = visitorOf(request);
-  if (person?.role === "viewer") {
-    throw new Problem(403, `${person.name} is a viewer, and can read but not review.`);
-  }
   const parsed = (person ? SignedInBody : ReviewBody).safeParse(body);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;

@@ -8,7 +8,7 @@ const KEEP_FRAGMENT = `
 const field = document.querySelector("input[name=next]");
 if (field && !field.value.includes("#")) field.value += location.hash;
 const link = document.querySelector("a.primary");
-if (link) link.href += encodeURIComponent(location.hash);
+if (link && !link.href.includes("%23")) link.href += encodeURIComponent(location.hash);
 `;
 
 export interface SignInPrompt {

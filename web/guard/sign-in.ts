@@ -53,6 +53,9 @@ export function requireAccess(bearers: Bearers, signIn: SignIn | undefined): Req
 
   return async (request, response, next) => {
     const visitor = await identify(request);
+    if (visitor?.person?.role === "viewer" && !["GET", "HEAD"].includes(request.method)) {
+      throw new Problem(403, `${visitor.person.name} is a viewer, and can read but not review.`);
+    }
     if (visitor) {
       admit(request, visitor);
       return next();

@@ -136,6 +136,13 @@ describe("deadair init", () => {
     expect(JSON.stringify([files, stdout, stderr])).not.toContain("s3cret");
   });
 
+  it("has Prometheus read the metrics token's file, which need not be on this machine", async () => {
+    const [dir, config] = [scratchDir(), fileWith("{token-file: /a, metrics-token-file: /run/m}")];
+    const { stderr } = await deadair(["init", dir, "--config", config]);
+    const [job] = parse(contents(dir)["prometheus/prometheus.yml"]).scrape_configs;
+    expect([job.authorization, stderr]).toEqual([{ credentials_file: "/run/m" }, ""]);
+  });
+
   it("writes nothing for a bad configuration", async () => {
     const [dir, config] = [scratchDir(), fileWith("objectives: [{wait: answer, within: 7s}]")];
     await expectRefusal(dir, ["--config", config], /:1: objectives: 7s is not a histogram bucket/);

@@ -88,7 +88,15 @@ describe("with a token", () => {
     const after = async (next: string) =>
       (await site.submit("/sign-in", { token, next })).headers.location;
     expect(await after("/findings?agent=bank")).toBe("/findings?agent=bank");
-    for (const next of ["https://a.test/", "//a.test", "/\\a.test", "/\t/a.test", "", "/%2e./a", "/sign-in"]) {
+    for (const next of [
+      "https://a.test/",
+      "//a.test",
+      "/\\a.test",
+      "/\t/a.test",
+      "",
+      "/%2e./a",
+      "/sign-in",
+    ]) {
       expect(await after(next)).toBe("/");
     }
   });

@@ -27,8 +27,13 @@ it("reads /metrics, and is refused by every other guarded route", async () => {
   expect(routes).toContainEqual(["post", "/findings/x/reviews"]);
   for (const [method, path] of [...routes, ["get", "/runbooks"]]) {
     const urls = [server.url + path, `${server.url}/api${path}`];
-    const answered = await Promise.all(urls.map(async (url) => (await ask(url, TOKEN, method)).text()));
-    expect(answered.every((text) => text.includes("Nothing answers")), path).toBe(false);
+    const answered = await Promise.all(
+      urls.map(async (url) => (await ask(url, TOKEN, method)).text()),
+    );
+    expect(
+      answered.every((text) => text.includes("Nothing answers")),
+      path,
+    ).toBe(false);
     for (const url of urls) expect((await ask(url, METRICS_TOKEN, method)).status, url).toBe(401);
   }
   for (const base of [server.url, server.otlpHttpUrl]) {

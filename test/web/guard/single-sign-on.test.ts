@@ -1,5 +1,5 @@
 import type { Page } from "playwright-core";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { serveSettings } from "../../../config/settings.js";
 import { scratchDir } from "../../support/cli.js";
 import { CLIENT, newKey, startProvider } from "../../support/identity-provider.js";
@@ -12,6 +12,8 @@ import { BUILD, startSite } from "../site.js";
 import { button, cookieOf, link, sendSilentCall, serve, TOKEN, useBrowser } from "./browsing.js";
 
 const HOUR_MS = 3600e3;
+
+type Site = Awaited<ReturnType<typeof startSite>>;
 
 async function signInAs(page: Page, account: string) {
   await link(page, "Sign in").click();
@@ -49,7 +51,7 @@ describeNeeding([chromium], "single sign-on in Chromium, against oidc-provider",
   }
 
   /** Tries all four ways to review, each under another name, and gives their statuses. */
-  async function reviewEveryWay(site: Awaited<ReturnType<typeof startSite>>, headers: object) {
+  async function reviewEveryWay(site: Site, headers: object) {
     const read = async (path: string) => (await site.send(path, { headers: { ...headers } })).json;
     const { id } = (await read("/api/findings?tool=set_language")).items[0];
     const { as_of } = await read("/api/findings/summary");
@@ -173,8 +175,7 @@ describeNeeding([chromium], "single sign-on in Chromium, against oidc-provider",
     const { site, options, page, visit } = await start();
     await visit("/calls/first", "reviewer");
     const headers = await headersOf(page);
-    const statusOn = async (node: typeof site | Awaited<ReturnType<typeof startSite>>) =>
-      (await node.send("/api/findings", { headers })).status;
+    const statusOn = async (node: Site) => (await node.send("/api/findings", { headers })).status;
     expect(await statusOn(await startSite(options))).toBe(200);
     const oidc = { ...options.oidc, reviewers: ["auditors"] } as typeof options.oidc;
     expect(await statusOn(await startSite({ ...options, oidc }))).toBe(401);
@@ -210,6 +211,7 @@ describeNeeding([chromium], "single sign-on in Chromium, against oidc-provider",
 
   it("under `serve` and a path, loses only new sign-ins while the provider is down", async () => {
     const [proxy, chat] = [await startProxy("/deadair", { strips: true }), await startReceiver()];
+    onTestFinished(chat.close);
     const idp = await startProvider(proxy.url);
     const args = [
       ...["--oidc-issuer", idp.issuer, "--oidc-client-id", CLIENT.id, "--public-url", proxy.url],
