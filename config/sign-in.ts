@@ -1,5 +1,5 @@
 import { flagOf, type Resolved, type Table } from "./setting.js";
-import { parseDurationMs, parseHttpUrl, parseName } from "./values.js";
+import { parseDurationMs, parseHttpUrl, parseLinkUrl, parseName } from "./values.js";
 
 const name = (takes: string, help: string) => ({ takes, help, parse: parseName });
 // A directory's group names hold commas.
@@ -87,7 +87,9 @@ export function parsePublicUrl(text: string): string {
 }
 
 function parseIssuer(text: string): string {
-  const url = new URL(parseHttpUrl(text));
+  parseLinkUrl(text);
+  // Its last slash counts, so it is kept as it was given.
+  const url = new URL(text);
   if (url.protocol === "http:" && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname)) {
     throw new Error("Expected https://, since the client secret is sent there.");
   }

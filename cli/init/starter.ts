@@ -21,6 +21,7 @@ const EXAMPLES = {
   token: `# Name a secret by its variable or its file.
 # token: \${WEB_TOKEN}
 # ingest-token-file: secrets/ingest-token
+# metrics-token-file: secrets/metrics-token
 `,
   objectives: `# The alerts, the dashboards and the report all use these.
 # objectives:

@@ -33,7 +33,10 @@ function forge(idToken: string, { claims, key = KEY }: Forgery) {
  * A real `oidc-provider` on loopback, with pages of our own since its stock ones load fonts. It is
  * named localhost, so that to a browser it is another site than a deadair on 127.0.0.1.
  */
-export async function startProvider(publicUrl: string, { claimsInIdToken = false } = {}) {
+export async function startProvider(
+  publicUrl: string,
+  { claimsInIdToken = false, takesPost = true } = {},
+) {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
@@ -57,6 +60,10 @@ export async function startProvider(publicUrl: string, { claimsInIdToken = false
     ],
     jwks: { keys: [KEY.export({ format: "jwk" })] },
     cookies: { keys: ["for tests"] },
+    clientAuthMethods: [
+      "client_secret_basic",
+      ...(takesPost ? ["client_secret_post" as const] : []),
+    ],
     pkce: { required: () => true },
     claims: { email: ["email"], profile: ["roles"] },
     conformIdTokenClaims: !claimsInIdToken,

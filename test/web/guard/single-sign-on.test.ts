@@ -82,7 +82,7 @@ describeNeeding([chromium], "single sign-on in Chromium, against oidc-provider",
   });
 
   it("stores and logs a reviewer's identity, whatever name is sent", async () => {
-    const { site, told, page, visit } = await start({ claimsInIdToken: true });
+    const { site, told, page, visit } = await start({ claimsInIdToken: true, takesPost: false });
     const reviewer = "reviewer@bank.example";
     await visit(`/findings${OF_TRANSFERS}`, "reviewer");
     expect(await page.getByLabel("Your name").count()).toBe(0);
