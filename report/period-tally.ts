@@ -1,5 +1,5 @@
 import { DEFAULT_OBJECTIVES, type Objectives } from "../config/objectives.js";
-import type { Framework } from "../processor/model/evidence.js";
+import { type Framework, GUARD_DECISIONS } from "../processor/model/evidence.js";
 import { findingId } from "../processor/model/finding.js";
 import {
   DELIVERIES,
@@ -39,6 +39,7 @@ export class PeriodTally {
   readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
   /** The ids of their findings. */
   readonly acceptedUndelivered: string[] = [];
+  readonly guard = zeroes(GUARD_DECISIONS);
   findings = 0;
   /** Those that count, with timed turns or without. */
   calls = 0;
@@ -84,9 +85,10 @@ export class PeriodTally {
       if (leftOut) return;
     }
 
-    for (const { id, trace_id, delivery, accepted_undelivered } of whole.confirmations) {
+    for (const { id, trace_id, delivery, accepted_undelivered, guard } of whole.confirmations) {
       this.confirmations[delivery] += 1;
       if (accepted_undelivered) this.acceptedUndelivered.push(findingId(trace_id, id));
+      if (guard) this.guard[guard] += 1;
     }
     for (const { messages } of whole.turns) {
       for (const { delivery } of messages) this.findings += Number(isFault(delivery));

@@ -30,6 +30,8 @@ const WHAT_THE_TOOL_DID = {
   unknown: "The tool may have run.",
 };
 
+const REFUSED = "The guard refused the yes, so the tool did not run.";
+
 const LONGEST_NAME = 200;
 
 export function webhookNotices(
@@ -91,10 +93,13 @@ function chatText(event: NoticeEvent, finding: Finding, url: string | null): str
     finding.resolution === "confirmed"
       ? `the yes to ${question} is in doubt, and needs review`
       : `no yes followed ${question}`;
+  const refusal = finding.guard === "refused" ? ` ${REFUSED}` : "";
   const headline = {
-    finding: `${question} was not delivered: ${fault}.`,
+    finding: `${question} was not delivered: ${fault}.${refusal}`,
     accepted: `A caller said yes to ${question}, which was not delivered: ${fault}. ${outcome}`,
-    revised: `Revised: ${change}. It was still not delivered: ${fault}.`,
+    revised: refusal
+      ? `Revised: ${question} was not delivered: ${fault}.${refusal}`
+      : `Revised: ${change}. It was still not delivered: ${fault}.`,
     retracted: `Retracted: on later evidence, ${question} is no longer a finding.`,
   }[event];
   return [
