@@ -1,4 +1,4 @@
-# Rasa or LiveKit -> OpenTelemetry Collector -> deadair. Tested with Collector 0.165, contrib build.
+# Rasa, LiveKit or Pipecat -> OpenTelemetry Collector -> deadair. Tested with Collector 0.165, contrib build.
 #
 #   deadair serve --otlp-grpc-port 0      (on one host, leave port 4317 to the Collector)
 #   otelcol-contrib --config otel-collector.yaml
@@ -34,8 +34,7 @@ processors:
     spike_limit_mib: 100
 
   # Of other scopes, such as Langfuse's, deadair reads only the model and tool calls that name their
-  # conversation, and those of Rasa's CALM engine. Pipecat's spans pass so that deadair can say that
-  # it does not read them.
+  # conversation, and those of Rasa's CALM engine.
   filter/deadair:
     error_mode: ignore
     trace_conditions:
@@ -68,7 +67,8 @@ processors:
           - >-
             set(span.name, span.attributes["gen_ai.operation.name"])
             where span.attributes["gen_ai.operation.name"] != nil
-            and not IsMatch(scope.name, "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller))$")
+            and not IsMatch(scope.name,
+              "^(rasa\\.voice|livekit-agents|deadair\\.(hook|caller)|pipecat(\\.turn)?)$")
           # The hook's own attributes are put aside, and put back after the list.
           - set(span.cache, span.attributes) where scope.name == "deadair.hook"
           - keep_matching_keys(span.cache, "^deadair\\.") where scope.name == "deadair.hook"
@@ -83,7 +83,8 @@ processors:
               "gen_ai.conversation.id", "gen_ai.operation.name", "gen_ai.provider.name",
               "gen_ai.request.model", "lk.close_reason", "lk.eou.outcome", "lk.interrupted",
               "lk.interruption.source", "lk.playout.position", "lk.e2e_latency", "lk.response.ttfb",
-              "lk.function_tool.is_error", "deadair.has_input"
+              "lk.function_tool.is_error", "deadair.has_input", "conversation.id", "metrics.ttfb",
+              "tts.interrupted", "turn.was_interrupted", "turn.user_bot_latency_seconds"
             ]) where scope.name != "deadair.caller"
           - merge_maps(span.attributes, span.cache, "insert") where scope.name == "deadair.hook"
           - set(span.status.message, "")

@@ -17,6 +17,7 @@ const SCOPE = {
   server: "Spans show what the agent sent, not what played.",
   rasa: "Rasa's server waits leave out end-of-speech detection.",
   livekit: "LiveKit's server waits include end-of-speech detection.",
+  pipecat: "Pipecat's server waits include end-of-speech detection, and need deadair_pipecat.py.",
   recorded:
     "A recorded run shows the audio in each turn as a whole, which may have been another message's.",
   always: "No evidence here shows what a person heard, and missing evidence is never a pass.",

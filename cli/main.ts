@@ -25,7 +25,7 @@ interface CommandModule {
 async function main(): Promise<void> {
   const program = new Command("deadair")
     .description(
-      "Flags silent confirmations and times the answer, for Rasa and LiveKit voice agents.",
+      "Flags silent confirmations and times the answer, for Rasa, LiveKit and Pipecat voice agents.",
     )
     .version(BUILD)
     .exitOverride();

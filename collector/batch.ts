@@ -11,8 +11,6 @@ export class Batch {
   malformed = 0;
   /** What was wrong with the first malformed record. */
   problem: string | null = null;
-  /** Why records were ignored, where their sender would expect them to be read. */
-  notice: string | null = null;
 
   /** Counts a record that was read. */
   count(wanted: boolean): void {

@@ -85,6 +85,12 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
     meaning: "The agent runs an older hook, which can miss a yes.",
     advice: "Replace it with the one that `deadair init` writes now.",
   },
+  no_agent_file: {
+    meaning:
+      "Pipecat's own spans show only speech that never began. Audio sent, waits, tools and confirmations are not seen, so nothing can page.",
+    advice:
+      "Add deadair_pipecat.py to the agent: `deadair init DIR --framework pipecat` writes it.",
+  },
   log_zone: {
     meaning: "Log lines miss their calls by a time zone's difference, so what they report is lost.",
     advice: "Set --log-zone to the zone of the agent's clock, or run the agent in UTC.",
@@ -98,15 +104,21 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
 /** A sign that a source would have reported a confirmation. */
 export type SourceSeen = Pick<Heartbeat, "source" | "atMs" | "origin">;
 
-/** An agent that reports any work would report a confirmed tool. */
+/** An agent that reports any work would report a confirmed tool, but Pipecat has no tool spans. */
 export function sourcesIn(
   evidence: readonly Evidence[],
   { confirmTools }: Pick<Rules, "confirmTools">,
 ): SourceSeen[] {
   const seen: SourceSeen[] = evidence.filter(hasSource);
-  const work = confirmTools.length > 0 && evidence.findLast(({ kind }) => kind === "work");
+  const work = confirmTools.length > 0 && evidence.findLast(showsTools);
   if (work) seen.push({ source: "tool", atMs: work.atMs, origin: work.origin });
   return seen;
+}
+
+function showsTools(piece: Evidence): boolean {
+  return (
+    piece.kind === "work" && (piece.operation === "tool" || piece.origin.framework !== "pipecat")
+  );
 }
 
 type RunningCount = { -readonly [Field in keyof CoverageCount]: CoverageCount[Field] };
@@ -184,7 +196,8 @@ function describeAgent(agent: string, counts: readonly CoverageCount[]): AgentCo
   const problems = ([...GAP_KINDS, "log_zone", "unbound"] as const).flatMap((kind) =>
     counts.filter((count) => count.kind === kind).map((count) => problem(kind, count)),
   );
-  if (turns && seen.length === 0) problems.unshift(problem("no_source", turns));
+  const isExplained = problems.some(({ kind }) => kind === "no_agent_file");
+  if (turns && seen.length === 0 && !isExplained) problems.unshift(problem("no_source", turns));
   return {
     agent,
     turns: turns?.count ?? 0,

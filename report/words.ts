@@ -10,6 +10,9 @@ const SERVER_SCOPES: Readonly<Record<Framework, string>> = {
   livekit:
     "LiveKit's server figures run from the end of the caller's voice to the start of sending. They " +
     "include end-of-speech detection, and leave out the network and playback.",
+  pipecat:
+    "Pipecat's server figures run from the end of the caller's voice to the start of sending. They " +
+    "include end-of-speech detection, and leave out the network and playback.",
 };
 
 /** What a vantage's waits measure, for calls of these frameworks. If none is named, for all. */

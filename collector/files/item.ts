@@ -25,8 +25,6 @@ export type FileItem =
       readonly kind: "warning";
       readonly line: number;
       readonly message: string;
-      /** It is true of many batches, and worth saying once. */
-      readonly isNotice?: true;
     };
 
 /** Reads one kind of file, a chunk at a time. What it cannot go on from, it throws. */
@@ -61,5 +59,4 @@ export function* otlpItems(
     ignored: signal === "traces" ? batch.ignored : 0,
   };
   yield* skippedIn(batch, line);
-  if (batch.notice) yield { kind: "warning", line, message: batch.notice, isNotice: true };
 }

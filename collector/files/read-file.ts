@@ -17,7 +17,7 @@ export interface ReadFileOptions extends FormatOptions {
 
 const STANDARD_INPUT = "-";
 const NOTHING_READ =
-  "nothing was read: it has no span of Rasa's voice scope, LiveKit Agents or the hook, and no event or log line about a call";
+  "nothing was read: it has no span of Rasa's voice scope, LiveKit Agents, Pipecat or the hook, and no event or log line about a call";
 const CHUNK_BYTES = 256 * 1024;
 /** Enough of a file to tell its format. */
 const HEAD_BYTES = 256;
@@ -36,14 +36,9 @@ export async function* readFile(
   let format: Format | undefined;
   let warnings = 0;
   let hasRead = false;
-  const notices = new Set<string>();
   function* capped(items: Iterable<FileItem>): Generator<FileItem> {
     for (const item of items) {
       hasRead ||= hasContent(item);
-      if (item.kind === "warning" && item.isNotice) {
-        if (notices.has(item.message)) continue;
-        notices.add(item.message);
-      }
       if (item.kind !== "warning" || ++warnings <= MAX_WARNINGS_PER_FILE) yield item;
       else if (warnings === MAX_WARNINGS_PER_FILE + 1) {
         yield { ...item, message: "more was skipped from here on, and is not listed" };
@@ -57,8 +52,7 @@ export async function* readFile(
     }
     if (format === undefined) throw new InputError("the file is empty");
     yield* capped(format.end());
-    // A notice has said why already.
-    if (!hasRead && notices.size === 0) yield { kind: "warning", line: 1, message: NOTHING_READ };
+    if (!hasRead) yield { kind: "warning", line: 1, message: NOTHING_READ };
   } catch (error) {
     const name = path === STANDARD_INPUT ? "standard input" : path;
     throw new Error(`${name}${format ? `, ${format.place}` : ""}: ${causeOf(error)}`);

@@ -6,11 +6,12 @@ import { LIVEKIT_SCOPE } from "../sources/livekit/names.js";
 import { liveKitSpans } from "../sources/livekit/spans.js";
 import { Origins } from "../sources/origins.js";
 import { otherSpans } from "../sources/other-scopes.js";
+import { SERVICE_SCOPE, TURN_SCOPE } from "../sources/pipecat/names.js";
+import { pipecatSpans } from "../sources/pipecat/spans.js";
 import { CALLER_SCOPE, callerSpans } from "../sources/playback/spans.js";
 import { ORIGIN_KEYS, VOICE_SCOPE } from "../sources/rasa/names.js";
 import { VoiceSpans } from "../sources/rasa/voice-spans.js";
 import { type Loose, TraceJoin } from "../sources/trace-join.js";
-import { unknownFrameworkNotice } from "../sources/unknown-frameworks.js";
 import { questionMatcher } from "../wording.js";
 import { decodeJsonTraces } from "./json.js";
 import { decodeProtobufTraces } from "./protobuf.js";
@@ -68,8 +69,10 @@ function handlerFor(
         return callerSpans(new Origins(resource, ORIGIN_KEYS), evidence, only === undefined);
       case LIVEKIT_SCOPE:
         return liveKitSpans(resource, evidence);
+      case SERVICE_SCOPE:
+      case TURN_SCOPE:
+        return pipecatSpans(resource, evidence);
       default:
-        batch.notice ??= unknownFrameworkNotice(scope);
         return otherSpans(resource, evidence, loose);
     }
   };

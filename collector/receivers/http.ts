@@ -78,14 +78,11 @@ function isGzipped(request: IncomingMessage): boolean {
   return compression === "gzip";
 }
 
-function jsonResponse(
-  { accepted, ignored, malformed, problem, notice }: Batch,
-  kind: Kind,
-): object {
+function jsonResponse({ accepted, ignored, malformed, problem }: Batch, kind: Kind): object {
   if (kind === "events") return { accepted, ignored, malformed, problem };
-  if (malformed === 0 && notice === null) return {};
+  if (malformed === 0) return {};
   const rejected = kind === "spans" ? "rejectedSpans" : "rejectedLogRecords";
-  return { partialSuccess: { [rejected]: String(malformed), errorMessage: problem ?? notice } };
+  return { partialSuccess: { [rejected]: String(malformed), errorMessage: problem } };
 }
 
 function jsonRefusal({ grpcStatus, message }: Refusal, kind: Kind): object {

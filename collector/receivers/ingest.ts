@@ -26,11 +26,6 @@ export interface IngestOptions {
 
 const EMPTY = Buffer.alloc(0);
 
-const NOTICE_EVERY_MS = 600_000;
-
-/** When each server last logged a notice. A sender repeats its cause in every batch. */
-const noticedAtMs = new WeakMap<Sink, number>();
-
 /** Resolves with a batch only once its evidence is durable, and never rejects. */
 export async function ingest(
   { sink, token, log }: IngestOptions,
@@ -50,7 +45,6 @@ export async function ingest(
     await deliver(batch, kind, sink).catch(() => {
       throw new Refusal("unavailable", "deadair cannot store this now: send it again");
     });
-    if (batch.notice && isNoticeDue(sink)) log?.warn(batch.notice);
     return batch;
   } catch (error) {
     const refusal = toRefusal(error);
@@ -60,13 +54,6 @@ export async function ingest(
   } finally {
     upload.release();
   }
-}
-
-function isNoticeDue(sink: Sink): boolean {
-  const nowMs = performance.now();
-  if (nowMs - (noticedAtMs.get(sink) ?? -Infinity) < NOTICE_EVERY_MS) return false;
-  noticedAtMs.set(sink, nowMs);
-  return true;
 }
 
 /** Counts only after the evidence is kept, because a batch that was not kept comes again. */
@@ -80,8 +67,7 @@ export async function deliver(batch: Batch, kind: InputKind, sink: Sink): Promis
   if (batch.malformed > 0) sink.count(kind, "malformed", batch.malformed);
 }
 
-/** OTLP's answer to a request that was taken, in whole or in part. It can warn, rejecting none. */
-export function protobufResponse({ malformed, problem, notice }: Batch): Buffer {
-  if (malformed === 0 && notice === null) return EMPTY;
-  return partialSuccess(malformed, problem ?? notice ?? "");
+/** OTLP's answer to a request that was taken, in whole or in part. */
+export function protobufResponse({ malformed, problem }: Batch): Buffer {
+  return malformed === 0 ? EMPTY : partialSuccess(malformed, problem ?? "");
 }

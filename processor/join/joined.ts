@@ -18,6 +18,8 @@ export interface Joined {
   readonly provider: string | null;
   /** The turn that owns a span which began then, with that parent. */
   turnOwning(atMs: number, parentId: string | null): JoinedTurn | undefined;
+  /** The framework's spans cannot show delivery, and our file's are not among them. */
+  readonly lacksAgentFile?: true;
 }
 
 /** The agent's response to one input. */

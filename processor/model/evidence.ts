@@ -22,7 +22,7 @@ export type SpanEvidence =
 /** Evidence about confirmations. Events and logs have no trace id, and a log may have no time. */
 export type Signal = Question | Reply | MissingAudio | Heartbeat;
 
-export const FRAMEWORKS = ["rasa", "livekit"] as const;
+export const FRAMEWORKS = ["rasa", "livekit", "pipecat"] as const;
 export type Framework = (typeof FRAMEWORKS)[number];
 
 /** Where evidence came from. One object is shared by all of a call's evidence in a batch. */
@@ -74,7 +74,7 @@ export interface Turn extends Piece<"turn"> {
   readonly cancelled: boolean;
   /** When the agent announced each filler. */
   readonly fillersAtMs: readonly number[];
-  /** The last three are LiveKit's, whose spans say on the turn how its speech ended. */
+  /** The last three are not Rasa's. Other frameworks say on the turn how its speech ended. */
   readonly ending?: TurnEnding;
   /** How much of its last message had been sent when it was cut short. */
   readonly playedMs?: number | null;
@@ -101,6 +101,9 @@ export interface Synthesis extends Piece<"synthesis"> {
   readonly provider: string | null;
   readonly model: string | null;
   readonly language: string | null;
+  /** The last two are Pipecat's, whose turn spans do not say so. */
+  readonly isFiller?: true;
+  readonly wasInterrupted?: true;
 }
 
 /** One attempt to write a message's audio to the channel. Sent is not played. */

@@ -194,6 +194,7 @@ export const GAP_KINDS = [
   "conflicting_spans",
   "lost_events",
   "outdated_hook",
+  "no_agent_file",
 ] as const;
 export type GapKind = (typeof GAP_KINDS)[number];
 

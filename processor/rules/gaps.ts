@@ -5,7 +5,7 @@ import type { ConfirmationVerdict, Gap, GapKind } from "../model/verdict.js";
 /** The signs that some of a block's evidence was lost, or was not understood. */
 export function gapsOf(
   { call, asides, conflicting }: Block,
-  { turns, orphans, afterMissingTurns }: Joined,
+  { turns, orphans, afterMissingTurns, lacksAgentFile }: Joined,
   confirmations: readonly ConfirmationVerdict[],
   isLast: boolean,
 ): Gap[] {
@@ -25,6 +25,7 @@ export function gapsOf(
     });
   };
 
+  if (lacksAgentFile && turns[0]) add(turns[0], "no_agent_file");
   for (const turn of turns) if (turn.hasLostSpeech) add(turn, "turn_without_speech");
   for (const orphan of orphans) add(orphan, "orphaned_speech");
   for (const turn of afterMissingTurns) add(turn, "missing_turn");

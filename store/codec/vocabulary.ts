@@ -46,6 +46,7 @@ const SINCE_FORMAT_2 = split(`
   too_few_bytes no_question reply_before_question maybe_yes_first turn_missing replied_between
   silent_between other_turn_silent asked_after_speech other_zone
   guard_refused allowed refused would_refuse failed_open
+  pipecat no_agent_file
 `);
 
 export const WORDS: readonly string[] = [...NAMES, ...SENTENCES, ...SINCE_FORMAT_2];

@@ -1,5 +1,4 @@
 import { expect, it } from "vitest";
-import { span, traces } from "../collector/support/otlp.js";
 import { deadair } from "../support/cli.js";
 import { errorMs, liveKitSamples, recording, SPOKEN_WORDS } from "../support/livekit/recordings.js";
 import { describeNeeding, sampleLines, samplePath } from "../support/needs.js";
@@ -17,19 +16,6 @@ it.each([
   expect(text).toContain("include end-of-speech detection");
   expect(text).not.toContain("leave out end-of-speech");
   expect(text).not.toMatch(SPOKEN_WORDS);
-});
-
-it("says once that it does not know Pipecat, and which frameworks it does", async () => {
-  const batches = ["pipecat", "pipecat.turn"].map((scope) => traces([span("tts")], scope));
-  const { code, result } = await auditJson([saved(jsonLines(batches))]);
-  expect(code).toBe(1);
-  expect(result.warnings).toEqual([
-    {
-      file: expect.any(String),
-      line: 1,
-      message: expect.stringMatching(/Pipecat.*Rasa and LiveKit/),
-    },
-  ]);
 });
 
 describeNeeding([liveKitSamples], "audit, on LiveKit's sample calls", () => {

@@ -147,7 +147,7 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
     expect(passed).not.toMatch(/lk\.pii|exception|fifty pounds|how can I help/);
   });
 
-  it("passes another scope's work, and a sign of Pipecat, without their words", async () => {
+  it("passes another scope's work, without its words", async () => {
     const work = { "gen_ai.operation.name": "chat", "gen_ai.input.messages": SECRET };
     const events = [event(SECRET, 1)];
     const spans = [
@@ -156,11 +156,9 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
     ];
     const bodies = await expectSameEvidence([
       traces(spans, "openai", { "lk.pii.room_name": SECRET }),
-      traces([span("tts", { text: SECRET })], "pipecat"),
     ]);
     expect(bodies.map((body) => readTraces(body, "protobuf"))).toMatchObject([
       { evidence: [{ kind: "work" }], ignored: 0 },
-      { notice: expect.stringContaining("Pipecat") },
     ]);
     expect(Buffer.concat(bodies).toString("latin1")).not.toContain(SECRET);
   });

@@ -52,6 +52,8 @@ const SERVER_CAVEATS: Readonly<Record<Framework, string>> = {
     "callers waited longer.",
   livekit:
     "Server-side waits start at the end of the caller's voice, so they include end-of-speech detection.",
+  pipecat:
+    "Server-side waits start at the end of the caller's voice, so they include end-of-speech detection.",
 };
 
 export function serverCaveat(calls: readonly { readonly framework: Framework }[]): string {

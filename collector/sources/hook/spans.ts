@@ -14,7 +14,10 @@ import { toId, toName, UNNAMED } from "../../names.js";
 import type { Attributes, Span, SpanHandler } from "../../otlp/span.js";
 import { Vocabulary } from "../../otlp/vocabulary.js";
 import { GEN_AI, operationOf, toWork } from "../gen-ai.js";
-import { Origins } from "../origins.js";
+import { type OriginKeys, Origins } from "../origins.js";
+import { fromPipecatFile } from "../pipecat/file-spans.js";
+import { FILE_ATTRIBUTE, ATTRIBUTE as PIPECAT_ATTRIBUTE } from "../pipecat/names.js";
+import { PIPECAT_ORIGIN } from "../pipecat/spans.js";
 import { ATTRIBUTE, HOOK_FILE, HOOK_VERSION, ORIGIN_KEYS } from "../rasa/names.js";
 import type { Loose } from "../trace-join.js";
 import { HOOK_ATTRIBUTE, HOOK_SPAN } from "./names.js";
@@ -25,7 +28,15 @@ const VOCABULARY = new Vocabulary([
   ATTRIBUTE.conversationId,
   ATTRIBUTE.callId,
   ...Object.values(GEN_AI),
+  ...Object.values(FILE_ATTRIBUTE),
+  PIPECAT_ATTRIBUTE.conversationId,
 ]);
+
+const KEYS: Record<Framework, OriginKeys> = {
+  rasa: ORIGIN_KEYS,
+  livekit: { conversationId: GEN_AI.conversationId, framework: "livekit" },
+  pipecat: PIPECAT_ORIGIN,
+};
 
 const OUTCOMES: readonly ToolOutcome[] = ["succeeded", "failed", "not_run", "unknown"];
 
@@ -37,11 +48,12 @@ export function hookSpans(resource: Attributes, evidence: Evidence[], loose: Loo
     read(span: Span): boolean {
       const named = span.attributes.get(HOOK_ATTRIBUTE.framework);
       const framework = FRAMEWORKS.find((one) => one === named) ?? "rasa";
-      origins[framework] ??= new Origins(
-        resource,
-        framework === "rasa" ? ORIGIN_KEYS : { conversationId: GEN_AI.conversationId, framework },
-      );
+      origins[framework] ??= new Origins(resource, KEYS[framework]);
       const origin = origins[framework].of(span);
+      if (framework === "pipecat") {
+        evidence.push(...(fromPipecatFile(span, origin) ?? [toPiece(span, origin)]));
+        return true;
+      }
       const piece = toPiece(span, origin);
       evidence.push(piece);
       if (framework !== "rasa") return true;

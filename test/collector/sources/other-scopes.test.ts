@@ -1,7 +1,5 @@
-import { describe, expect, it, vi } from "vitest";
-import { encodeTraces, schema } from "../../support/encode-otlp.js";
-import { json, readBoth, span, traces } from "../support/otlp.js";
-import { startReceivers } from "../support/receivers.js";
+import { describe, expect, it } from "vitest";
+import { readBoth, span, traces } from "../support/otlp.js";
 
 const TOOL = { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "lookup" };
 const UNNAMED = { "rasa.conversation.id": undefined };
@@ -29,25 +27,6 @@ describe("work", () => {
       evidence: [{ origin: { conversationId: "RM_1" } }],
       ignored: 3,
       malformed: 0,
-      notice: null,
     });
   });
-});
-
-it("tells the sender of Pipecat's spans every time, and the log once in a while", async () => {
-  const log = { error: vi.fn(), warn: vi.fn() };
-  const { post, sink } = await startReceivers({ log });
-  const request = traces([span("turn")], "pipecat.turn");
-  const errorMessage = expect.stringMatching(/Pipecat.*does not know.*Rasa and LiveKit/);
-
-  const asJson = await post("/v1/traces", json(request));
-  expect(await asJson.json()).toEqual({ partialSuccess: { rejectedSpans: "0", errorMessage } });
-  const headers = { "content-type": "application/x-protobuf" };
-  const asProtobuf = await post("/v1/traces", encodeTraces(request), headers);
-  const body = Buffer.from(await asProtobuf.arrayBuffer());
-  expect(schema.lookupType("ExportResponse").decode(body).toJSON()).toMatchObject({
-    partialSuccess: { errorMessage },
-  });
-  expect(log.warn.mock.calls).toEqual([[errorMessage]]);
-  expect(sink.counts).toEqual({ "spans ignored": 2 });
 });
