@@ -47,7 +47,8 @@ class Microphone(BaseInputTransport):
 
     async def _listen(self) -> None:
         async for pcm in self._call.caller.microphone():
-            await self.push_audio_frame(frames.InputAudioRawFrame(pcm, CALLER_RATE, 1))
+            # Past the transport's queue, which a busy machine drains slower than real time.
+            await self.push_frame(frames.InputAudioRawFrame(pcm, CALLER_RATE, 1))
 
 
 class Speaker(BaseOutputTransport):

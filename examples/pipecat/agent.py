@@ -1,4 +1,4 @@
-"""A bank's agent on a real Pipecat pipeline, with stand-in services and deadair's file."""
+"""A bank's agent on a real Pipecat pipeline. Each line that uses `monitor` is one that you add."""
 
 import asyncio
 import sys
@@ -40,7 +40,17 @@ async def answer(call: Call) -> None:
         params=PipelineParams(enable_metrics=True),
         enable_tracing=True,
     )
-    monitor = Monitor(worker, guard=_guard(call))
+
+    def hand_over_to_a_person(_tool: str) -> None:
+        call.truth.gave_up = True
+
+    guard = Guard(
+        tools=[] if call.guard == "off" else ["transfer_money"],
+        watch_only=call.guard == "watch",
+        yes_halfway_stands=call.guard == "lenient",
+        on_give_up=hand_over_to_a_person,
+    )
+    monitor = Monitor(worker, guard=guard)
 
     async def lookup_payee(params: FunctionCallParams) -> None:
         if not call.scenario.model_says_filler:
@@ -71,20 +81,6 @@ async def answer(call: Call) -> None:
             call.trace_id = trace.format_trace_id(turn.trace_id)
         await worker.cancel()
         await running
-
-
-def _guard(call: Call) -> Guard | None:
-    def give_up(tool: str) -> None:
-        call.truth.gave_up = True
-
-    if call.guard == "off":
-        return None
-    return Guard(
-        tools=["transfer_money"],
-        watch_only=call.guard == "watch",
-        yes_halfway_stands=call.guard == "lenient",
-        on_give_up=give_up,
-    )
 
 
 def _turn_taking() -> LLMUserAggregatorParams:
