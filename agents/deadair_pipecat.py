@@ -359,6 +359,8 @@ class _Call:
         self._unsent: list[_Message] = []
         self._making: _Message | None = None
         self._sending: _Message | None = None
+        self._stopped_context_id: str | None = None
+        self._is_interrupting = False
         self._volume = self._gain = 1.0
         # Services that make one sentence at a time, and push its text after its audio.
         self._sentence_services: set[str] = set()
@@ -434,13 +436,13 @@ class _Call:
             return
         # An observer runs behind the pipeline.
         at_ns = time.time_ns() - (source.get_clock().get_time() - data.timestamp)
+        if data.first_push:
+            self._from_caller(frame, at_ns)
+            self._from_model(frame, source, at_ns)
         if isinstance(source, TTSService):
             self._from_speech(frame, source, at_ns)
         elif isinstance(source, BaseOutputTransport):
             self._from_output(frame, at_ns)
-        if data.first_push:
-            self._from_caller(frame, at_ns)
-            self._from_model(frame, source, at_ns)
 
     def _from_caller(self, frame: frames.Frame, at_ns: int) -> None:
         caller = self._caller
@@ -464,6 +466,10 @@ class _Call:
         elif isinstance(frame, frames.LLMMessagesAppendFrame) and frame.run_llm:
             if any(isinstance(one, dict) and one.get("role") == "user" for one in frame.messages):
                 self._open_turn(at_ns, input_end_ns=at_ns)
+        elif isinstance(frame, frames.InterruptionFrame):
+            # The next turn can begin before this frame has reached the output.
+            self._cut("barge-in", at_ns)
+            self._is_interrupting = True
         elif isinstance(frame, frames.CancelFrame):
             self._cut("hang-up", at_ns)
 
@@ -525,22 +531,29 @@ class _Call:
             message.made_ns += _duration_ns(frame)
             if not message.first_byte_ns and _has_sound(frame):
                 message.first_byte_ns = at_ns
+        elif self._is_interrupting:
+            # Until the interruption gets here, what the service starts is about to be thrown away.
+            resumes = (frames.InterruptionFrame, frames.LLMFullResponseStartFrame)
+            self._is_interrupting = not isinstance(frame, resumes)
         elif isinstance(frame, frames.TTSStartedFrame):
             message = self._message_for(frame.context_id, service, at_ns)
             message.is_filler = not frame.append_to_context
             message.is_interruptible = frame.interruptible
         elif isinstance(frame, frames.TTSTextFrame):
-            if message and frame.text_type == "sentence":
+            if message and frame.text_type == "sentence" and frame.segment_id is not None:
                 self._check_sentence(message, frame)
         elif isinstance(frame, frames.AggregatedTextFrame) and frame.will_be_spoken:
-            message = self._message_for(frame.context_id, service, at_ns)
-            message.sentence_offsets.append(message.made_bytes)
+            # A service that is fed tokens can announce a sentence after the end of its audio.
+            if frame.context_id != self._stopped_context_id or message:
+                message = self._message_for(frame.context_id, service, at_ns)
+                message.sentence_offsets.append(message.made_bytes)
         elif isinstance(frame, frames.ErrorFrame) and message:
             if frame.processor is message.service:
                 error = frame.exception
                 message.error_type = type(error).__name__ if error else "tts_error"
         elif isinstance(frame, frames.TTSStoppedFrame) and message:
             message.is_made, self._making = True, None
+            self._stopped_context_id = message.context_id
         elif isinstance(frame, frames.LLMFullResponseEndFrame) and self._turn:
             self._turn.open_replies = max(self._turn.open_replies - 1, 0)
             self._note_progress(at_ns)
@@ -558,12 +571,12 @@ class _Call:
     def _check_sentence(self, message: _Message, text: frames.TTSTextFrame) -> None:
         """A streaming service's audio comes after its text, and shows no sentence's bounds."""
         offsets = message.sentence_offsets
-        if len(offsets) == 1 and message.made_bytes > 0:
+        if offsets == [0] and message.made_bytes > 0:
             self._sentence_services.add(message.service.name)
         is_empty = bool(offsets) and message.made_bytes == offsets[-1]
-        if is_empty and message.service.name in self._sentence_services:
-            if any(character.isalnum() for character in text.text):
-                message.error_type = message.error_type or "empty_sentence"
+        has_words = any(character.isalnum() for character in text.text)
+        if is_empty and has_words and message.service.name in self._sentence_services:
+            message.error_type = message.error_type or "empty_sentence"
 
     def _from_output(self, frame: frames.Frame, at_ns: int) -> None:
         """The output pushes audio on once it is written, with no context id, but in order."""
@@ -586,8 +599,6 @@ class _Call:
             self._volume = frame.volume
         elif isinstance(frame, frames.VolumeGainFrame):
             self._gain = frame.gain
-        elif isinstance(frame, frames.InterruptionFrame):
-            self._cut("barge-in", at_ns)
 
     def _end_message(self, message: _Message, at_ns: int) -> None:
         message.end_ns = at_ns

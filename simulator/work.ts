@@ -1,5 +1,5 @@
 import { GEN_AI } from "../collector/sources/gen-ai.js";
-import { HOOK_ATTRIBUTE } from "../collector/sources/rasa/names.js";
+import { HOOK_ATTRIBUTE } from "../collector/sources/hook/names.js";
 import type { ToolOutcome } from "../processor/model/evidence.js";
 import type { Stages, WorkCall } from "../processor/model/verdict.js";
 import type { CallTrace } from "./call-trace.js";

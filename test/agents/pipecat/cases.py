@@ -1,0 +1,168 @@
+"""Makes the calls that the example's scenarios do not. Takes an OTLP endpoint, and prints JSON."""
+
+import asyncio
+import json
+import logging
+import sys
+from unittest.mock import patch
+
+import deadair_pipecat
+from loguru import logger
+from opentelemetry import trace
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from pipecat.frames import frames
+from pipecat.services.tts_service import TextAggregationMode
+from rig import Rig
+
+ASK, PAY = ["look_up"], ["pay"]
+TEXTS = {None: "ran", deadair_pipecat.ASK_AGAIN: "ask again", deadair_pipecat.GIVE_UP: "give up"}
+
+given_up = []
+warnings = []
+
+
+async def ask_and_pay(rig, question="Pay?"):
+    async with rig:
+        await rig.say(ASK, question)
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def always_silent():
+    async def hand_over(tool):
+        given_up.append(tool)
+        raise RuntimeError("nobody is there")
+
+    async with Rig(on_give_up=hand_over) as rig:
+        await rig.say(ASK, "Zeros?")
+        await rig.say(PAY, "Click?")
+        await rig.say(PAY, "Sorry.")
+        await rig.say(PAY, "Sorry.")
+    return rig
+
+
+async def tool_twice_on_one_yes():
+    async with Rig() as rig:
+        await rig.say(ASK, "Zeros?")
+        await rig.say(PAY + PAY, "Pay?")
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def never_asked():
+    async with Rig() as rig:
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def model_skips_the_question():
+    async with Rig() as rig:
+        await rig.say(ASK, PAY, "Pay?")
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def cut_off_and_asked_next():
+    async with Rig() as rig:
+        await rig.say(ASK, asyncio.Event(), until=lambda: rig.llm.is_waiting)
+        await rig.say("Pay?")
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def prompt_after_silence():
+    async with Rig(watch_only=True) as rig:
+        await rig.say(ASK, "Zeros?")
+        await asyncio.sleep(2)
+        await rig.send([frames.TTSSpeakFrame("Are you there?")])
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def typed():
+    async with Rig() as rig:
+        await rig.type(ASK, "Pay?")
+        await rig.type(PAY, "Done.")
+    return rig
+
+
+async def keypad():
+    async with Rig() as rig:
+        await rig.say(ASK, "Pay?")
+        await rig.press(PAY, "Done.")
+    return rig
+
+
+async def line_drops_before_the_hang_up():
+    async with Rig() as rig:
+        rig.line.is_paced, chunks = True, rig.line.chunks
+        await rig.say(ASK, "Long?", until=lambda: rig.line.chunks > chunks + 3)
+        rig.line.is_up = False
+        await rig.send([])
+    return rig
+
+
+async def failing_monitor():
+    async with Rig() as rig:
+        broken = frames.VADUserStartedSpeakingFrame(start_secs=float("nan"))
+        await rig.tts.push_frame(broken)
+        await rig.say(ASK, "Zeros?")
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def unknown_release():
+    with patch("importlib.metadata.version", return_value="9.0.0"):
+        first, _second = Rig(), Rig()
+    return await ask_and_pay(first)
+
+
+BY_TOKEN = {"text_aggregation_mode": TextAggregationMode.TOKEN}
+CASES = {
+    **{
+        case.__name__: case
+        for case in [
+            always_silent,
+            tool_twice_on_one_yes,
+            never_asked,
+            model_skips_the_question,
+            cut_off_and_asked_next,
+            prompt_after_silence,
+            typed,
+            keypad,
+            line_drops_before_the_hang_up,
+            failing_monitor,
+            unknown_release,
+        ]
+    },
+    "first_sentence_empty": lambda: ask_and_pay(Rig(), "Empty words here. Shall I pay?"),
+    "resampled_for_a_phone": lambda: ask_and_pay(Rig(line_rate=8000), "Long one. Shall I pay?"),
+    "by_token": lambda: ask_and_pay(Rig(tts=BY_TOKEN), "Shall I pay?"),
+    "padded": lambda: ask_and_pay(Rig(tts={"push_silence_after_stop": True})),
+    "untraced": lambda: ask_and_pay(Rig(tracing=False), "Zeros?"),
+}
+
+
+async def main():
+    rigs = await asyncio.gather(*(case() for case in CASES.values()))
+    return {
+        name: {"trace_id": rig.trace_id, "tool": [TEXTS[text] for text in rig.refusals]}
+        for name, rig in zip(CASES, rigs, strict=True)
+    }
+
+
+class Keeper(logging.Handler):
+    def emit(self, record):
+        warnings.append(record.getMessage())
+
+
+logger.remove()
+logging.getLogger("deadair_pipecat").addHandler(Keeper())
+provider = TracerProvider()
+provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(sys.argv[1])))
+trace.set_tracer_provider(provider)
+calls = asyncio.run(main())
+provider.shutdown()
+print(json.dumps({"calls": calls, "given_up": given_up, "warnings": warnings}))
