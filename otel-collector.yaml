@@ -85,7 +85,7 @@ processors:
               "gen_ai.request.model", "lk.close_reason", "lk.eou.outcome", "lk.interrupted",
               "lk.interruption.source", "lk.playout.position", "lk.e2e_latency", "lk.response.ttfb",
               "lk.function_tool.is_error", "deadair.has_input", "conversation.id", "metrics.ttfb",
-              "tts.interrupted", "turn.was_interrupted", "turn.user_bot_latency_seconds"
+              "tts.interrupted", "turn.number", "turn.was_interrupted", "turn.user_bot_latency_seconds"
             ]) where scope.name != "deadair.caller"
           - merge_maps(span.attributes, span.cache, "insert") where scope.name == "deadair.hook"
           - set(span.status.message, "")

@@ -18,6 +18,7 @@ export const SPEECH_TO_SPEECH_SPAN = /^llm_\w+$/;
 export const ATTRIBUTE = {
   /** On the conversation and its turns only, so it cannot file the spans that end before those. */
   conversationId: "conversation.id",
+  turnNumber: "turn.number",
   turnInterrupted: "turn.was_interrupted",
   reportedWaitS: "turn.user_bot_latency_seconds",
   firstByteS: "metrics.ttfb",

@@ -34,13 +34,14 @@ export function pipecatSpans(resource: Attributes, evidence: Evidence[]): SpanHa
     vocabulary: VOCABULARY,
     read(span) {
       if (SPEECH_TO_SPEECH_SPAN.test(span.name)) return false;
-      evidence.push(pieceOf(span, origins.of(span)));
+      const piece = pieceOf(span, origins.of(span));
+      if (piece) evidence.push(piece);
       return true;
     },
   };
 }
 
-function pieceOf(span: Span, origin: Origin): Evidence {
+function pieceOf(span: Span, origin: Origin): Evidence | null {
   switch (span.name) {
     case SPAN.conversation:
       return toRoot(span, origin);
@@ -74,8 +75,17 @@ function toRoot({ spanId, startMs, endMs }: Span, origin: Origin): Root {
   };
 }
 
-/** Pipecat's turn goes on until the agent has spoken, so it can hold several of the caller's. */
-function toTurn(span: Span, origin: Origin): Turn {
+/**
+ * Pipecat's turns end on a timer and run on through a silence, so they are not deadair's. Two tell
+ * something: the first names the conversation, and one that is cut off with no wait had no audio.
+ */
+function toTurn(span: Span, origin: Origin): Turn | null {
+  const { attributes } = span;
+  const cancelled =
+    attributes.flag(ATTRIBUTE.turnInterrupted) === true &&
+    attributes.get(ATTRIBUTE.reportedWaitS) === null;
+  const isFirst = attributes.number(ATTRIBUTE.turnNumber) === 1;
+  if (!cancelled && !isFirst) return null;
   return {
     kind: "turn",
     id: span.spanId,
@@ -84,23 +94,24 @@ function toTurn(span: Span, origin: Origin): Turn {
     endMs: span.endMs,
     index: null,
     processingMs: null,
-    reportedWaitMs: durationMs(span, ATTRIBUTE.reportedWaitS),
-    cancelled: span.attributes.flag(ATTRIBUTE.turnInterrupted) === true,
+    reportedWaitMs: null,
+    cancelled,
     fillersAtMs: [],
+    hasInput: !isFirst,
   };
 }
 
 /** The span ends with the transcript, and its first-byte figure runs from the end of the voice. */
 function toVoice(span: Span, origin: Origin): Input {
   const { spanId: id, startMs, endMs } = span;
-  const atMs = Math.max(startMs, endMs - (durationMs(span, ATTRIBUTE.firstByteS) ?? 0));
+  const atMs = Math.max(startMs, endMs - (firstByteMs(span) ?? 0));
   return { kind: "input", id, origin, atMs, via: "speech", beganAtMs: startMs, acceptedAtMs: null };
 }
 
 function toSynthesis(span: Span, origin: Origin): Synthesis {
   const synthesis: Synthesis = {
     ...synthesisOf(span, origin),
-    firstByteMs: durationMs(span, ATTRIBUTE.firstByteS),
+    firstByteMs: firstByteMs(span),
   };
   const wasInterrupted = span.attributes.flag(ATTRIBUTE.synthesisInterrupted);
   return wasInterrupted ? { ...synthesis, wasInterrupted } : synthesis;
@@ -126,7 +137,7 @@ export function synthesisOf(span: Span, origin: Origin): Synthesis {
   };
 }
 
-function durationMs(span: Span, key: string): number | null {
-  const seconds = span.attributes.number(key);
-  return seconds !== null && seconds > 0 ? Math.round(seconds * 1e6) / 1000 : null;
+function firstByteMs({ attributes }: Span): number | null {
+  const seconds = attributes.number(ATTRIBUTE.firstByteS);
+  return seconds !== null && seconds >= 0 ? Math.abs(Math.round(seconds * 1e6) / 1000) : null;
 }

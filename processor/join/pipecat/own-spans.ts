@@ -5,8 +5,6 @@ import type { CutIn, Joined, JoinedTurn, Message } from "../joined.js";
 import { messageOf } from "./message.js";
 import { silentSyntheses } from "./silence.js";
 
-// Pipecat's own turns end on a timer, and run on through a silence, so inputs mark the turns here.
-
 /** Speech that ends this close to the end of the call was stopped by it. */
 const CLOSING_MS = 500;
 
@@ -37,7 +35,6 @@ export function joinOwnSpans(block: Block): Joined {
     const messages = own
       .filter((step) => step.kind === "synthesis")
       .map((step) => (silent.has(step) ? silentMessage(block, step) : messageOf(block, step)));
-    const hadOutput = typeof latestAt(block.turns, start.atMs)?.reportedWaitMs === "number";
     return {
       ...start,
       number: carry.turnNumber + position + 1,
@@ -48,7 +45,8 @@ export function joinOwnSpans(block: Block): Joined {
       cutIn: cutInBy(endMs + CUT_IN_REACH_MS, next?.input, block),
       processingMs: null,
       turnsLostAfter: 0,
-      hasLostSpeech: messages.length === 0 && hadOutput,
+      // A speech-to-speech model writes no speech spans, nor does a service that is not traced.
+      hasLostSpeech: block.syntheses.length === 0,
       isRunning: !next && !call.root,
     };
   });

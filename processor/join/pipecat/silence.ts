@@ -28,14 +28,13 @@ export function silentSyntheses(block: Block): Set<Synthesis> {
   return silent;
 }
 
-/** Pipecat's turn took in the caller's words, and then lasted to the call's end with no audio. */
-function neverSpokeIn({ turns, inputs }: Block, { parentId }: Synthesis): boolean {
-  const turn = turns.find(({ id }) => id === parentId);
-  if (!turn || turn !== turns.at(-1) || !turn.cancelled || turn.reportedWaitMs !== null)
-    return false;
-  // Without voice detection no turn has a wait. Speaking again still ends one that had audio.
-  const reportsWaits = turns.some(({ reportedWaitMs }) => reportedWaitMs !== null);
-  const beganWithInput = turn !== turns[0];
-  const fewestInputs = beganWithInput && !reportsWaits ? 2 : 1;
+/** Pipecat's turn took in the caller's words, and no audio followed before it was cut off. */
+function neverSpokeIn({ turns, inputs, syntheses }: Block, { parentId }: Synthesis): boolean {
+  const turn = turns.find(({ id, cancelled }) => cancelled && id === parentId);
+  if (!turn) return false;
+  const timed = syntheses.filter(({ firstByteMs }) => firstByteMs !== null);
+  if (timed.some((other) => other.parentId === parentId)) return false;
+  // Without voice detection no turn has a wait, but speaking again still ends one that had audio.
+  const fewestInputs = turn.hasInput && timed.length === 0 ? 2 : 1;
   return between(inputs, turn.atMs, turn.endMs).length >= fewestInputs;
 }
