@@ -95,8 +95,8 @@ class Monitor:
         self._guard = guard or Guard(tools=())
         self._spans = _Spans(worker)
         self._call = _Call(self._spans)
-        # For each tool, the model calls whose yes was refused since the tool last ran.
-        self._refusals: dict[str, set[int]] = {}
+        # For each tool, how many yeses were refused since it last ran.
+        self._refusals: dict[str, int] = {}
         self._is_known = True
         with self._call.observing():
             version = metadata.version("pipecat-ai")
@@ -116,6 +116,17 @@ class Monitor:
 
     async def confirm(self, tool: str) -> str | None:
         """Reports a yes. Gives None to go ahead, or else the text to return to the model."""
+        earlier = next((one for one in reversed(self._call.yeses) if one.tool == tool), None)
+        yes = _Yes(tool, time.time_ns(), self._call.model_calls)
+        self._call.yeses.append(yes)
+        if earlier and yes.repeats(earlier):
+            yes.refusal = earlier.refusal
+        else:
+            await self._take(yes)
+        return yes.refusal
+
+    async def _take(self, yes: _Yes) -> None:
+        tool = yes.tool
         decision: str | None = None
         with self._call.observing():
             is_covered = self._guard.covers(tool)
@@ -123,11 +134,29 @@ class Monitor:
             delivery = self._call.take_question(tool)
             decision = self._decide(delivery) if is_covered else None
         with self._call.observing():
-            self._call.report_yes(tool, decision)
-        if decision == "refused":
-            return await self._refuse(tool)
-        self._refusals.pop(tool, None)
-        return None
+            attributes: _Attributes = {
+                "gen_ai.tool.name": tool,
+                "deadair.confirmed": True,
+                "deadair.guard": decision,
+                "deadair.tool_outcome": "not_run" if decision == "refused" else None,
+            }
+            self._spans.emit("resolve confirmation", attributes)
+        if decision != "refused":
+            self._refusals.pop(tool, None)
+            return
+        refusals = self._refusals[tool] = self._refusals.get(tool, 0) + 1
+        if refusals < _MAX_REFUSALS:
+            yes.refusal = ASK_AGAIN
+            self.ask(tool)
+            return
+        yes.refusal = GIVE_UP
+        self._call.give_up(tool)
+        if refusals == _MAX_REFUSALS and self._guard.on_give_up:
+            try:
+                if inspect.isawaitable(result := self._guard.on_give_up(tool)):
+                    await result
+            except Exception:
+                _logger.exception("The guard's on_give_up handler failed")
 
     def _decide(self, delivery: _Delivery) -> str:
         # Until an unknown release has shown one message whole, its silence shows nothing.
@@ -136,23 +165,6 @@ class Monitor:
         if delivery == "whole" or (delivery == "talked_over" and self._guard.yes_halfway_stands):
             return "allowed"
         return "would_refuse" if self._guard.watch_only else "refused"
-
-    async def _refuse(self, tool: str) -> str:
-        refusals = self._refusals.setdefault(tool, set())
-        before = len(refusals)
-        # One model call can run a tool twice, on one yes.
-        refusals.add(self._call.model_calls)
-        if len(refusals) < _MAX_REFUSALS:
-            self.ask(tool)
-            return ASK_AGAIN
-        self._call.give_up(tool)
-        if before < _MAX_REFUSALS and self._guard.on_give_up:
-            try:
-                if inspect.isawaitable(result := self._guard.on_give_up(tool)):
-                    await result
-            except Exception:
-                _logger.exception("The guard's on_give_up handler failed")
-        return GIVE_UP
 
 
 def _connect(worker: PipelineWorker, call: _Call) -> None:
@@ -274,7 +286,6 @@ class _ToolRun:
     name: str
     at_ns: int
     end_ns: int | None = None
-    is_refused: bool = False
 
 
 @dataclass(eq=False)
@@ -329,6 +340,18 @@ class _Question:
 
 
 @dataclass
+class _Yes:
+    tool: str
+    at_ns: int
+    model_call: int
+    refusal: str | None = None
+
+    def repeats(self, earlier: _Yes) -> bool:
+        """One model call can run a tool twice on one yes. Both runs get the same decision."""
+        return self.model_call == earlier.model_call and self.at_ns - earlier.at_ns <= _FOLLOW_ON_NS
+
+
+@dataclass
 class _Caller:
     """What the caller has done since their last input."""
 
@@ -347,6 +370,7 @@ class _Call:
         self.is_in_doubt = False
         self.has_sent_whole = False
         self.model_calls = 0
+        self.yeses: list[_Yes] = []
         self._has_warned = False
         self._spans = spans
         self._caller = _Caller()
@@ -411,18 +435,6 @@ class _Call:
             return "whole" if message.made_bytes >= _WORD_BYTES else "undelivered"
         was_cut = turn.cut_by is not None and message.end_ns == turn.end_ns
         return "talked_over" if was_cut or message.end_ns is None else "undelivered"
-
-    def report_yes(self, tool: str, decision: str | None) -> None:
-        is_refused = decision == "refused"
-        for run in self._tools.values():
-            run.is_refused |= is_refused and run.name == tool
-        attributes = {
-            "gen_ai.tool.name": tool,
-            "deadair.confirmed": True,
-            "deadair.guard": decision,
-            "deadair.tool_outcome": "not_run" if is_refused else None,
-        }
-        self._spans.emit("resolve confirmation", attributes)
 
     def end(self) -> None:
         at_ns = time.time_ns()
@@ -514,11 +526,13 @@ class _Call:
         if not (run := self._tools.pop(call_id, None)):
             return
         run.end_ns = at_ns
+        own = (yes for yes in self.yeses if yes.tool == run.name and yes.at_ns >= run.at_ns)
+        is_refused = next((yes.refusal is not None for yes in own), False)
         attributes = {
             "gen_ai.operation.name": "execute_tool",
             "gen_ai.tool.name": run.name,
-            "deadair.tool_outcome": "not_run" if run.is_refused else outcome,
-            "deadair.guard": "refused" if run.is_refused else None,
+            "deadair.tool_outcome": "not_run" if is_refused else outcome,
+            "deadair.guard": "refused" if is_refused else None,
             "error.type": "tool_error" if outcome == "failed" else None,
         }
         self._spans.emit(f"execute_tool {run.name}", attributes, run.at_ns, at_ns)

@@ -48,7 +48,9 @@ class ScriptedLLM(LLMService):
             for word in reply.split():
                 await self.push_frame(frames.LLMTextFrame(f"{word} "))
         else:
-            uses = [frames.FunctionCallFromLLM(t, uuid.uuid4().hex, {}, frame.context) for t in reply]
+            uses = [
+                frames.FunctionCallFromLLM(t, uuid.uuid4().hex, {}, frame.context) for t in reply
+            ]
             await self.run_function_calls(uses)
         await self.push_frame(frames.LLMFullResponseEndFrame())
 
