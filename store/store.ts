@@ -10,6 +10,7 @@ import type {
   Verdicts,
 } from "../processor/model/verdict.js";
 import type { FindingUpdate } from "../processor/publish/findings.js";
+import type { Preview } from "../processor/publish/preview.js";
 import type {
   CallKey,
   CallOutline,
@@ -64,11 +65,9 @@ export interface JournalEntry {
  * Evidence in its stored form, in which it waits out its grace: as objects it takes five times the
  * memory, and collecting them costs more than judging them does.
  */
-export interface PackedEvidence extends CallKey {
+export interface PackedEvidence extends CallKey, Preview {
   /** How many pieces there are. */
   readonly size: number;
-  /** All of them `canWaitForTurn`. */
-  readonly canWait: boolean;
   unpack(): Evidence[];
 }
 
@@ -111,8 +110,8 @@ export interface CallUpdate extends CallKey {
   readonly isOpen?: boolean;
   /** It could not be read or judged. The next update without this takes the mark off. */
   readonly isSetAside?: boolean;
-  /** For a call that has closed, all its standing verdicts. It only saves time. */
-  readonly summary?: Verdicts;
+  /** It has closed, and its standing verdicts are to be kept in one row. That only saves time. */
+  readonly needsSummary?: boolean;
   readonly findings: readonly FindingUpdate[];
 }
 
@@ -230,7 +229,13 @@ export interface StoreReader {
   close(): Promise<void>;
 }
 
-export interface Store extends StoreReader {
+/** For a reader that does not know the server's settings. */
+export interface RetainedReader extends StoreReader {
+  /** Retention has removed calls that began before this time. Undefined until it has removed any. */
+  retainedFromMs(): Promise<number | undefined>;
+}
+
+export interface Store extends RetainedReader {
   cursor(partition: number): Promise<Cursor>;
   begin(): Commit;
   /** Those with an open call. */
@@ -258,6 +263,13 @@ export interface Store extends StoreReader {
   outboxIds(channel: OutboxChannel): Promise<number[]>;
   removeFromOutbox(ids: readonly number[]): Promise<void>;
   outboxDepth(channel: OutboxChannel, throughId?: number): Promise<number>;
+  /** The latest time that was claimed for a schedule. */
+  claimedThroughMs(schedule: string): Promise<number | undefined>;
+  /**
+   * Claims a schedule's time and queues its messages, both or neither. False if that time or a
+   * later one was claimed before, by any node.
+   */
+  claim(schedule: string, atMs: number, messages: readonly OutboxMessage[]): Promise<boolean>;
   /** Removes one small step of what has outlived its retention. True if more is due. */
   expire(retention: Retention): Promise<boolean>;
 }

@@ -28,12 +28,15 @@ export function reportedConfirmations(
   unbind: Unbind,
 ): Confirmation[] {
   const confirmations: Confirmation[] = [];
+  // Stryker disable next-line ConditionalExpression: only a short cut
   if (block.signals.length === 0) return confirmations;
   const signals = block.signals.filter((signal) => signal.kind !== "missing-audio");
   const dated = signals.filter(isDated);
+  let repliedAtMs = -Infinity;
   for (const signal of dated) {
     if (signal.kind === "question")
-      addQuestion(confirmations, signal, turnsThatMayHaveAsked(joined, signal));
+      addQuestion(confirmations, signal, turnsThatMayHaveAsked(joined, signal), repliedAtMs);
+    else if (signal.isExact) repliedAtMs = signal.atMs;
   }
   for (const signal of dated) {
     if (signal.kind !== "reply") continue;
@@ -90,10 +93,12 @@ function follows(report: Dated<Question | Reply>, earlier: Question | Reply, byM
   return isDated(earlier) && report.atMs - latestTimeOf(earlier) <= byMs;
 }
 
+/** What was asked before an exact reply, at `repliedAtMs`, is never the same question. */
 function addQuestion(
   confirmations: Confirmation[],
   question: Dated<Question>,
   turns: readonly PossibleTurn[],
+  repliedAtMs: number,
 ): void {
   const isNear = ({ questions }: Confirmation, byMs: number) =>
     questions.some((known) => follows(question, known, byMs));
@@ -107,10 +112,12 @@ function addQuestion(
         source === question.source && question.atMs - Number(atMs) <= CLOCK_SLACK_MS,
     );
 
-  const peers = confirmations.filter((one) =>
-    possibleTurns(one).some(
-      (turn) => turns.includes(turn) && (turn || isNear(one, LATE_REPORT_MS)),
-    ),
+  const peers = confirmations.filter(
+    (one) =>
+      one.atMs >= repliedAtMs &&
+      possibleTurns(one).some(
+        (turn) => turns.includes(turn) && (turn || isNear(one, LATE_REPORT_MS)),
+      ),
   );
   const same =
     peers.findLast((one) => agrees(one) && isRepeatOf(one)) ??
@@ -161,6 +168,7 @@ function answeredBy(
   // A yes can run a tool that asks again at once, before a slower source has reported that yes.
   const alreadyReported = confirmations.find(({ replies }) => {
     const own = reportBy(replies, reply);
+    if (own && reply.isExact) return own.id === reply.id;
     if (own) return reply.atMs - Number(own.atMs) <= CLOCK_SLACK_MS;
     return replies.some((other) => follows(reply, other, LATE_REPORT_MS));
   });
@@ -181,6 +189,7 @@ function answeredBy(
 
 /** One source can report a yes as its tool starts and another as it ends, but in the same turn. */
 function isOpenTo(reply: Dated<Reply>, { replies }: Confirmation, { turns }: Joined): boolean {
+  // Stryker disable next-line MethodExpression: replies with no time are added later
   const [first] = replies.filter(isDated);
   if (!first) return true;
   const turn = latestAt(turns, reply.atMs - LATE_REPORT_MS);

@@ -42,7 +42,12 @@ const KEYS: Record<Framework, OriginKeys> = {
 const OUTCOMES: readonly ToolOutcome[] = ["succeeded", "failed", "not_run", "unknown"];
 
 /** Turns the spans of the files in agents/ into evidence. */
-export function hookSpans(resource: Attributes, evidence: Evidence[], loose: Loose[]): SpanHandler {
+export function hookSpans(
+  resource: Attributes,
+  evidence: Evidence[],
+  loose: Loose[],
+  hookWork: Work[],
+): SpanHandler {
   const origins: Partial<Record<Framework, Origins>> = {};
   return {
     vocabulary: VOCABULARY,
@@ -58,6 +63,7 @@ export function hookSpans(resource: Attributes, evidence: Evidence[], loose: Loo
       const piece = toPiece(span, origin);
       evidence.push(piece);
       if (framework !== "rasa") return true;
+      if (piece.kind === "work") hookWork.push(piece);
       if (piece.kind === "heartbeat") {
         // Loose, because a text chat has heartbeats too, and drift alone would make it a call.
         if ((span.attributes.number(HOOK_ATTRIBUTE.version) ?? 0) < HOOK_VERSION) {
@@ -113,7 +119,7 @@ function toReply(span: Span, origin: Origin): Reply | Drift {
   if (confirmed === null) {
     return drift("missing_attribute", HOOK_ATTRIBUTE.confirmed, id, span, origin);
   }
-  const reply: Reply = {
+  let reply: Reply = {
     kind: "reply",
     id,
     origin,
@@ -123,6 +129,7 @@ function toReply(span: Span, origin: Origin): Reply | Drift {
     tool: attributes.name(HOOK_ATTRIBUTE.tool),
     toolOutcome: reportedOutcome(span) ?? (confirmed ? "unknown" : "not_run"),
   };
+  if (origin.framework) reply = { ...reply, isExact: true };
   const guard = GUARD_DECISIONS.find((one) => one === attributes.get(HOOK_ATTRIBUTE.guard));
   return guard ? { ...reply, guard } : reply;
 }
