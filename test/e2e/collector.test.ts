@@ -21,6 +21,7 @@ import {
 import { event, pairs, span, traces } from "../collector/support/otlp.js";
 import { RECORDINGS, recording, SPOKEN_WORDS } from "../support/livekit/recordings.js";
 import { describeNeeding, sampleLines, samples } from "../support/needs.js";
+import { RECORDINGS as PIPECAT_RECORDINGS } from "../support/pipecat/recordings.js";
 import { freePort, startCollector, startPrometheus } from "../support/programs/index.js";
 import { uncommented } from "../support/programs/monitoring.js";
 import { collector, prometheus } from "../support/programs/needs.js";
@@ -145,6 +146,14 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
     const passed = Buffer.concat(await expectSameEvidence(requests)).toString("latin1");
     expect(passed).not.toMatch(SPOKEN_WORDS);
     expect(passed).not.toMatch(/lk\.pii|exception|fifty pounds|how can I help/);
+  });
+
+  it("changes no evidence of Pipecat's calls, and passes on none of their words", async () => {
+    const requests = PIPECAT_RECORDINGS.flatMap(({ batches }) => batches);
+    expect(JSON.stringify(requests)).toMatch(SPOKEN_WORDS);
+    const passed = Buffer.concat(await expectSameEvidence(requests)).toString("latin1");
+    expect(passed).not.toMatch(SPOKEN_WORDS);
+    expect(passed).not.toMatch(/transcript|user_id|fifty pounds|how can I help/);
   });
 
   it("passes another scope's work, without its words", async () => {

@@ -6,7 +6,7 @@ import { makeCalls } from "../../examples/live-calls.js";
 import { verdictsOn } from "../../examples/local-server.js";
 import { SPOKEN_WORDS } from "../support/livekit/recordings.js";
 import { describeNeeding } from "../support/needs.js";
-import { livekit } from "../support/programs/needs.js";
+import { livekit, pipecat } from "../support/programs/needs.js";
 import { startServer } from "../support/server.js";
 
 const RESULTS = {
@@ -20,7 +20,10 @@ const RESULTS = {
 };
 
 // A busy machine moves the waits, so `npm run scenarios` checks those.
-for (const [framework, need] of [["livekit", livekit]] as const) {
+for (const [framework, need] of [
+  ["livekit", livekit],
+  ["pipecat", pipecat],
+] as const) {
   describeNeeding([need], `the example agent on ${framework}`, () => {
     it("is paged or prevented as its speaker's record says, by a guard that agrees with the judge", async () => {
       const server = await startServer(["--confirm-tool", "transfer_money"]);

@@ -1,4 +1,4 @@
-"""Makes the calls that the example's scenarios do not. Takes an OTLP endpoint, and prints JSON."""
+"""Makes the calls that the example's scenarios do not. Takes an endpoint and case names."""
 
 import asyncio
 import json
@@ -81,6 +81,20 @@ async def prompt_after_silence():
     return rig
 
 
+async def tool_says_it():
+    async def look_up(params):
+        rig.monitor.ask("pay")
+        await rig.llm.push_frame(frames.TTSSpeakFrame("Pay?"))
+        silently = frames.FunctionCallResultProperties(run_llm=False)
+        await params.result_callback("asked", properties=silently)
+
+    async with Rig() as rig:
+        rig.llm.register_function("look_up", look_up)
+        await rig.say(ASK)
+        await rig.say(PAY, "Done.")
+    return rig
+
+
 async def typed():
     async with Rig() as rig:
         await rig.type(ASK, "Pay?")
@@ -130,6 +144,7 @@ CASES = {
             model_skips_the_question,
             cut_off_and_asked_next,
             prompt_after_silence,
+            tool_says_it,
             typed,
             keypad,
             line_drops_before_the_hang_up,
@@ -145,12 +160,12 @@ CASES = {
 }
 
 
-async def main():
-    rigs = await asyncio.gather(*(case() for case in CASES.values()))
-    return {
-        name: {"trace_id": rig.trace_id, "tool": [TEXTS[text] for text in rig.refusals]}
-        for name, rig in zip(CASES, rigs, strict=True)
-    }
+async def main(names):
+    rigs = await asyncio.gather(*(CASES[name]() for name in names))
+    return [
+        {"name": name, "trace_id": rig.trace_id, "tool": [TEXTS[text] for text in rig.refusals]}
+        for name, rig in zip(names, rigs, strict=True)
+    ]
 
 
 class Keeper(logging.Handler):
@@ -161,8 +176,8 @@ class Keeper(logging.Handler):
 logger.remove()
 logging.getLogger("deadair_pipecat").addHandler(Keeper())
 provider = TracerProvider()
-provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(sys.argv[1])))
+provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(sys.argv[1], timeout=5)))
 trace.set_tracer_provider(provider)
-calls = asyncio.run(main())
+calls = asyncio.run(main(sys.argv[2:]))
 provider.shutdown()
 print(json.dumps({"calls": calls, "given_up": given_up, "warnings": warnings}))
