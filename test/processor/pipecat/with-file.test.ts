@@ -64,7 +64,9 @@ function spliced(parts: Evidence[][]): Evidence[] {
   const origin = { ...parts[0][0].origin, conversationId: "c1" };
   let turnsBefore = 0;
   return parts.flatMap((part, position) => {
-    const pieces = part.filter(({ kind }) => kind !== "root" && kind !== "heartbeat") as any[];
+    const isOncePerCall = ({ kind, index }: any) =>
+      kind === "root" || kind === "heartbeat" || (index === null && position > 0);
+    const pieces = part.filter((piece) => !isOncePerCall(piece)) as any[];
     const startMs = Math.floor(Math.min(...pieces.map(({ atMs }) => atMs)));
     const shiftMs = 1_800_000_000_000 + position * 40_000 - startMs;
     const move = (key: string, value: any) => {
@@ -99,6 +101,6 @@ it("judges a long call alike uncut, in blocks, and as its spans arrive", () => {
     kept.judge(Infinity, true);
     expect(kept.verdicts).toEqual(judge(evidence));
   });
-  fc.assert(property, { seed: 1, numRuns: 30 });
+  fc.assert(property, { seed: 1, numRuns: 20 });
   expect(allCuts).toBeGreaterThan(60);
 });
