@@ -3,6 +3,7 @@ import { type Framework, GUARD_DECISIONS } from "../processor/model/evidence.js"
 import {
   DELIVERIES,
   type Delivery,
+  isFault,
   type Moment,
   type Vantage,
 } from "../processor/model/verdict.js";
@@ -35,6 +36,7 @@ export class PeriodTally {
   readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
   acceptedUndelivered = 0;
   readonly guard = zeroes(GUARD_DECISIONS);
+  findings = 0;
   /** Those that count, with timed turns or without. */
   calls = 0;
   callsOutsideRange = 0;
@@ -80,6 +82,9 @@ export class PeriodTally {
       this.confirmations[delivery] += 1;
       this.acceptedUndelivered += Number(accepted_undelivered);
       if (guard) this.guard[guard] += 1;
+    }
+    for (const { messages } of whole.turns) {
+      for (const { delivery } of messages) this.findings += Number(isFault(delivery));
     }
     for (const typical of this.retained.admit(whole)) this.#count(typical);
   }
