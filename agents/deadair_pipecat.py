@@ -26,7 +26,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from opentelemetry import trace
 from opentelemetry.context import Context
@@ -34,7 +34,7 @@ from opentelemetry.context import Context
 # A release that has moved one of these must not stop the agent. `Monitor` warns instead.
 with suppress(ImportError):
     from pipecat.frames import frames
-    from pipecat.observers.base_observer import BaseObserver, FramePushed
+    from pipecat.processors.aggregators.llm_response_universal import LLMUserAggregator
     from pipecat.processors.frame_processor import FrameProcessor
     from pipecat.services.llm_service import LLMService
     from pipecat.services.tts_service import TTSService
@@ -68,6 +68,8 @@ _OUTPUT_SLACK_NS = 100_000_000
 _CutBy = Literal["barge-in", "hang-up"]
 _Delivery = Literal["whole", "talked_over", "undelivered", "unknown"]
 _Attributes = Mapping[str, str | int | float | None]
+# Takes a frame, the processor that has it, and the time.
+_Reader = Callable[[Any, Any, int], None]
 
 _logger = logging.getLogger(__name__)
 
@@ -168,29 +170,36 @@ class Monitor:
 
 
 def _connect(worker: PipelineWorker, call: _Call) -> None:
+    """An observer would be called for each frame at each processor, at several times the cost."""
     processors = list(_processors_in(worker.pipeline))
-    for kind in (TTSService, BaseOutputTransport):
-        if not any(isinstance(one, kind) for one in processors):
+    readers: list[tuple[type, str, _Reader]] = [
+        (LLMUserAggregator, "on_before_process_frame", call.from_caller),
+        (LLMService, "on_before_push_frame", call.from_model),
+        (TTSService, "on_before_push_frame", call.from_speech),
+        (BaseOutputTransport, "on_before_push_frame", call.from_output),
+    ]
+    for kind, event, reader in readers:
+        found = [one for one in processors if isinstance(one, kind)]
+        if not found:
             call.is_in_doubt = True
-            call.warn(f"found no {kind.__name__}, so sees no speech. The guard lets tools run.")
+            call.warn(f"found no {kind.__name__} in the pipeline. The guard lets tools run.")
+        for processor in found:
+            processor.add_event_handler(event, _handler(call, reader))
+    worker.add_event_handler("on_pipeline_finished", call.end)
     if not worker.turn_trace_observer:
         call.warn("reports nothing without PipelineWorker(enable_tracing=True). The guard works.")
 
-    class Observer(BaseObserver):
-        async def on_push_frame(self, data: FramePushed) -> None:
-            # This runs for every frame at every processor, where `observing` would be slow.
-            try:
-                if not call.is_in_doubt:
-                    call.observe(data)
-            except Exception as error:
-                call.note_failure(error)
 
-        async def cleanup(self) -> None:
-            with call.observing():
-                call.end()
-            await super().cleanup()  # type: ignore[no-untyped-call]
+def _handler(call: _Call, read: _Reader) -> Callable[[FrameProcessor, frames.Frame], None]:
+    def handle(processor: FrameProcessor, frame: frames.Frame) -> None:
+        if isinstance(frame, frames.InputAudioRawFrame) or call.is_in_doubt:
+            return
+        try:
+            read(frame, processor, time.time_ns())
+        except Exception as error:
+            call.note_failure(error)
 
-    worker.add_observer(Observer())
+    return handle
 
 
 def _processors_in(processor: FrameProcessor) -> Iterator[FrameProcessor]:
@@ -360,6 +369,7 @@ class _Caller:
     began_ns: int | None = None
     transcript_ns: int | None = None
     has_pressed_keys: bool = False
+    has_typed: bool = False
 
 
 class _Call:
@@ -436,58 +446,28 @@ class _Call:
         was_cut = turn.cut_by is not None and message.end_ns == turn.end_ns
         return "talked_over" if was_cut or message.end_ns is None else "undelivered"
 
-    def end(self) -> None:
-        at_ns = time.time_ns()
-        self._cut("hang-up", at_ns)
-        for call_id in list(self._tools):
-            self._end_tool(call_id, "unknown", at_ns)
-
-    def observe(self, data: FramePushed) -> None:
-        frame, source = data.frame, data.source
-        if isinstance(frame, frames.InputAudioRawFrame):
-            return
-        # An observer runs behind the pipeline.
-        at_ns = time.time_ns() - (source.get_clock().get_time() - data.timestamp)
-        if data.first_push:
-            self._from_caller(frame, at_ns)
-            self._from_model(frame, source, at_ns)
-        if isinstance(source, TTSService):
-            self._from_speech(frame, source, at_ns)
-        elif isinstance(source, BaseOutputTransport):
-            self._from_output(frame, at_ns)
-
-    def _from_caller(self, frame: frames.Frame, at_ns: int) -> None:
-        caller = self._caller
-        if isinstance(frame, frames.VADUserStartedSpeakingFrame):
-            caller.voice_start_ns = round((frame.timestamp - frame.start_secs) * 1e9)
-            caller.voice_end_ns = None
-        elif isinstance(frame, frames.VADUserStoppedSpeakingFrame):
-            caller.voice_end_ns = round((frame.timestamp - frame.stop_secs) * 1e9)
-        elif isinstance(frame, frames.UserStartedSpeakingFrame):
-            caller.began_ns = caller.voice_start_ns or at_ns
-        elif isinstance(frame, frames.InputDTMFFrame):
-            caller.has_pressed_keys = True
-        elif isinstance(frame, frames.TranscriptionFrame) and frame.text.strip():
-            caller.transcript_ns = at_ns
-        elif isinstance(frame, frames.UserStoppedSpeakingFrame):
-            self._take_input(at_ns)
-        elif isinstance(frame, frames.LLMContextFrame) and not frame.speculation:
-            # A tool's result reaches the model this way too, and a backchannel starts no turn.
-            if caller.began_ns:
-                self._take_input(at_ns)
-        elif isinstance(frame, frames.LLMMessagesAppendFrame) and frame.run_llm:
-            if any(isinstance(one, dict) and one.get("role") == "user" for one in frame.messages):
-                self._open_turn(at_ns, input_end_ns=at_ns)
-        elif isinstance(frame, frames.InterruptionFrame):
-            # The next turn can begin before this frame has reached the output.
-            self._cut("barge-in", at_ns)
-            self._is_interrupting = True
-        elif isinstance(frame, frames.CancelFrame):
+    def end(self, *_: object) -> None:
+        with self.observing():
+            at_ns = time.time_ns()
             self._cut("hang-up", at_ns)
+            for call_id in list(self._tools):
+                self._end_tool(call_id, "unknown", at_ns)
+
+    def from_caller(self, frame: frames.Frame, _: LLMUserAggregator, at_ns: int) -> None:
+        if isinstance(frame, frames.InputDTMFFrame):
+            self._caller.has_pressed_keys = True
+        elif isinstance(frame, frames.TranscriptionFrame) and frame.text.strip():
+            self._caller.transcript_ns = at_ns
+        elif isinstance(frame, frames.LLMMessagesAppendFrame) and frame.run_llm:
+            roles = [one.get("role") for one in frame.messages if isinstance(one, dict)]
+            self._caller.has_typed = "user" in roles
 
     def _take_input(self, at_ns: int) -> None:
         caller = self._caller
-        if caller.transcript_ns is None:
+        if caller.has_typed:
+            self._caller = _Caller()
+            self._open_turn(at_ns, input_end_ns=at_ns)
+        if caller.has_typed or caller.transcript_ns is None:
             return
         self._caller = _Caller()
         voice_end_ns = None if caller.has_pressed_keys else caller.voice_end_ns
@@ -499,10 +479,27 @@ class _Call:
         }
         self._spans.emit("caller input", attributes, end_ns, at_ns)
 
-    def _from_model(self, frame: frames.Frame, source: FrameProcessor, at_ns: int) -> None:
-        if not isinstance(source, LLMService):
-            return
-        if isinstance(frame, frames.LLMFullResponseStartFrame):
+    def from_model(self, frame: frames.Frame, _: LLMService[Any], at_ns: int) -> None:
+        """The model also passes on what the caller did, in order with its own replies."""
+        caller = self._caller
+        if isinstance(frame, frames.VADUserStartedSpeakingFrame):
+            caller.voice_start_ns = round((frame.timestamp - frame.start_secs) * 1e9)
+            caller.voice_end_ns = None
+        elif isinstance(frame, frames.VADUserStoppedSpeakingFrame):
+            caller.voice_end_ns = round((frame.timestamp - frame.stop_secs) * 1e9)
+        elif isinstance(frame, frames.UserStartedSpeakingFrame):
+            caller.began_ns = caller.voice_start_ns or at_ns
+        elif isinstance(frame, frames.UserStoppedSpeakingFrame):
+            self._take_input(at_ns)
+        elif isinstance(frame, frames.InterruptionFrame):
+            self._cut("barge-in", at_ns)
+            self._is_interrupting = True
+        elif isinstance(frame, frames.CancelFrame):
+            self._cut("hang-up", at_ns)
+        elif isinstance(frame, frames.LLMFullResponseStartFrame):
+            # A backchannel has a transcript too, but Pipecat starts no turn for it.
+            if caller.began_ns or caller.has_typed:
+                self._take_input(at_ns)
             turn = self._active_turn(at_ns)
             turn.awaits_model = False
             turn.open_replies += 1
@@ -538,7 +535,7 @@ class _Call:
         self._spans.emit(f"execute_tool {run.name}", attributes, run.at_ns, at_ns)
         self._note_progress(at_ns)
 
-    def _from_speech(self, frame: frames.Frame, service: TTSService, at_ns: int) -> None:
+    def from_speech(self, frame: frames.Frame, service: TTSService, at_ns: int) -> None:
         message = self._making
         if isinstance(frame, frames.TTSAudioRawFrame) and message:
             message.made_bytes += len(frame.audio)
@@ -592,7 +589,7 @@ class _Call:
         if is_empty and has_words and message.service.name in self._sentence_services:
             message.error_type = message.error_type or "empty_sentence"
 
-    def _from_output(self, frame: frames.Frame, at_ns: int) -> None:
+    def from_output(self, frame: frames.Frame, _: BaseOutputTransport, at_ns: int) -> None:
         """The output pushes audio on once it is written, with no context id, but in order."""
         message = self._sending
         if isinstance(frame, frames.TTSAudioRawFrame):

@@ -11,6 +11,7 @@ const BENCHMARKS = [
   "audit",
   "page",
   "livekit",
+  "pipecat",
 ];
 
 interface Benchmark {

@@ -121,7 +121,7 @@ async def line_drops_before_the_hang_up():
 async def failing_monitor():
     async with Rig() as rig:
         broken = frames.VADUserStartedSpeakingFrame(start_secs=float("nan"))
-        await rig.tts.push_frame(broken)
+        await rig.llm.push_frame(broken)
         await rig.say(ASK, "Zeros?")
         await rig.say(PAY, "Done.")
     return rig
