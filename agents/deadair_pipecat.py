@@ -218,6 +218,7 @@ class _Spans:
 
     def __init__(self, worker: PipelineWorker) -> None:
         self._worker = worker
+        self._tracer = trace.get_tracer("deadair.hook")
         self._root: Context | None = None
         self._conversation_id: str | None = None
 
@@ -228,7 +229,7 @@ class _Spans:
         if not self._root:
             return trace.INVALID_SPAN
         context = trace.set_span_in_context(parent) if parent else self._root
-        return trace.get_tracer("deadair.hook").start_span(name, context, start_time=at_ns)
+        return self._tracer.start_span(name, context, start_time=at_ns)
 
     def end(self, span: trace.Span, attributes: _Attributes, at_ns: int) -> None:
         common = {"deadair.framework": "pipecat", "conversation.id": self._conversation_id}
@@ -399,6 +400,7 @@ class _Call:
         # Services that make one sentence at a time, and push its text after its audio.
         self._sentence_services: set[str] = set()
         self._tools: dict[str, _ToolRun] = {}
+        self._cancelled_tools: list[str] = []
         self._questions: dict[str, _Question] = {}
 
     @contextmanager
@@ -450,8 +452,7 @@ class _Call:
         with self.observing():
             at_ns = time.time_ns()
             self._cut("hang-up", at_ns)
-            for call_id in list(self._tools):
-                self._end_tool(call_id, "unknown", at_ns)
+            self._end_tools(list(self._tools), at_ns)
 
     def from_caller(self, frame: frames.Frame, _: LLMUserAggregator, at_ns: int) -> None:
         if isinstance(frame, frames.InputDTMFFrame):
@@ -493,10 +494,12 @@ class _Call:
             self._take_input(at_ns)
         elif isinstance(frame, frames.InterruptionFrame):
             self._cut("barge-in", at_ns)
+            self._end_tools(self._cancelled_tools, at_ns)
             self._is_interrupting = True
         elif isinstance(frame, frames.CancelFrame):
             self._cut("hang-up", at_ns)
         elif isinstance(frame, frames.LLMFullResponseStartFrame):
+            self._end_tools(self._cancelled_tools, at_ns)
             # A backchannel has a transcript too, but Pipecat starts no turn for it.
             if caller.began_ns or caller.has_typed:
                 self._take_input(at_ns)
@@ -511,13 +514,19 @@ class _Call:
                 self._tools[frame.tool_call_id] = _ToolRun(frame.function_name, at_ns)
                 self._active_turn(at_ns).tools.append(self._tools[frame.tool_call_id])
         elif isinstance(frame, frames.FunctionCallCancelFrame):
-            self._end_tool(frame.tool_call_id, "unknown", at_ns)
+            # An interruption cancels a tool before it is passed on, and has to find it running.
+            self._cancelled_tools.append(frame.tool_call_id)
         elif isinstance(frame, frames.FunctionCallResultFrame):
             options = frame.properties or frames.FunctionCallResultProperties()
             if options.is_final and frame.tool_call_id in self._tools:
                 if self._turn and options.run_llm is not False and frame.result:
                     self._turn.awaits_model = True
                 self._end_tool(frame.tool_call_id, "failed" if frame.error else "succeeded", at_ns)
+
+    def _end_tools(self, call_ids: list[str], at_ns: int) -> None:
+        """A tool that was stopped may have taken effect."""
+        while call_ids:
+            self._end_tool(call_ids.pop(), "unknown", at_ns)
 
     def _end_tool(self, call_id: str, outcome: str, at_ns: int) -> None:
         if not (run := self._tools.pop(call_id, None)):

@@ -95,6 +95,38 @@ async def tool_says_it():
     return rig
 
 
+async def yes_during_the_tool():
+    async def look_up(params):
+        rig.monitor.ask("pay")
+        await rig.llm.push_frame(frames.TTSSpeakFrame("One moment."))
+        await asyncio.Event().wait()
+
+    async with Rig() as rig:
+        rig.llm.register_function("look_up", look_up)
+        await rig.say(ASK)
+        await asyncio.sleep(0.2)
+        await rig.say(PAY, "Pay?")
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def cannot_be_interrupted():
+    async def look_up(params):
+        rig.monitor.ask("pay")
+        question = frames.TTSSpeakFrame("Long?")
+        question.interruptible = False
+        await rig.llm.push_frame(question)
+        silently = frames.FunctionCallResultProperties(run_llm=False)
+        await params.result_callback("asked", properties=silently)
+
+    async with Rig(yes_halfway_stands=True) as rig:
+        rig.llm.register_function("look_up", look_up)
+        rig.line.is_paced, chunks = True, rig.line.chunks
+        await rig.say(ASK, until=lambda: rig.line.chunks > chunks + 10)
+        await rig.say(PAY, "Done.", until=lambda: rig.line.stops == 3)
+    return rig
+
+
 async def typed():
     async with Rig() as rig:
         await rig.type(ASK, "Pay?")
@@ -145,6 +177,8 @@ CASES = {
             cut_off_and_asked_next,
             prompt_after_silence,
             tool_says_it,
+            yes_during_the_tool,
+            cannot_be_interrupted,
             typed,
             keypad,
             line_drops_before_the_hang_up,

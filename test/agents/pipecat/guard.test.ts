@@ -42,6 +42,8 @@ const CASES: Record<string, [string[], string[]]> = {
   first_sentence_empty: [["ask again"], ["partial refused", "sent -"]],
   line_drops_before_the_hang_up: [[], ["caller_left -"]],
   tool_says_it: [["ran"], [ALLOWED]],
+  yes_during_the_tool: [["ask again", "ran"], ["unverified refused", ALLOWED]],
+  cannot_be_interrupted: [["ran"], [ALLOWED]],
   typed: [["ran"], [ALLOWED]],
   keypad: [["ran"], [ALLOWED]],
   resampled_for_a_phone: [["ran"], [ALLOWED]],
