@@ -1,8 +1,8 @@
 """Times whole turns of a real Pipecat pipeline, with deadair_pipecat.py and without it.
 
 The services and the output take no time, so all of a turn is work for the processor. Each takes a
-yes, asks again, and makes a 5 s answer in 20 ms frames. It prints the milliseconds of each. With the
-argument `listening`, 10 s of the caller's audio also passes through in each turn.
+yes, asks again, and makes a 5 s answer in 20 ms frames. It prints the milliseconds of each.
+With the argument `listening`, 10 s of the caller's audio also passes through in each turn.
 """
 
 import asyncio
@@ -52,7 +52,8 @@ class Model(LLMService):
     async def process_frame(self, frame: frames.Frame, direction: FrameDirection) -> None:
         await super().process_frame(frame, direction)
         if not isinstance(frame, frames.LLMContextFrame):
-            return await self.push_frame(frame, direction)
+            await self.push_frame(frame, direction)
+            return
         await self.push_frame(frames.LLMFullResponseStartFrame())
         self.has_called = not self.has_called
         if self.has_called:

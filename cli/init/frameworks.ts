@@ -8,7 +8,7 @@ export interface AgentKit {
   readonly steps: readonly string[];
 }
 
-export type PythonFramework = Exclude<Framework, "rasa"> | "pipecat";
+export type PythonFramework = Exclude<Framework, "rasa">;
 
 interface Destination {
   readonly serviceName: string;

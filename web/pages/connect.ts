@@ -8,7 +8,7 @@ const EVERY_ADDRESS = ["0.0.0.0", "::"];
 
 /** `askedHost` is the name by which the reader reached this server. */
 export function connectSteps(intake: Intake, askedHost: string): Html {
-  const { grpcPort, httpPort, usesTls, needsToken } = intake;
+  const { grpcPort, usesTls, needsToken } = intake;
   const name = EVERY_ADDRESS.includes(intake.host) ? askedHost : intake.host;
   const host = isIPv6(name) ? `[${name}]` : name;
   // YAML would read an IPv6 address's brackets as a list.
@@ -42,9 +42,9 @@ export function connectSteps(intake: Intake, askedHost: string): Html {
   <p><strong>Rasa's CALM engine</strong> has no hooks. Put the same block in
     <code>endpoints.yml</code>, and start deadair with <code>--confirm-tool NAME</code> for each
     action that needs a yes.</p>
-  <p><strong>A LiveKit agent</strong> exports its traces to this server, and uses the file from
-    <code>deadair init --framework livekit</code>. <code>docs/frameworks.md</code> has the lines to
-    add.</p>
+  <p><strong>A LiveKit or Pipecat agent</strong> exports its traces to this server, and uses the file
+    from <code>deadair init --framework livekit</code> or <code>pipecat</code>.
+    <code>docs/frameworks.md</code> has the lines to add.</p>
   <p class="muted">With no agent at hand, <code>deadair demo</code> serves simulated calls.</p>`;
 }
 

@@ -1,4 +1,4 @@
-"""Makes the calls that the example's scenarios do not. Takes an endpoint and case names."""
+"""Makes calls that the example's scenarios do not. Takes an endpoint and case names."""
 
 import asyncio
 import json

@@ -42,7 +42,10 @@ const CASES: Record<string, [string[], string[]]> = {
   first_sentence_empty: [["ask again"], ["partial refused", "sent -"]],
   line_drops_before_the_hang_up: [[], ["caller_left -"]],
   tool_says_it: [["ran"], [ALLOWED]],
-  yes_during_the_tool: [["ask again", "ran"], ["unverified refused", ALLOWED]],
+  yes_during_the_tool: [
+    ["ask again", "ran"],
+    ["unverified refused", ALLOWED],
+  ],
   cannot_be_interrupted: [["ran"], [ALLOWED]],
   typed: [["ran"], [ALLOWED]],
   keypad: [["ran"], [ALLOWED]],

@@ -96,7 +96,7 @@ class Line(BaseOutputTransport):
 class Rig:
     """Its tools are `look_up`, which asks, and `pay`, which confirms."""
 
-    def __init__(self, *, tracing=True, monitored=True, line_rate=None, tts=None, **guard):
+    def __init__(self, *, tracing=True, line_rate=None, tts=None, **guard):
         self.llm, self.line = ScriptedLLM(), Line(line_rate)
         self.tts = ScriptedTTSService(**(tts or {}))
         stop = SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=0.01)
@@ -104,19 +104,18 @@ class Rig:
         user, assistant = LLMContextAggregatorPair(LLMContext(), user_params=options)
         pipeline = Pipeline([DTMFAggregator(), user, self.llm, self.tts, self.line, assistant])
         self.worker = PipelineWorker(pipeline, enable_tracing=tracing)
-        self.monitor = Monitor(self.worker, guard=Guard(["pay"], **guard)) if monitored else None
+        self.monitor = Monitor(self.worker, guard=Guard(["pay"], **guard))
         self.refusals = []
         self.trace_id = None
         self.llm.register_function("look_up", self._look_up)
         self.llm.register_function("pay", self._pay)
 
     async def _look_up(self, params):
-        if self.monitor:
-            self.monitor.ask("pay")
+        self.monitor.ask("pay")
         await params.result_callback("found")
 
     async def _pay(self, params):
-        refusal = self.monitor and await self.monitor.confirm("pay")
+        refusal = await self.monitor.confirm("pay")
         self.refusals.append(refusal)
         await params.result_callback(refusal or "paid")
 
