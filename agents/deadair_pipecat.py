@@ -255,7 +255,7 @@ class _Message:
     context_id: str | None
     service: TTSService
     at_ns: int
-    is_filler: bool = False
+    is_marked_filler: bool = False
     is_interruptible: bool = True
     made_bytes: int = 0
     made_ns: int = 0
@@ -274,14 +274,14 @@ class _Message:
         is_sent = self.first_sent_ns is not None
         return self.is_made and is_sent and self.written_ns >= self.made_ns - _OUTPUT_SLACK_NS
 
-    def attributes(self) -> _Attributes:
+    def attributes(self, is_filler: bool) -> _Attributes:
         model = self.service.settings.model
         return {
             # As Pipecat's own spans name it.
             "gen_ai.provider.name": type(self.service).__name__.removesuffix("TTSService").lower(),
             "gen_ai.request.model": model if isinstance(model, str) else None,
             "error.type": self.error_type,
-            "deadair.filler": self.is_filler,
+            "deadair.filler": is_filler,
             # Audio that is all zeros is no speech.
             "deadair.made_bytes": self.made_bytes if self.first_byte_ns else 0,
             "deadair.sent_bytes": self.written_bytes if self.first_sent_ns else 0,
@@ -325,18 +325,19 @@ class _Turn:
 
     @property
     def answer(self) -> _Message | None:
-        """Its last message that is no filler, by the judge's rule."""
-        return next((one for one in reversed(self.messages) if not self._is_filler(one)), None)
+        return next((one for one in reversed(self.messages) if not self.is_filler(one)), None)
 
-    def _is_filler(self, message: _Message) -> bool:
+    def is_filler(self, message: _Message) -> bool:
+        """What began before a tool ended only filled the wait, if an answer was to follow."""
+        was_owed = self.awaits_model or self.open_replies > 0
         for tool in self.tools:
             end_ns = tool.end_ns or time.time_ns()
             done_ns = max(tool.at_ns, end_ns - _TOOL_END_SLACK_NS)
-            was_cut = self.cut_by is not None and tool.at_ns <= self.end_ns <= end_ns
+            was_cut = self.cut_by is not None and (was_owed or self.end_ns <= end_ns)
             is_followed = any(other.at_ns >= done_ns for other in self.messages)
             if message.at_ns < done_ns and (was_cut or is_followed):
                 return True
-        return message.is_filler
+        return message.is_marked_filler
 
 
 @dataclass
@@ -557,7 +558,7 @@ class _Call:
             self._is_interrupting = not isinstance(frame, resumes)
         elif isinstance(frame, frames.TTSStartedFrame):
             message = self._message_for(frame.context_id, service, at_ns)
-            message.is_filler = not frame.append_to_context
+            message.is_marked_filler = not frame.append_to_context
             message.is_interruptible = frame.interruptible
         elif isinstance(frame, frames.TTSTextFrame):
             if message and frame.text_type == "sentence" and frame.segment_id is not None:
@@ -691,8 +692,8 @@ class _Call:
             self._closing.remove(turn)
             self._report_questions_of(turn)
             for message in turn.messages:
-                at_ns, end_ns = message.at_ns, message.end_ns
-                self._spans.emit("agent message", message.attributes(), at_ns, end_ns, turn.span)
+                facts = message.attributes(turn.is_filler(message))
+                self._spans.emit("agent message", facts, message.at_ns, message.end_ns, turn.span)
             first_sent_ns = next((m.first_sent_ns for m in turn.messages if m.first_sent_ns), None)
             attributes = {
                 "deadair.turn_number": turn.number,
@@ -704,11 +705,12 @@ class _Call:
 
     def _report_questions_of(self, turn: _Turn) -> None:
         """A question that the caller cut off unspoken is left to the reply to what they said."""
-        answer = turn.answer
+        if not turn.answer and not turn.is_text_only:
+            return
         for question in self._questions.values():
-            may_ask = question.turn in (None, turn) or turn.input_end_ns is not None
-            has_asked = turn.is_text_only or (answer and answer.at_ns >= question.at_ns)
-            if may_ask and has_asked and not question.is_asked:
+            may_follow = question.turn is None or turn.input_end_ns is not None
+            is_own = question.turn is turn or (may_follow and turn.at_ns >= question.at_ns)
+            if is_own and not question.is_asked:
                 question.turn, question.is_asked = turn, True
                 self._report(question)
 

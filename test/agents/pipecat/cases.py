@@ -127,6 +127,39 @@ async def cannot_be_interrupted():
     return rig
 
 
+async def model_asks_with_the_tool():
+    async def look_up(params):
+        await asyncio.sleep(0.3)
+        rig.monitor.ask("pay")
+        silently = frames.FunctionCallResultProperties(run_llm=False)
+        await params.result_callback("asked", properties=silently)
+        asked.set()
+
+    asked = asyncio.Event()
+    async with Rig() as rig:
+        rig.llm.register_function("look_up", look_up)
+        await rig.say(("Pay?", ASK))
+        await asked.wait()
+        await rig.say(PAY, "Done.")
+    return rig
+
+
+async def yes_after_only_a_filler():
+    async def look_up(params):
+        while rig.line.stops < 2:
+            await asyncio.sleep(0.1)
+        await asyncio.sleep(0.1)
+        rig.monitor.ask("pay")
+        await params.result_callback("found")
+
+    async with Rig() as rig:
+        rig.llm.register_function("look_up", look_up)
+        await rig.say(("One moment.", ASK), asyncio.Event(), until=lambda: rig.llm.is_waiting)
+        await rig.say(PAY, "Pay?")
+        await rig.say(PAY, "Done.")
+    return rig
+
+
 async def typed():
     async with Rig() as rig:
         await rig.type(ASK, "Pay?")
@@ -179,6 +212,8 @@ CASES = {
             tool_says_it,
             yes_during_the_tool,
             cannot_be_interrupted,
+            model_asks_with_the_tool,
+            yes_after_only_a_filler,
             typed,
             keypad,
             line_drops_before_the_hang_up,

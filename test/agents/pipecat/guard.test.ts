@@ -47,6 +47,11 @@ const CASES: Record<string, [string[], string[]]> = {
     ["unverified refused", ALLOWED],
   ],
   cannot_be_interrupted: [["ran"], [ALLOWED]],
+  model_asks_with_the_tool: [["ran"], [ALLOWED]],
+  yes_after_only_a_filler: [
+    ["ask again", "ran"],
+    ["unverified refused", ALLOWED],
+  ],
   typed: [["ran"], [ALLOWED]],
   keypad: [["ran"], [ALLOWED]],
   resampled_for_a_phone: [["ran"], [ALLOWED]],

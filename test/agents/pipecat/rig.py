@@ -28,7 +28,7 @@ SPEECH = b"\x10\x27" * 4800
 
 
 class ScriptedLLM(LLMService):
-    """Each of `script` is one reply: text, a list of tools to call, or an event to wait for."""
+    """Each of `script` is one reply: text, a list of tools to call, both, or an event to wait for."""
 
     def __init__(self):
         super().__init__()
@@ -44,14 +44,17 @@ class ScriptedLLM(LLMService):
         if isinstance(reply, asyncio.Event):
             self.is_waiting = True
             await reply.wait()
-        elif isinstance(reply, str):
-            for word in reply.split():
-                await self.push_frame(frames.LLMTextFrame(f"{word} "))
-        else:
-            uses = [
-                frames.FunctionCallFromLLM(t, uuid.uuid4().hex, {}, frame.context) for t in reply
-            ]
-            await self.run_function_calls(uses)
+        for part in reply if isinstance(reply, tuple) else [reply]:
+            if isinstance(part, str):
+                for word in part.split():
+                    await self.push_frame(frames.LLMTextFrame(f"{word} "))
+            elif isinstance(part, list):
+                await self.run_function_calls(
+                    [
+                        frames.FunctionCallFromLLM(t, uuid.uuid4().hex, {}, frame.context)
+                        for t in part
+                    ]
+                )
         await self.push_frame(frames.LLMFullResponseEndFrame())
 
 
