@@ -1,4 +1,3 @@
-import type { Rules } from "./judge-block.js";
 import {
   type Evidence,
   type Heartbeat,
@@ -10,6 +9,7 @@ import { UNKNOWN_AGENT } from "./model/finding.js";
 import type { Change } from "./model/revision.js";
 import { isOfTestCall } from "./model/test-call.js";
 import { GAP_KINDS, type GapKind, type Verdict, type Verdicts } from "./model/verdict.js";
+import { type ConfirmTools, confirmToolsOf, everyConfirmTool } from "./rules/confirmed-tools.js";
 
 /** A running count of one thing seen for one agent. Counts with the same first three fields add. */
 export interface CoverageCount {
@@ -113,13 +113,15 @@ const EXPLANATIONS: Record<CoverageProblem["kind"], { meaning: string; advice: s
 export type SourceSeen = Pick<Heartbeat, "source" | "atMs" | "origin">;
 
 /** An agent that reports any work would report a confirmed tool, but Pipecat has no tool spans. */
-export function sourcesIn(
-  evidence: readonly Evidence[],
-  { confirmTools }: Pick<Rules, "confirmTools">,
-): SourceSeen[] {
+export function sourcesIn(evidence: readonly Evidence[], tools: ConfirmTools): SourceSeen[] {
   const seen: SourceSeen[] = evidence.filter(hasSource);
-  const work = confirmTools.length > 0 && evidence.findLast(showsTools);
-  if (work) seen.push({ source: "tool", atMs: work.atMs, origin: work.origin });
+  const work =
+    everyConfirmTool(tools).length > 0 && evidence.findLast(showsTools);
+  if (!work) return seen;
+  // Work may be another service's.
+  const named = evidence.find(({ kind, origin }) => kind !== "work" && origin.agent !== null);
+  if (confirmToolsOf(tools, (named ?? work).origin).length > 0)
+    seen.push({ source: "tool", atMs: work.atMs, origin: work.origin });
   return seen;
 }
 
@@ -205,8 +207,11 @@ function describeAgent(agent: string, counts: readonly CoverageCount[]): AgentCo
   const problems = ([...GAP_KINDS, "log_zone", "unbound"] as const).flatMap((kind) =>
     counts.filter((count) => count.kind === kind).map((count) => problem(kind, count)),
   );
-  const isExplained = problems.some(({ kind }) => kind === "no_agent_file");
-  if (turns && seen.length === 0 && !isExplained) problems.unshift(problem("no_source", turns));
+  if (turns && seen.length === 0) {
+    // On Pipecat, only our file is a source.
+    const { advice } = problems.find(({ kind }) => kind === "no_agent_file") ?? EXPLANATIONS.no_source;
+    problems.unshift({ ...problem("no_source", turns), advice });
+  }
   return {
     agent,
     turns: turns?.count ?? 0,

@@ -1,5 +1,6 @@
 import { DEFAULT_OBJECTIVES, type Objectives } from "../config/objectives.js";
 import { type Framework, GUARD_DECISIONS } from "../processor/model/evidence.js";
+import { findingId } from "../processor/model/finding.js";
 import {
   DELIVERIES,
   type Delivery,
@@ -24,6 +25,8 @@ export interface Selection {
   /** Of the calls before this time, retention has left only those with findings. */
   readonly retainedFromMs?: number;
   readonly objectives?: Objectives;
+  /** For waits from the caller's side, if they differ. */
+  readonly callerObjectives?: Objectives;
 }
 
 /** Takes in calls one by one, and keeps what a report needs of those that began in its range. */
@@ -34,7 +37,8 @@ export class PeriodTally {
   readonly frameworks = new Set<Framework>();
   readonly syntheticCalls = { included: 0, left_out: 0 };
   readonly confirmations = zeroes(DELIVERIES) satisfies Record<Delivery, number>;
-  acceptedUndelivered = 0;
+  /** The ids of their findings. */
+  readonly acceptedUndelivered: string[] = [];
   readonly guard = zeroes(GUARD_DECISIONS);
   findings = 0;
   /** Those that count, with timed turns or without. */
@@ -50,8 +54,11 @@ export class PeriodTally {
   #latestMs = -Infinity;
 
   constructor(range: Range, selection: Selection) {
-    const objectives = selection.objectives ?? DEFAULT_OBJECTIVES;
-    this.vantages = { server: new VantageTally(objectives), caller: new VantageTally(objectives) };
+    const { objectives = DEFAULT_OBJECTIVES, callerObjectives = objectives } = selection;
+    this.vantages = {
+      server: new VantageTally(objectives),
+      caller: new VantageTally(callerObjectives),
+    };
     this.#range = range;
     this.selection = selection;
     this.retained = new RetainedCalls(selection.retainedFromMs ?? -Infinity);
@@ -78,9 +85,9 @@ export class PeriodTally {
       if (leftOut) return;
     }
 
-    for (const { delivery, accepted_undelivered, guard } of whole.confirmations) {
+    for (const { id, trace_id, delivery, accepted_undelivered, guard } of whole.confirmations) {
       this.confirmations[delivery] += 1;
-      this.acceptedUndelivered += Number(accepted_undelivered);
+      if (accepted_undelivered) this.acceptedUndelivered.push(findingId(trace_id, id));
       if (guard) this.guard[guard] += 1;
     }
     for (const { messages } of whole.turns) {

@@ -40,6 +40,10 @@ const CSV_COLUMNS = [
   "reviewed",
   "reason",
   "id",
+  "reviewer",
+  "disposition",
+  "ticket",
+  "note",
   "guard",
 ] as const satisfies readonly (keyof StoredFinding)[];
 

@@ -1,13 +1,9 @@
 import type { ServerResponse } from "node:http";
 import { InvalidArgumentError } from "commander";
-import {
-  type GivenObjective,
-  objectivesWith,
-  parseReportObjective,
-} from "../../config/objectives.js";
+import { type GivenObjective, parseReportObjective } from "../../config/objectives.js";
+import { NO_POLICIES, type Policies, reportObjectives } from "../../config/policy.js";
 import { VANTAGES } from "../../processor/model/verdict.js";
 import {
-  DEFAULT_OBJECTIVES,
   type Latency,
   type LatencyOptions,
   latencyOfStore,
@@ -40,14 +36,14 @@ export type ReportParameters = Parameters<(typeof REPORT_FILTERS)[number]>;
  * so those of a kind take turns, and each stops when whoever asked has gone.
  */
 export class Periods {
-  readonly objectives: Objectives;
+  readonly #policies: Policies;
   readonly #store: RetainedReader;
   readonly #now: () => number;
   readonly #latencies = oneAtATime();
   readonly #reports = oneAtATime();
 
-  constructor({ store, now, objectives = DEFAULT_OBJECTIVES }: WebContext) {
-    this.objectives = objectives;
+  constructor({ store, now, policies = NO_POLICIES }: WebContext) {
+    this.#policies = policies;
     this.#store = store;
     this.#now = now;
   }
@@ -69,7 +65,7 @@ export class Periods {
     const options = {
       ...this.#optionsOf(parameters, asker, baseUrl),
       baselineVersion: baselineVersionOf(parameters),
-      objectives: objectivesWith([...Object.values(this.objectives), ...asked]),
+      ...reportObjectives(this.#policies, parameters.text("agent"), asked),
     };
     return this.#reports(async () =>
       reportOfStore(this.#store, range, await this.#withRetention(options)),
@@ -78,6 +74,11 @@ export class Periods {
 
   async #withRetention<Options extends LatencyOptions>(options: Options): Promise<Options> {
     return { ...options, retainedFromMs: await this.#store.retainedFromMs() };
+  }
+
+  objectivesOf({ agent, vantage }: Latency): Objectives {
+    const { objectives, callerObjectives } = reportObjectives(this.#policies, agent ?? undefined);
+    return vantage === "caller" ? callerObjectives : objectives;
   }
 
   #optionsOf(

@@ -28,7 +28,7 @@ SPEECH = b"\x10\x27" * 4800
 
 
 class ScriptedLLM(LLMService):
-    """Each of `script` is one reply: text, a list of tools to call, both, or an event to wait for."""
+    """Each of `script` is a reply: text, a list of tools, both, or an event to wait for."""
 
     def __init__(self):
         super().__init__()
