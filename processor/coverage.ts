@@ -115,8 +115,7 @@ export type SourceSeen = Pick<Heartbeat, "source" | "atMs" | "origin">;
 /** An agent that reports any work would report a confirmed tool, but Pipecat has no tool spans. */
 export function sourcesIn(evidence: readonly Evidence[], tools: ConfirmTools): SourceSeen[] {
   const seen: SourceSeen[] = evidence.filter(hasSource);
-  const work =
-    everyConfirmTool(tools).length > 0 && evidence.findLast(showsTools);
+  const work = everyConfirmTool(tools).length > 0 && evidence.findLast(showsTools);
   if (!work) return seen;
   // Work may be another service's.
   const named = evidence.find(({ kind, origin }) => kind !== "work" && origin.agent !== null);
@@ -209,7 +208,8 @@ function describeAgent(agent: string, counts: readonly CoverageCount[]): AgentCo
   );
   if (turns && seen.length === 0) {
     // On Pipecat, only our file is a source.
-    const { advice } = problems.find(({ kind }) => kind === "no_agent_file") ?? EXPLANATIONS.no_source;
+    const { advice } =
+      problems.find(({ kind }) => kind === "no_agent_file") ?? EXPLANATIONS.no_source;
     problems.unshift({ ...problem("no_source", turns), advice });
   }
   return {

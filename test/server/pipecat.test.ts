@@ -60,7 +60,10 @@ describeNeeding([pipecatSamples], "Pipecat's sample calls", () => {
       barge_before_audio: "interrupted",
     });
     expect(result.coverage).toMatchObject([
-      { sources: { tool: null }, problems: [{ kind: "no_source" }, { kind: "no_agent_file", count: truths.length }] },
+      {
+        sources: { tool: null },
+        problems: [{ kind: "no_source" }, { kind: "no_agent_file", count: truths.length }],
+      },
     ]);
     expect(stdout).not.toMatch(SPOKEN_WORDS);
 
