@@ -6,9 +6,10 @@ import type { ConfirmationVerdict, Gap, GapKind } from "../model/verdict.js";
 /** The signs that some of a block's evidence was lost, or was not understood. */
 export function gapsOf(
   { call, asides, conflicting }: Block,
-  { turns, orphans, afterMissingTurns }: Joined,
+  { turns, orphans, afterMissingTurns, lacksAgentFile }: Joined,
 ): Gap[] {
   const gaps: Gap[] = [];
+  if (lacksAgentFile && turns[0]) gaps.push(gap(call, turns[0], "no_agent_file"));
   for (const turn of turns)
     if (turn.hasLostSpeech) gaps.push(gap(call, turn, "turn_without_speech"));
   for (const orphan of orphans) gaps.push(gap(call, orphan, "orphaned_speech"));
