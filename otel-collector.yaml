@@ -117,10 +117,12 @@ processors:
           "^(mantle\\.tool_confirmation\\.\\w+|voice_channel\\.audio_missing)$")
       - set(log.body, log.cache)
 
-  # It batches nothing. It answers the agent before the queue does, so a batch that the queue cannot
-  # take is dropped and counted, and the agent is never told to send it again.
+  # It answers the agent before the queue does, so a batch that the queue cannot take is dropped and
+  # counted, and the agent is never told to send it again. The queue sends one request at a time, so
+  # the small batches of many agents are joined. A page is later by as much as this timeout.
   batch/deadair:
-    timeout: 0s
+    timeout: 100ms
+    send_batch_size: 512
 
 exporters:
   otlp_http/deadair:

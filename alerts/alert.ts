@@ -1,11 +1,21 @@
-import { OVERFLOW } from "../metrics/labels.js";
+import type { Severity } from "../config/policy.js";
 import type { Condition } from "./condition.js";
 import type { AlertName } from "./runbooks/index.js";
 import type { AlertSettings } from "./settings.js";
+import { AGENT, COUNT, eachResult } from "./templates.js";
 
 /** How often each group of rules is evaluated. Long windows are costly, and change slowly. */
-export const INTERVAL_SECONDS = { urgent: 5, trends: 60, budgets: 300 } as const;
+export const INTERVAL_SECONDS = { pages: 1, urgent: 5, trends: 60, budgets: 300 } as const;
 export type Group = keyof typeof INTERVAL_SECONDS;
+
+/** A ticket is a warning to Alertmanager, so that any route that goes by `severity` takes it. */
+export const SEVERITY_LABELS = {
+  page: "critical",
+  ticket: "warning",
+} as const satisfies Record<Severity, string>;
+
+/** Evidence is counted a little after it happens, so a link reaches back this much further. */
+const LINK_SLACK_MINUTES = 2;
 
 export interface Alert {
   readonly name: AlertName;
@@ -25,33 +35,35 @@ export interface Alert {
   readonly queriedDetail?: string;
   /** The page of the web view that lists the calls behind it. */
   readonly callsPath: string;
+  /** How far back the condition looks. It gives `callsPath` its `from`. */
+  readonly windowMinutes?: number;
   readonly dashboard: "on-call" | "latency" | "pipeline";
-}
-
-export const label = (name: string): string => `{{ .Labels.${name} }}`;
-export const AGENT = label("agent");
-export const COUNT = '{{ printf "%.0f" .Value }}';
-export const SHARE = "{{ humanizePercentage .Value }}";
-
-/** The web view knows agents by their real names, so the overflow label must not filter. */
-const AGENT_FILTER = `{{ if ne .Labels.agent "${OVERFLOW}" }}{{ urlquery .Labels.agent }}{{ end }}`;
-
-export function agentPage(path: string, query = ""): string {
-  return `${path}?agent=${AGENT_FILTER}${query && `&${query}`}`;
 }
 
 export function labelsOf({ severity, labels }: Alert): Record<string, string> {
   return { severity, ...labels };
 }
 
-export function annotationsOf(alert: Alert, settings: AlertSettings): Record<string, string> {
+/** Where templates can run queries, a link names its time, so that it holds when opened later. */
+function callsPathOf({ callsPath, windowMinutes }: Alert, canQuery: boolean): string {
+  if (windowMinutes === undefined) return callsPath;
+  const minutes = windowMinutes + LINK_SLACK_MINUTES;
+  const from = canQuery ? eachResult(`vector(time() - ${minutes * 60})`, COUNT) : `now-${minutes}m`;
+  return `${callsPath}&from=${from}`;
+}
+
+export function annotationsOf(
+  alert: Alert,
+  settings: AlertSettings,
+  { canQuery }: { canQuery: boolean },
+): Record<string, string> {
   const agentVariable = alert.summary.includes(AGENT)
     ? "?var-agent={{ urlquery .Labels.agent }}"
     : "";
   return {
     summary: alert.summary,
-    description: alert.description,
-    calls_url: `${settings.publicUrl}${alert.callsPath}`,
+    description: alert.description + ((canQuery && alert.queriedDetail) || ""),
+    calls_url: `${settings.publicUrl}${callsPathOf(alert, canQuery)}`,
     runbook_url: `${settings.runbookUrl}#${alert.name.toLowerCase()}`,
     dashboard_url: `${settings.grafanaUrl}/d/deadair-${alert.dashboard}${agentVariable}`,
   };

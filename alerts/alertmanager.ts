@@ -1,11 +1,15 @@
+import { SEVERITIES, type Severity } from "../config/policy.js";
 import type { Receivers } from "../config/receivers.js";
-import { alertmanagerReceivers } from "./receivers.js";
+import { SEVERITY_LABELS } from "./alert.js";
+import { alertmanagerReceivers, RECEIVER_NAMES } from "./receivers.js";
 import type { AlertName } from "./runbooks/index.js";
 
 interface Inhibition {
   readonly cause: AlertName;
   readonly effects: readonly AlertName[];
   readonly equal?: readonly string[];
+  /** The cause holds the effects back only when it pages. */
+  readonly mustPage?: boolean;
 }
 
 const CONFIRMATION_WARNINGS: readonly AlertName[] = [
@@ -15,11 +19,10 @@ const CONFIRMATION_WARNINGS: readonly AlertName[] = [
 ];
 
 const INHIBITIONS: readonly Inhibition[] = [
-  // Confirmations that are still unreviewed page once the outage is over, when they can be undone.
+  // Nothing inhibits a yes: it may have run a tool, which mending the outage will not undo.
   {
     cause: "DeadairSpeechOutage",
     effects: [
-      "DeadairAcceptedUndelivered",
       ...CONFIRMATION_WARNINGS,
       "DeadairSilentMessagesRising",
       "DeadairLatencyBurnFast",
@@ -30,7 +33,8 @@ const INHIBITIONS: readonly Inhibition[] = [
   {
     cause: "DeadairAcceptedUndelivered",
     effects: CONFIRMATION_WARNINGS,
-    equal: ["agent", "tts_provider"],
+    equal: ["agent"],
+    mustPage: true,
   },
   {
     cause: "DeadairLatencyBurnFast",
@@ -45,16 +49,30 @@ const INHIBITIONS: readonly Inhibition[] = [
   { cause: "DeadairJudgingLate", effects: ["DeadairTrafficStopped", "DeadairTestCallOverdue"] },
 ];
 
+/** Each tool is an incident of its own. Its alert is alone in its group, so it waits for no other. */
+function routeOfYeses(severity: Severity): object {
+  const names: AlertName[] = ["DeadairAcceptedUndelivered", "DeadairTestPage"];
+  return {
+    matchers: [`alertname=~"${names.join("|")}"`, `severity="${SEVERITY_LABELS[severity]}"`],
+    receiver: RECEIVER_NAMES[severity],
+    group_by: ["alertname", "agent", "tool"],
+    group_wait: "0s",
+    group_interval: "10s",
+    repeat_interval: severity === "page" ? "4h" : "24h",
+  };
+}
+
 export function alertmanagerConfig(receivers: Receivers): object {
   const ours = 'alertname=~"Deadair.*"';
   return {
     route: {
       receiver: "deadair-warning",
       routes: [
+        ...SEVERITIES.map(routeOfYeses),
         {
           matchers: [ours, 'severity="critical"'],
           receiver: "deadair-page",
-          // All that is wrong with one agent is one incident.
+          // All else that is wrong with one agent is one incident.
           group_by: ["agent"],
           group_wait: "5s",
           // A group outlives its last alert by this long, and a new page would wait as long.
@@ -72,8 +90,8 @@ export function alertmanagerConfig(receivers: Receivers): object {
         },
       ],
     },
-    inhibit_rules: INHIBITIONS.map(({ cause, effects, equal }) => ({
-      source_matchers: [`alertname="${cause}"`],
+    inhibit_rules: INHIBITIONS.map(({ cause, effects, equal, mustPage }) => ({
+      source_matchers: [`alertname="${cause}"`, ...(mustPage ? ['severity="critical"'] : [])],
       target_matchers: [`alertname=~"${effects.join("|")}"`],
       equal,
     })),

@@ -6,6 +6,8 @@ export interface Combination {
   /** The labels to match on, where the sides do not have the same ones. */
   readonly on?: readonly string[];
   readonly clauses: readonly Condition[];
+  /** Puts the whole inside more PromQL, such as an aggregation. */
+  readonly within?: (promql: string) => string;
 }
 
 /** The alert takes its value and labels from the first clause. */
@@ -15,12 +17,15 @@ export const unless = (...clauses: Condition[]): Combination => ({ operator: "un
 
 export function toPromql(condition: Condition): string {
   if (typeof condition === "string") return condition;
-  const { operator, on, clauses } = condition;
-  return clauses
-    .map((clause) =>
-      typeof clause === "string" ? clause : `(\n${toPromql(clause).replace(/^/gm, "  ")}\n)`,
-    )
+  const { operator, on, clauses, within } = condition;
+  const promql = clauses
+    .map((clause) => (typeof clause === "string" ? clause : `(${indented(toPromql(clause))})`))
     .join(`\n${operator}${on ? ` on (${on.join(", ")})` : ""}\n`);
+  return within ? within(indented(promql)) : promql;
+}
+
+function indented(promql: string): string {
+  return `\n  ${promql.replaceAll("\n", "\n  ")}\n`;
 }
 
 /** Rounds away floating-point residue, such as that of 1 - 0.95. */

@@ -43,9 +43,10 @@ function titled(variant: string, suffix: string): string {
 function fileRule(alert: Alert, settings: AlertSettings, datasourceUid: string): FileRule {
   const { name, variant } = alert;
   const suffix = variant ? createHash("sha256").update(variant).digest("hex").slice(0, 8) : "";
-  const annotations = Object.entries(annotationsOf(alert, settings)).map(([key, template]) => [
+  const templates = annotationsOf(alert, settings, { canQuery: false });
+  const annotations = Object.entries(templates).map(([key, template]) => [
     key,
-    template.replaceAll(" .Value }}", " .Values.B.Value }}"),
+    template.replace(/ \.Value\b/g, " .Values.B.Value"),
   ]);
   return {
     uid: suffix ? `${name}-${suffix}` : name,

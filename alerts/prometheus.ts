@@ -6,8 +6,8 @@ import { type AlertSettings, durationText } from "./settings.js";
 
 export const RULES_FILE = "deadair-rules.yml";
 
-/** Each second here is a second between a caller's yes and the page. */
-export const SCRAPE_INTERVAL = "5s";
+/** A page waits for the next scrape. But this is also its timeout, and a failed one pages nobody. */
+export const SCRAPE_INTERVAL = "3s";
 
 export interface ScrapeSettings {
   /** Each node's own address, all with one scheme. */
@@ -23,10 +23,7 @@ function rule(alert: Alert, settings: AlertSettings): object {
     expr: toPromql(alert.condition),
     for: alert.for,
     labels: labelsOf(alert),
-    annotations: {
-      ...annotationsOf(alert, settings),
-      description: alert.description + (alert.queriedDetail ?? ""),
-    },
+    annotations: annotationsOf(alert, settings, { canQuery: true }),
   };
 }
 

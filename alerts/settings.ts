@@ -1,13 +1,8 @@
 import { DEFAULT_URLS, type MonitoringOptions, policiesOf } from "../config/monitoring.js";
-import { everyObjective, type Policies, type PolicyObjective, policyOf } from "../config/policy.js";
-import type { Thresholds } from "../config/thresholds.js";
+import type { Policies } from "../config/policy.js";
 
 export interface AlertSettings {
   readonly policies: Policies;
-  readonly objectives: readonly PolicyObjective[];
-  /** The general ones. `policyOf` gives an agent's. */
-  readonly thresholds: Thresholds;
-  readonly agentsWithoutConfirmations: readonly string[];
   /** The three addresses that links are made from. None ends in a slash. */
   readonly publicUrl: string;
   readonly grafanaUrl: string;
@@ -16,14 +11,8 @@ export interface AlertSettings {
 
 export function alertSettings(options: MonitoringOptions = {}): AlertSettings {
   const { publicUrl = DEFAULT_URLS.publicUrl, grafanaUrl = DEFAULT_URLS.grafanaUrl } = options;
-  const policies = policiesOf(options);
   return {
-    policies,
-    objectives: everyObjective(policies),
-    thresholds: policyOf(policies, null).thresholds,
-    agentsWithoutConfirmations: [...policies.agents.keys()].filter(
-      (agent) => policyOf(policies, agent).withoutConfirmations,
-    ),
+    policies: policiesOf(options),
     publicUrl,
     grafanaUrl,
     runbookUrl: options.runbookUrl ?? `${publicUrl}/runbooks`,

@@ -1,6 +1,6 @@
 import { METRICS } from "../metrics/catalogue.js";
-import { aggregate, select } from "../metrics/promql.js";
-import { type Board, type Panel, PICKED, perMinute, share, total } from "./panel.js";
+import { aggregate, select, total } from "../metrics/promql.js";
+import { type Board, type Panel, PICKED, perMinute, share } from "./panel.js";
 
 const FAULTY = { anyOf: ["no_first_audio", "zero_playback", "partial"] };
 const SILENT = { anyOf: ["no_first_audio", "zero_playback"] };

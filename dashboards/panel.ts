@@ -1,5 +1,5 @@
 import type { Metric } from "../metrics/metric.js";
-import { aggregate, growth, identity, type Matchers, range, select } from "../metrics/promql.js";
+import { aggregate, growth, type Matchers, range, select } from "../metrics/promql.js";
 
 export interface Query {
   readonly expr: string;
@@ -80,13 +80,4 @@ export function rateOf<Name extends string>(
   by: readonly NoInfer<Name>[] = [],
 ): string {
   return aggregate("sum", by, `rate(${range(select(histogram, where, part), STEP)})`);
-}
-
-/** A stored series over the whole cluster. `max` counts a partition once during a handover. */
-export function total<Name extends string>(
-  metric: Metric<Name>,
-  where: Matchers<NoInfer<Name>>,
-  by: readonly NoInfer<Name>[] = [],
-): string {
-  return aggregate("sum", by, aggregate("max", identity(metric), select(metric, where)));
 }

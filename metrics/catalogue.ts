@@ -85,6 +85,13 @@ export const METRICS = {
     "Accepted undelivered confirmations judged in the last 24 h, and neither reviewed nor revised away.",
     { tts_provider: NAME },
   ),
+  // As labels of the gauge above, these two would make earlier releases' rules count too few.
+  acceptedCallsOpen: ofCalls(
+    "gauge",
+    "deadair_accepted_undelivered_calls_open",
+    "The calls that have such a confirmation, by tool. One with several for a tool counts once, under the first outcome listed here that it has.",
+    { tool: NAME, tool_outcome: oneOf("succeeded", "unknown", "failed", "not_run") },
+  ),
   findingsOpen: ofCalls(
     "gauge",
     "deadair_confirmation_findings_open",
@@ -230,6 +237,12 @@ export const METRICS = {
     "How often each scheduled test call is due.",
   ),
 
+  testPage: ofProcess(
+    "gauge",
+    "deadair_test_page",
+    "1 for a minute after deadair test-page, on every node of a cluster, and otherwise 0.",
+    { severity: oneOf("page", "ticket") },
+  ),
   records: ofProcess(
     "counter",
     "deadair_records_total",
@@ -321,5 +334,8 @@ export const ALL_METRICS: readonly Metric[] = Object.values<Metric>(METRICS).fla
 /** The Prometheus job that the shipped alerts and dashboards select. */
 export const JOB = "deadair";
 
-/** How far back the two `_open` gauges look. */
+/** How long a test page fires. */
+export const TEST_PAGE_MS = 60_000;
+
+/** How far back the `_open` gauges look. */
 export const OPEN_WINDOW_MS = 24 * 3600e3;

@@ -1,6 +1,6 @@
 import { METRICS, OPEN_WINDOW_MS } from "./catalogue.js";
 import type { Family, Metric } from "./metric.js";
-import { Names } from "./names.js";
+import { Names, type ReservedNames } from "./names.js";
 import { type Env, otlpSettings } from "./otlp-settings.js";
 import { ProcessMetrics, type Reading } from "./process.js";
 import { type Exposition, expose } from "./prometheus.js";
@@ -10,7 +10,7 @@ import { StoredMetrics, type StoredNumbers } from "./stored.js";
 import { Tally } from "./tally.js";
 
 /** Under the shipped scrape timeout, so that a store which hangs does not read as a dead process. */
-const READ_TIMEOUT_MS = 3000;
+const READ_TIMEOUT_MS = 2500;
 /** The last export may not hold up a shutdown. */
 const LAST_EXPORT_TIMEOUT_MS = 2000;
 
@@ -23,6 +23,7 @@ export interface MetricsOptions {
   readonly build: string;
   /** True in a cluster, where each stored series carries its partition. */
   readonly partitioned?: boolean;
+  readonly reserved?: ReservedNames;
   /** Told when the store cannot be read or an export fails. */
   onError?(error: unknown, what: string): void;
 }
@@ -71,7 +72,7 @@ async function inTime<Value>(work: () => Value | Promise<Value>): Promise<Value>
 export function createMetrics(options: MetricsOptions): Metrics {
   const { read, now, env, build, partitioned = false, onError } = options;
   const settings = otlpSettings(env);
-  const names = new Names(now);
+  const names = new Names(now, options.reserved);
   let tree = new SeriesTree(names);
   const stored = new StoredMetrics(names, partitioned);
   const own = new ProcessMetrics();

@@ -18,6 +18,8 @@ export const MAX_AGENTS = 50;
 export const MAX_PROVIDERS = 8;
 /** For each agent. */
 export const MAX_TOOLS = 20;
+/** For each agent, the tools with an open yes. They do not compete with the tools that are timed. */
+export const MAX_ACCEPTED_TOOLS = 50;
 /** Test calls' scenarios, over all agents. */
 export const MAX_SCENARIOS = 200;
 export const MAX_NAME_LENGTH = 256;

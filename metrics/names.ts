@@ -1,4 +1,5 @@
 import {
+  MAX_ACCEPTED_TOOLS,
   MAX_AGENTS,
   MAX_NAME_LENGTH,
   MAX_PROVIDERS,
@@ -10,9 +11,22 @@ import {
 import type { Labels } from "./metric.js";
 
 /** The labels in which each agent has places of its own, and how many. */
-const LIMITS = { tts_provider: MAX_PROVIDERS, provider: MAX_PROVIDERS, tool: MAX_TOOLS };
+const LIMITS = {
+  tts_provider: MAX_PROVIDERS,
+  provider: MAX_PROVIDERS,
+  tool: MAX_TOOLS,
+  accepted_tool: MAX_ACCEPTED_TOOLS,
+};
 type InnerLabel = keyof typeof LIMITS;
 const INNER_LABELS = Object.keys(LIMITS) as InnerLabel[];
+
+/** The names in the user's configuration. Rules match on them, so no limit applies to them. */
+export interface ReservedNames {
+  readonly agents: ReadonlySet<string>;
+  readonly tools: ReadonlySet<string>;
+}
+
+const NO_NAMES: ReadonlySet<string> = new Set();
 
 /** The names that have a value of their own in one label. */
 class Places {
@@ -20,11 +34,17 @@ class Places {
 
   constructor(
     readonly limit: number,
+    readonly reserved: ReadonlySet<string>,
     readonly onFreed: (name: string) => void,
   ) {}
 
   holds(label: string): boolean {
-    return this.#seenAtMs.has(label) || label === UNKNOWN || label === OVERFLOW;
+    return (
+      this.#seenAtMs.has(label) ||
+      this.reserved.has(label) ||
+      label === UNKNOWN ||
+      label === OVERFLOW
+    );
   }
 
   label(
@@ -34,6 +54,7 @@ class Places {
     limit = this.limit,
   ): string {
     if (!name || name === UNKNOWN) return UNKNOWN;
+    if (this.reserved.has(name)) return name;
     const earlierMs = this.#seenAtMs.get(name);
     if (earlierMs === undefined) {
       if (name === OVERFLOW || name.length > MAX_NAME_LENGTH) return OVERFLOW;
@@ -61,12 +82,19 @@ export class Names {
   /** How many names have given up their place. What was built before it last rose is out of date. */
   freed = 0;
   readonly #byAgent = new Map<string, Record<InnerLabel, Places>>();
-  readonly #agents = new Places(MAX_AGENTS, (agent) => {
-    this.#byAgent.delete(agent);
-    this.freed += 1;
-  });
+  readonly #agents: Places;
+  readonly #reservedTools: ReadonlySet<string>;
 
-  constructor(readonly now: () => number) {}
+  constructor(
+    readonly now: () => number,
+    { agents, tools }: ReservedNames = { agents: NO_NAMES, tools: NO_NAMES },
+  ) {
+    this.#reservedTools = tools;
+    this.#agents = new Places(MAX_AGENTS, agents, (agent) => {
+      this.#byAgent.delete(agent);
+      this.freed += 1;
+    });
+  }
 
   /** The label of an agent that is seen now, or was at `seenAtMs`. */
   agent(name: string | null | undefined, seenAtMs?: number): string {
@@ -106,7 +134,14 @@ export class Names {
     let places = this.#byAgent.get(agent);
     if (!places) {
       places = Object.fromEntries(
-        INNER_LABELS.map((label) => [label, new Places(LIMITS[label], () => this.freed++)]),
+        INNER_LABELS.map((label) => [
+          label,
+          new Places(
+            LIMITS[label],
+            label.endsWith("tool") ? this.#reservedTools : NO_NAMES,
+            () => this.freed++,
+          ),
+        ]),
       ) as Record<InnerLabel, Places>;
       this.#byAgent.set(agent, places);
     }

@@ -8,7 +8,8 @@ export type Matcher =
   | string
   | { readonly anyOf: readonly string[] }
   | { readonly not: readonly string[] }
-  | { readonly pattern: string };
+  | { readonly pattern: string }
+  | { readonly allOf: readonly Matcher[] };
 
 export type Matchers<Name extends string> = Partial<
   Record<Name | "partition" | "instance", Matcher>
@@ -24,13 +25,17 @@ export interface Selection<Name extends string> {
 // JSON's string escapes are a subset of PromQL's.
 const quote = JSON.stringify;
 
+/** Grafana would take a `$` in a user's name for a variable. */
+const quoteName = (name: string): string => quote(name).replaceAll("$", "\\u0024");
+
 function matcherTexts(name: string, matcher: Matcher | undefined): string[] {
   if (matcher === undefined) return [];
   if (typeof matcher === "string") return [`${name}=${quote(matcher)}`];
-  if ("not" in matcher) return matcher.not.map((value) => `${name}!=${quote(value)}`);
+  if ("not" in matcher) return matcher.not.map((value) => `${name}!=${quoteName(value)}`);
+  if ("allOf" in matcher) return matcher.allOf.flatMap((one) => matcherTexts(name, one));
   if ("pattern" in matcher) return [`${name}=~${quote(matcher.pattern)}`];
   const literals = matcher.anyOf.map((value) => value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  return [`${name}=~${quote(literals.join("|"))}`];
+  return [`${name}=~${quoteName(literals.join("|"))}`];
 }
 
 /** Prometheus's own record of whether each scrape worked. */
@@ -83,4 +88,13 @@ export function growth<Name extends string>(
 /** The labels that tell one stored series from another, whichever node exposes it. */
 export function identity(metric: Metric): string[] {
   return [...Object.keys(metric.labels), "partition"];
+}
+
+/** A stored series over the whole cluster. `max` counts a partition once during a handover. */
+export function total<Name extends string>(
+  metric: Metric<Name>,
+  where: Matchers<NoInfer<Name>>,
+  by: readonly NoInfer<Name>[] = [],
+): string {
+  return aggregate("sum", by, aggregate("max", identity(metric), select(metric, where)));
 }

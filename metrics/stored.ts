@@ -20,17 +20,24 @@ export interface OpenFindings {
   readonly count: number;
 }
 
+export interface AcceptedCalls
+  extends Pick<OpenFindings, "partition" | "agent" | "synthetic" | "count"> {
+  readonly tool: string | null;
+  readonly toolOutcome: string;
+}
+
 /** What the store holds, for the partitions that this process owns. */
 export interface StoredNumbers {
   readonly partitions: readonly { readonly partition: number; readonly totals: readonly Total[] }[];
   /** Rows of other partitions are left out, since their owners expose them. */
   readonly openFindings: readonly OpenFindings[];
+  readonly acceptedCalls: readonly AcceptedCalls[];
   readonly coverage: readonly CoverageCount[];
 }
 
 const TRACE_ID = /^[0-9a-f]{32}$/;
 const PARTITIONED = ALL_METRICS.filter(({ scope }) => scope === "partition");
-const ZEROED = PARTITIONED.filter(({ type }) => type !== "histogram");
+const ZEROED = PARTITIONED.filter(({ type, labels }) => type !== "histogram" && !labels.tool);
 /** What fits no call has no agent. Alerts must see the first of it, so these series always exist. */
 const OF_NO_CALL = [METRICS.sourceReports, METRICS.unboundYeses].flatMap((metric) => [
   metric,
@@ -78,7 +85,7 @@ export class StoredMetrics {
   }
 
   families(numbers: StoredNumbers): Family[] {
-    const { partitions, openFindings } = numbers;
+    const { partitions, openFindings, acceptedCalls } = numbers;
     const coverage = numbers.coverage.filter((count) => !isOfTestCall(count));
     this.#placeNames({ ...numbers, coverage });
     if (this.#names.freed !== this.#freedAtLastScrape) this.#dropFreed();
@@ -91,6 +98,11 @@ export class StoredMetrics {
     for (const row of openFindings) {
       const partition = owned.get(row.partition);
       if (partition) this.#addOpenFindings(partition.samples, row);
+    }
+    for (const row of acceptedCalls) {
+      const samples = owned.get(row.partition)?.samples;
+      if (samples)
+        samples.at(METRICS.acceptedCallsOpen, this.#toolLabelsOf(row)).value += row.count;
     }
     const sources = this.#sources(coverage);
     // An agent's next call may land on any partition, so each is readied for every known agent.
@@ -106,13 +118,14 @@ export class StoredMetrics {
   }
 
   /** Settles which names have a place, so that none loses it halfway through a scrape. */
-  #placeNames({ partitions, openFindings, coverage }: StoredNumbers): void {
+  #placeNames({ partitions, openFindings, acceptedCalls, coverage }: StoredNumbers): void {
     const owned = new Set(partitions.map(({ partition }) => partition));
     const open = openFindings.filter(({ partition }) => owned.has(partition));
     // An open finding counts as being seen, before any newcomer looks for a place.
     for (const row of open) if (this.#names.hold({ agent: row.agent })) this.#labelsOf(row);
     for (const { totals } of partitions) this.#keepNames(totals, 0);
     for (const row of open) this.#labelsOf(row);
+    for (const row of acceptedCalls) if (owned.has(row.partition)) this.#toolLabelsOf(row);
     for (const count of coverage) if (count.count > 0) this.#agentOf(count);
   }
 
@@ -192,6 +205,12 @@ export class StoredMetrics {
       synthetic: String(row.synthetic),
       tts_provider: this.#names.within(agent, "tts_provider", row.ttsProvider),
     };
+  }
+
+  #toolLabelsOf(row: AcceptedCalls): Labels {
+    const agent = this.#names.agent(row.agent);
+    const tool = this.#names.within(agent, "accepted_tool", row.tool);
+    return { agent, synthetic: String(row.synthetic), tool, tool_outcome: row.toolOutcome };
   }
 
   /** The time is the agent's own, and one in the future would hold a place for good. */

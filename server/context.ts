@@ -1,5 +1,4 @@
 import type { Logger } from "pino";
-import type { Policies } from "../config/policy.js";
 import type { ServeSettings } from "../config/settings.js";
 import type { Metrics } from "../metrics/index.js";
 import type { Rules } from "../processor/judge-block.js";
@@ -10,7 +9,6 @@ import type { OutboxSettings } from "./outbox/index.js";
 import type { ScheduledReport } from "./scheduled-report.js";
 
 export interface PipelineSettings extends OutboxSettings, Rules {
-  readonly policies?: Policies;
   readonly graceMs: number;
   readonly retentionMs: number;
   readonly findingRetentionMs: number;

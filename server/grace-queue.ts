@@ -1,8 +1,20 @@
 /** How long the journal has to hand over what queued up behind a reader that made it wait. */
 const RESUME_MS = 1000;
 
+/** An SDK holds spans for 5 s unless it is told otherwise, and then they have to travel. */
+const SPAN_DELAY_MS = 6000;
+/** Whoever sets a grace of milliseconds wants no wait of seconds. */
+const MOST_GRACES = 6;
+
+/** How long to wait for spans that may still be in the agent's next batch. */
+export function longGraceMs(graceMs: number): number {
+  return Math.max(graceMs, Math.min(MOST_GRACES * graceMs, SPAN_DELAY_MS));
+}
+
 export interface Arrival {
   arrivedAtMs: number;
+  /** It has the long grace. Entries keep their order, so those behind it wait too. */
+  readonly awaitsSpans?: boolean;
 }
 
 /**
@@ -37,7 +49,7 @@ export class GraceQueue<Entry extends Arrival> {
     if (!oldest) return 0;
     const isLive = this.#liveFromMs !== Infinity;
     const fromMs = isLive ? Math.max(oldest.arrivedAtMs, this.#openedAtMs) : oldest.arrivedAtMs;
-    return Math.max(0, this.#now() - fromMs - this.#graceMs);
+    return Math.max(0, this.#now() - fromMs - this.#graceMsOf(oldest));
   }
 
   push(entry: Entry): void {
@@ -61,13 +73,18 @@ export class GraceQueue<Entry extends Arrival> {
   pastGrace(agoMs = 0): Entry[] {
     this.#followClockBack();
     const { clockMs } = this;
-    const waitMs = this.#graceMs + agoMs;
-    const count = this.#entries.findIndex(
-      ({ arrivedAtMs }) =>
-        arrivedAtMs + waitMs > this.#lastArrivalBeforeOpeningMs &&
-        Math.max(arrivedAtMs, this.#openedAtMs) + waitMs > clockMs,
-    );
+    const count = this.#entries.findIndex((entry) => {
+      const waitMs = this.#graceMsOf(entry) + agoMs;
+      return (
+        entry.arrivedAtMs + waitMs > this.#lastArrivalBeforeOpeningMs &&
+        Math.max(entry.arrivedAtMs, this.#openedAtMs) + waitMs > clockMs
+      );
+    });
     return this.#entries.slice(0, count < 0 ? undefined : count);
+  }
+
+  #graceMsOf({ awaitsSpans }: Entry): number {
+    return awaitsSpans ? longGraceMs(this.#graceMs) : this.#graceMs;
   }
 
   /** After our clock steps back, or from a node whose clock is ahead, an entry would block the rest. */

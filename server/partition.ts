@@ -10,7 +10,7 @@ import {
 } from "../store/store.js";
 import type { Context } from "./context.js";
 import type { Conversation } from "./conversation.js";
-import { type Arrival, GraceQueue } from "./grace-queue.js";
+import { type Arrival, GraceQueue, longGraceMs } from "./grace-queue.js";
 import { IDLE_MS, OpenConversations } from "./open-conversations.js";
 import { type Reader, runTogether } from "./reading.js";
 import { rest } from "./rest.js";
@@ -92,7 +92,8 @@ export class PartitionJudge implements PartitionReader {
         this.#conversations.touch(packed.conversationId, number, heardAtMs, packed),
       );
       const size = evidence.reduce((sum, packed) => sum + packed.size, 0);
-      this.#queue.push({ number, position, arrivedAtMs, size, conversations });
+      const awaitsSpans = evidence.some((packed) => packed.hasSeparateYes);
+      this.#queue.push({ number, position, arrivedAtMs, size, awaitsSpans, conversations });
       this.#waitingCount += conversations.length;
     }
     while (this.#waitingCount > MAX_WAITING && !this.#closing.signal.aborted)
@@ -159,7 +160,8 @@ export class PartitionJudge implements PartitionReader {
     let size = 0;
     const isFull = () =>
       conversations.size >= MAX_CONVERSATIONS_PER_ROUND || size >= MAX_EVIDENCE_PER_ROUND;
-    for (const { number, conversations: own } of this.#queue.pastGrace(agoMs + settings.graceMs)) {
+    const overdue = this.#queue.pastGrace(agoMs + longGraceMs(settings.graceMs));
+    for (const { number, conversations: own } of overdue) {
       if (number > this.#entriesDue || isFull()) break;
       for (const one of own) if (one.isUnstored(number)) conversations.add(one);
     }

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sink } from "../collector/sink.js";
+import { NO_POLICIES, type Policies, SEVERITIES } from "../config/policy.js";
 import { METRICS } from "../metrics/catalogue.js";
 import { createMetrics, type Metrics, type MetricsOptions } from "../metrics/index.js";
+import type { ReservedNames } from "../metrics/names.js";
 import type { Journal } from "../store/store.js";
 import type { Context } from "./context.js";
 import { type Housekeeping, startHousekeeping } from "./housekeeping.js";
 import { PartitionJudge } from "./partition.js";
 import { type Rejudged, type RejudgeOptions, rejudge } from "./rejudge.js";
+import { isTestPageFiring } from "./test-page.js";
 
 /** Whoever owns this partition also does what must be done only once. */
 const HOUSEKEEPING_PARTITION = 0;
@@ -16,6 +19,11 @@ export const OVERLOAD_LAG_MS = 30_000;
 
 export interface PipelineOptions extends Omit<Context, "metrics">, Pick<MetricsOptions, "env"> {
   readonly isClustered: boolean;
+}
+
+function namesIn({ general, agents }: Policies): ReservedNames {
+  const tools = [general, ...agents.values()].flatMap((policy) => [...policy.tools.keys()]);
+  return { agents: new Set(agents.keys()), tools: new Set(tools) };
 }
 
 /** The running loop: journal, settle, judge, commit, publish. It closes neither store nor journal. */
@@ -37,6 +45,7 @@ export class Pipeline {
       env,
       build,
       partitioned: isClustered,
+      reserved: namesIn(rest.settings.policies ?? NO_POLICIES),
       onError: (error, what) => log.warn({ error: String(error) }, what),
       read: async (openSinceMs) => ({
         partitions: await Promise.all(
@@ -46,6 +55,7 @@ export class Pipeline {
           })),
         ),
         openFindings: await store.openFindings(openSinceMs),
+        acceptedCalls: await store.acceptedCalls(openSinceMs),
         coverage: await store.coverage(),
       }),
     });
@@ -117,7 +127,12 @@ export class Pipeline {
   }
 
   #exposeGauges(): void {
-    const { metrics, store, settings } = this.#context;
+    const { metrics, store, settings, now } = this.#context;
+    for (const severity of SEVERITIES) {
+      metrics.set(METRICS.testPage, { severity }, async () =>
+        Number(await isTestPageFiring(store, severity, now())),
+      );
+    }
     metrics.set(METRICS.openConversations, {}, () =>
       [...this.#judges.values()].reduce((sum, judge) => sum + judge.openConversations, 0),
     );

@@ -1,16 +1,18 @@
 import type { Thresholds } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, growth, select } from "../../metrics/promql.js";
-import { AGENT, type Alert, agentPage, COUNT, label, SHARE } from "../alert.js";
+import type { Alert } from "../alert.js";
 import { all, any, percent, unless } from "../condition.js";
-import { type AlertSettings, durationText } from "../settings.js";
+import type { Scope, ScopedAlert } from "../per-agent.js";
+import { durationText } from "../settings.js";
+import { AGENT, affectedCalls, COUNT, label, SHARE } from "../templates.js";
 import { highShare } from "./shares.js";
 
 const by = ["agent"] as const;
 
-function trafficStopped(thresholds: Thresholds): Alert {
+function trafficStopped({ agent, thresholds }: Scope): Alert {
   // A synthetic monitor keeps calling when real callers cannot.
-  const real = { where: { synthetic: "false" }, by, window: "30m" };
+  const real = { where: { agent, synthetic: "false" }, by, window: "30m" };
   const calls = (offset: string): string => growth(METRICS.calls, { ...real, offset });
   return {
     name: "DeadairTrafficStopped",
@@ -29,29 +31,29 @@ function trafficStopped(thresholds: Thresholds): Alert {
   };
 }
 
-function noSource({ thresholds, agentsWithoutConfirmations }: AlertSettings): Alert {
+function noSource({ agent, thresholds, withoutConfirmations }: Scope): Alert | null {
+  if (withoutConfirmations) return null;
   const silenceSeconds = thresholds["source-silence"];
   const window = durationText(silenceSeconds);
-  const where = { agent: { not: agentsWithoutConfirmations } };
   const lastSeen = aggregate("max", by, select(METRICS.sourceLastSeen));
   return {
     name: "DeadairNoConfirmationSource",
     severity: "warning",
     group: "trends",
     condition: unless(
-      `${growth(METRICS.turns, { where, by, window })} >= ${thresholds["sourceless-turns"]}`,
+      `${growth(METRICS.turns, { where: { agent }, by, window })} >= ${thresholds["sourceless-turns"]}`,
       `time() - ${lastSeen} <= ${silenceSeconds}`,
     ),
     for: "15m",
     when: `In ${window}, an agent had at least ${thresholds["sourceless-turns"]} turns and no confirmation source was seen, unless it is declared to have no confirmations.`,
     summary: `${AGENT}: deadair cannot see its confirmations`,
-    description: `${COUNT} turns arrived in ${window}, and nothing from the hook, events, logs or wording. A silent confirmation would not page.`,
+    description: `${COUNT} turns arrived with nothing from the hook, events, logs or wording. A silent confirmation would not page.`,
     callsPath: "/setup",
     dashboard: "pipeline",
   };
 }
 
-function unboundAlerts(thresholds: Thresholds): Alert[] {
+export function unboundAlerts(thresholds: Thresholds): Alert[] {
   // What fits no call has no agent. `for` gives late spans the time to bind it.
   const common = {
     severity: "warning",
@@ -89,47 +91,56 @@ function unboundAlerts(thresholds: Thresholds): Alert[] {
   ];
 }
 
-/** Alerts for an agent that deadair is running for, and cannot properly see. */
-export function coverageAlerts(settings: AlertSettings): Alert[] {
-  const { thresholds } = settings;
+/** A call is quiet for this long before its root is given up on. */
+const ROOT_WAIT_MINUTES = 5;
+
+function losingRoots({ agent, thresholds }: Scope): Alert {
   const events = thresholds["share-events"];
-  const rootless = growth(METRICS.gaps, { where: { kind: "missing_root" }, by, window: "1h" });
-  const calls = growth(METRICS.calls, { by, window: "1h" });
-  const limits = { share: thresholds["unverified-share"], events };
-  const window = "30m";
-  return [
-    trafficStopped(thresholds),
-    noSource(settings),
-    ...unboundAlerts(thresholds),
-    {
-      name: "DeadairCallsLosingRoots",
-      severity: "warning",
-      group: "trends",
-      // A root is given up on long after its call began, when there may be no new calls to divide by.
-      condition: all(
-        `${rootless} >= ${events}`,
-        `${rootless} > ${thresholds["rootless-share"]} * ${calls}`,
-      ),
-      when: `In an hour, over ${percent(thresholds["rootless-share"])} of an agent's calls, and at least ${events}, ended with no root span.`,
-      summary: `${AGENT}: calls are losing their root spans`,
-      description: `${COUNT} calls in an hour ended with no root span. The agent may be crashing in mid-call.`,
-      callsPath: "/setup",
-      dashboard: "pipeline",
-    },
-    {
-      name: "DeadairEvidenceUnverified",
-      severity: "warning",
-      group: "trends",
-      // A turn whose speech spans were all lost has no messages to count.
-      condition: any(
-        highShare(METRICS.messages, { where: { delivery: "unverified" }, by, window }, limits),
-        highShare(METRICS.turns, { where: { outcome: "unverified" }, by, window }, limits),
-      ),
-      when: `In 30 minutes, over ${percent(limits.share)} of an agent's messages or turns, and at least ${events}, were unverified.`,
-      summary: `${AGENT}: speech is being left unverified`,
-      description: `${SHARE} of messages or turns in 30 minutes lacked the evidence for a verdict.`,
-      callsPath: agentPage("/findings", "delivery=unverified"),
-      dashboard: "pipeline",
-    },
-  ];
+  const lastHour = { by, window: "1h" };
+  const rootless = growth(METRICS.gaps, { ...lastHour, where: { agent, kind: "missing_root" } });
+  return {
+    name: "DeadairCallsLosingRoots",
+    severity: "warning",
+    group: "trends",
+    // A root is given up on long after its call began, when there may be no new calls to divide by.
+    condition: all(
+      `${rootless} >= ${events}`,
+      `${rootless} > ${thresholds["rootless-share"]} * ${growth(METRICS.calls, lastHour)}`,
+    ),
+    when: `In an hour, over ${percent(thresholds["rootless-share"])} of an agent's calls, and at least ${events}, ended with no root span.`,
+    summary: `${AGENT}: calls are losing their root spans`,
+    description: `${COUNT} calls in an hour ended with no root span. The agent may be crashing in mid-call.`,
+    callsPath: affectedCalls("by=missing_root"),
+    windowMinutes: 60 + ROOT_WAIT_MINUTES,
+    dashboard: "pipeline",
+  };
 }
+
+function unverified({ agent, thresholds }: Scope): Alert {
+  const limits = { share: thresholds["unverified-share"], events: thresholds["share-events"] };
+  const lately = { by, window: "30m" };
+  return {
+    name: "DeadairEvidenceUnverified",
+    severity: "warning",
+    group: "trends",
+    // A turn whose speech spans were all lost has no messages to count.
+    condition: any(
+      highShare(METRICS.messages, { ...lately, where: { agent, delivery: "unverified" } }, limits),
+      highShare(METRICS.turns, { ...lately, where: { agent, outcome: "unverified" } }, limits),
+    ),
+    when: `In 30 minutes, over ${percent(limits.share)} of an agent's messages or turns, and at least ${limits.events}, were unverified.`,
+    summary: `${AGENT}: speech is being left unverified`,
+    description: `${SHARE} of messages or turns in 30 minutes lacked the evidence for a verdict.`,
+    callsPath: affectedCalls("by=unverified"),
+    windowMinutes: 30,
+    dashboard: "pipeline",
+  };
+}
+
+/** Alerts for an agent that deadair is running for, and cannot properly see. */
+export const COVERAGE_ALERTS: readonly ScopedAlert[] = [
+  trafficStopped,
+  noSource,
+  losingRoots,
+  unverified,
+];

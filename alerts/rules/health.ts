@@ -1,9 +1,10 @@
 import type { Thresholds } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, growth, type Matcher, select, UP } from "../../metrics/promql.js";
-import { type Alert, COUNT, label } from "../alert.js";
+import type { Alert } from "../alert.js";
 import { all, any, unless } from "../condition.js";
 import { durationText } from "../settings.js";
+import { COUNT, label } from "../templates.js";
 
 const COMMON = { group: "trends", callsPath: "/setup", dashboard: "pipeline" } as const;
 

@@ -1,11 +1,14 @@
+import { policyOf } from "../../config/policy.js";
 import { type Alert, type Group, INTERVAL_SECONDS } from "../alert.js";
+import { perAgent, type ScopedAlert } from "../per-agent.js";
 import type { AlertSettings } from "../settings.js";
-import { confirmationAlerts } from "./confirmations.js";
-import { coverageAlerts } from "./coverage.js";
+import { ACCEPTED_ALERTS, confirmationWarnings } from "./confirmations.js";
+import { COVERAGE_ALERTS, unboundAlerts } from "./coverage.js";
 import { healthAlerts } from "./health.js";
-import { objectiveAlerts } from "./objectives.js";
-import { speechAlerts } from "./speech.js";
+import { OBJECTIVE_ALERTS } from "./objectives.js";
+import { SPEECH_ALERTS } from "./speech.js";
 import { testCallAlerts } from "./test-calls.js";
+import { testPageAlerts } from "./test-page.js";
 
 export interface AlertGroup {
   readonly name: string;
@@ -13,15 +16,21 @@ export interface AlertGroup {
   readonly alerts: readonly Alert[];
 }
 
-export function allAlerts(settings: AlertSettings): Alert[] {
+export function allAlerts({ policies }: AlertSettings): Alert[] {
+  const scoped = (alerts: readonly ScopedAlert[]): Alert[] =>
+    alerts.flatMap((alert) => perAgent(policies, alert));
+  const { thresholds } = policyOf(policies, null);
   return [
-    // First, so that an outage reaches Alertmanager before the alerts that it inhibits.
-    ...speechAlerts(settings.thresholds),
-    ...confirmationAlerts(),
-    ...objectiveAlerts(settings),
+    ...scoped(ACCEPTED_ALERTS),
+    ...testPageAlerts(),
+    // An outage has to reach Alertmanager before the alerts that it inhibits.
+    ...scoped(SPEECH_ALERTS),
+    ...confirmationWarnings(),
+    ...scoped(OBJECTIVE_ALERTS),
     ...testCallAlerts(),
-    ...coverageAlerts(settings),
-    ...healthAlerts(settings.thresholds),
+    ...scoped(COVERAGE_ALERTS),
+    ...unboundAlerts(thresholds),
+    ...healthAlerts(thresholds),
   ];
 }
 

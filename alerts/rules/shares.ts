@@ -1,13 +1,15 @@
 import type { Metric } from "../../metrics/metric.js";
-import { growth, type Selection } from "../../metrics/promql.js";
+import { growth, type Matchers, type Selection } from "../../metrics/promql.js";
 import { all, type Condition } from "../condition.js";
 
-/** The share of a counter's growth that matches `selection.where`. */
+/** The share of some agents' growth of a counter that matches the rest of `selection.where`. */
 export function shareOf<Name extends string>(
   counter: Metric<Name>,
   selection: Selection<NoInfer<Name>>,
 ): string {
-  return `${growth(counter, selection)}\n/ ${growth(counter, { ...selection, where: {} })}`;
+  const { agent } = selection.where as Matchers<"agent">;
+  const whole = { ...selection, where: { agent } as Matchers<Name> };
+  return `${growth(counter, selection)}\n/ ${growth(counter, whole)}`;
 }
 
 /** A share alone would alert on one bad event in a quiet hour, so it also needs a count. */

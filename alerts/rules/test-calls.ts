@@ -1,6 +1,7 @@
 import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, select } from "../../metrics/promql.js";
-import { AGENT, type Alert, COUNT, label } from "../alert.js";
+import type { Alert } from "../alert.js";
+import { AGENT, COUNT, label } from "../templates.js";
 
 /** A take is told when it ends, so allow for a long one and for a scheduler that starts late. */
 const SLACK_SECONDS = 300;
@@ -12,7 +13,9 @@ const SCENARIO = label("scenario");
 export function testCallAlerts(): Alert[] {
   const common = {
     severity: "warning",
-    callsPath: "/findings?from=now-1h",
+    // A canary's agent need not be the service name in its calls' spans.
+    callsPath: "/affected-calls?by=synthetic",
+    windowMinutes: 60,
     dashboard: "on-call",
   } as const;
   const notPassed = select(METRICS.testCallResult, { result: { not: ["passed"] } });

@@ -1,4 +1,4 @@
-import { type Evidence, endOf, isDated } from "../model/evidence.js";
+import { type Evidence, endOf, isDated, ownTraceId } from "../model/evidence.js";
 
 // When an arrival is worth judging. Nothing here can change a verdict that stands in the end.
 
@@ -6,19 +6,22 @@ import { type Evidence, endOf, isDated } from "../model/evidence.js";
 export class Preview {
   /**
    * It holds only parts of a turn, which are exported before their turn and tell nothing until it
-   * comes. They are judged with it, or after a second grace if it has not come.
+   * comes. They are judged with it, or after a longer wait if it has not come.
    */
   readonly canWait: boolean = true;
   /** Minus infinity if it has more than turns and their parts, as that may concern earlier turns. */
   readonly fromMs: number = Infinity;
   readonly toMs: number = -Infinity;
   readonly beginsWithInput: boolean = false;
+  /** It has a yes from events or logs, which can overtake the spans of what was said before it. */
+  readonly hasSeparateYes: boolean = false;
 
   constructor(pieces: readonly Evidence[]) {
     for (const piece of pieces) {
       const { kind } = piece;
       const isPart = kind === "input" || kind === "synthesis" || kind === "transmission";
       this.canWait &&= isPart || (kind === "work" && piece.operation === "model");
+      this.hasSeparateYes ||= kind === "reply" && piece.confirmed && ownTraceId(piece) === null;
       if (isDated(piece)) this.toMs = Math.max(this.toMs, endOf(piece));
       const isOfTurn = isPart || kind === "work" || kind === "turn";
       const atMs = kind === "input" ? piece.beganAtMs : isOfTurn ? piece.atMs : -Infinity;

@@ -1,4 +1,5 @@
 import { DEFAULT_WEBHOOK_PER_MINUTE } from "../../config/defaults.js";
+import type { Policies } from "../../config/policy.js";
 import type { Change } from "../../processor/model/revision.js";
 import type { FindingUpdate } from "../../processor/publish/findings.js";
 import type { OutboxChannel, OutboxMessage } from "../../store/store.js";
@@ -19,6 +20,8 @@ export interface OutboxSettings {
   readonly exportVerdicts?: string;
   /** Where people reach the web view. With it, a message links to its call. */
   readonly publicUrl?: string;
+  /** They give each tool's severity. */
+  readonly policies?: Policies;
 }
 
 export interface OutboxOptions extends SenderContext {
@@ -40,7 +43,7 @@ export function outboxMessages(
 ): OutboxMessage[] {
   const messages: OutboxMessage[] = [];
   if (settings.webhook) {
-    for (const notice of webhookNotices(findings, settings.publicUrl)) {
+    for (const notice of webhookNotices(findings, settings.publicUrl, settings.policies)) {
       messages.push({ channel: "webhook", body: JSON.stringify(notice) });
     }
   }

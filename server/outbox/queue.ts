@@ -8,6 +8,8 @@ export interface Post {
   /** The same at every try: the id of the message that it sends, or `BATCH`. */
   readonly key: number;
   readonly isYes: boolean;
+  /** A test page is counted in no metric. */
+  readonly isTest?: boolean;
   readonly findingId?: string;
   /** What leaves the outbox once it is through. */
   readonly messages: readonly Pick<QueuedMessage, "id" | "queuedAtMs">[];

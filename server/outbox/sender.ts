@@ -24,7 +24,8 @@ export interface SenderContext {
   wait?(durationMs: number, signal: AbortSignal): Promise<void>;
 }
 
-const POLL_MS = 500;
+/** A yes waits up to this long to be seen in the outbox. */
+const POLL_MS = 200;
 /** This bounds the outbox behind a destination that never comes back. */
 const GIVE_UP_AFTER_MS = 24 * 3600e3;
 
@@ -74,7 +75,7 @@ export async function drain(
       log.error({ channel, problem, messages: hopeless.length }, "Gave up on outbox messages");
       return finish(post, hopeless, "dropped");
     }
-    count?.(channel, fate, post.messages.length);
+    if (!post.isTest) count?.(channel, fate, post.messages.length);
     if (fate === "set_aside") {
       const details = { channel, problem, finding: post.findingId };
       log.warn(details, "Set aside a post that fails while others get through; retrying later");
@@ -95,7 +96,7 @@ export async function drain(
   ): Promise<void> {
     const ids = messages.map(({ id }) => id);
     schedule.forget([post.key, ...ids]);
-    count?.(channel, result, ids.length);
+    if (!post.isTest) count?.(channel, result, ids.length);
     return queue.finish(ids);
   }
 

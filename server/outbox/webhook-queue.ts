@@ -14,6 +14,7 @@ interface Entry extends Pick<QueuedMessage, "id" | "queuedAtMs"> {
   /** Its finding's id. A message about no finding has its own. */
   readonly subject: string | number;
   readonly rank: number;
+  readonly isTest?: boolean;
   /** Only a lesser message has it. */
   readonly news?: Digestible;
 }
@@ -128,6 +129,7 @@ export class WebhookQueue implements Queue {
     const post: Post = {
       key: next.id,
       isYes: next.rank === RANKS.yes,
+      isTest: next.isTest,
       findingId: typeof subject === "string" ? subject : undefined,
       messages: entries.filter(({ id }) => id <= next.id),
       body: async () => (await this.#unsent.get(next.id))?.body,
@@ -138,6 +140,9 @@ export class WebhookQueue implements Queue {
 
 function entryOf({ id, queuedAtMs, body }: QueuedMessage): Entry {
   const notice = parse(body);
+  // A test goes as a yes would.
+  if (notice?.event === "test")
+    return { id, queuedAtMs, subject: id, rank: RANKS.yes, isTest: true };
   if (notice?.role !== "confirmation") return { id, queuedAtMs, subject: id, rank: RANKS.other };
   const { event, id: subject } = notice;
   if (event === "accepted") return { id, queuedAtMs, subject, rank: RANKS.yes };
@@ -147,7 +152,7 @@ function entryOf({ id, queuedAtMs, body }: QueuedMessage): Entry {
 }
 
 /** A damaged body must not stop the rest. It is sent as it is, for the receiver to refuse. */
-function parse(body: string): Notice | null {
+function parse(body: string): Notice | { event: "test" } | null {
   try {
     return JSON.parse(body);
   } catch {

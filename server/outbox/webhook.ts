@@ -1,3 +1,4 @@
+import { NO_POLICIES, type Severity, severityOf } from "../../config/policy.js";
 import type { Finding } from "../../processor/model/finding.js";
 import type { Worded } from "../../processor/model/reason.js";
 import { type Delivery, isFault } from "../../processor/model/verdict.js";
@@ -10,6 +11,8 @@ type NoticeEvent = "finding" | "accepted" | "revised" | "retracted";
 /** The webhook's body. A retraction repeats the finding as it was announced. */
 export interface Notice extends Worded<Finding> {
   readonly event: NoticeEvent;
+  /** The tool's, and so the same in every post about one finding. */
+  readonly severity: Severity;
   readonly url: string | null;
   /** What chat tools show. */
   readonly text: string;
@@ -34,12 +37,14 @@ const LONGEST_NAME = 200;
 export function webhookNotices(
   updates: readonly FindingUpdate[],
   publicUrl: string | undefined,
+  policies = NO_POLICIES,
 ): Notice[] {
   return updates.flatMap((update) => {
     const [event, finding] = announcement(update) ?? [];
     if (!event || !finding) return [];
     const url = publicUrl ? callUrl(publicUrl, finding) : null;
-    return { event, ...withWords(finding), url, text: chatText(event, finding, url) };
+    const severity = severityOf(policies, finding.agent, finding.tool);
+    return { event, severity, ...withWords(finding), url, text: chatText(event, finding, url) };
   });
 }
 

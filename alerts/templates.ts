@@ -1,0 +1,39 @@
+import { OVERFLOW, UNKNOWN } from "../metrics/labels.js";
+
+// Pieces of the Go templates in an alert's annotations. A name is only ever data to them.
+
+export const label = (name: string): string => `{{ .Labels.${name} }}`;
+export const AGENT = label("agent");
+export const COUNT = '{{ printf "%.0f" .Value }}';
+export const SHARE = "{{ humanizePercentage .Value }}";
+
+/** A matcher's value in `eachResult` that stands for the alert's own value of that label. */
+export const OWN = "OWN";
+
+/** Repeats `text` for each series of a query. Only Prometheus can run it. */
+export function eachResult(promql: string, text: string, sortBy?: string): string {
+  const names: string[] = [];
+  const format = promql.replace(new RegExp(`(\\w+)="${OWN}"`, "g"), (_matcher, name: string) => {
+    if (!names.includes(name)) names.push(name);
+    return `${name}=%[${names.indexOf(name) + 1}]q`;
+  });
+  const values = names.map((name) => ` .Labels.${name}`).join("");
+  const sorted = sortBy ? ` | sortByLabel "${sortBy}"` : "";
+  return `{{ range printf \`${format}\`${values} | query${sorted} }}${text}{{ end }}`;
+}
+
+/** A label as a filter of the web view. That knows only real names, so a stand-in filters nothing. */
+export function filterBy(name: string, standIns: readonly string[] = [OVERFLOW, UNKNOWN]): string {
+  const isStandIn = `eq .Labels.${name} ${standIns.map((one) => `"${one}"`).join(" ")}`;
+  return `{{ if not (${isStandIn}) }}{{ urlquery .Labels.${name} }}{{ end }}`;
+}
+
+/** The web view also calls an agent with no name `unknown`. */
+export function agentPage(path: string, query: string): string {
+  return `${path}?agent=${filterBy("agent", [OVERFLOW])}&${query}`;
+}
+
+/** The list of an agent's calls that had one kind of trouble. */
+export function affectedCalls(query: string): string {
+  return agentPage("/affected-calls", query);
+}
