@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { confirmedTools } from "../config/policy.js";
 import type { ServeSettings } from "../config/settings.js";
 import type { Metrics } from "../metrics/index.js";
 import type { Rules } from "../processor/judge-block.js";
@@ -19,7 +20,7 @@ export function pipelineSettings(settings: ServeSettings): PipelineSettings {
     ...settings,
     graceMs: settings.grace,
     toleranceMs: settings.tolerance,
-    confirmTools: settings.confirmTool,
+    ...confirmedTools(settings.policies),
     retentionMs: settings.retention,
     findingRetentionMs: settings.findingRetention,
   };
