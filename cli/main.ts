@@ -12,6 +12,7 @@ const COMMANDS = [
   "replay",
   "init",
   "check",
+  "test-page",
   "demo",
   "backup",
   "migrate",

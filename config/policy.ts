@@ -79,13 +79,6 @@ export function scopeOf({ wait, vantage = "server" }: GivenObjective): string {
   return `${wait} from the ${vantage} vantage`;
 }
 
-/** The general objectives, then those that an agent has of its own. */
-export function everyObjective(policies: Policies): PolicyObjective[] {
-  return [null, ...policies.agents.keys()].flatMap((agent) =>
-    policyOf(policies, agent).objectives.filter((objective) => objective.agent === agent),
-  );
-}
-
 export function severityOf(policies: Policies, agent: string, tool: string | null): Severity {
   const named = tool === null ? undefined : policyOf(policies, agent).tools.get(tool);
   return (named ?? DEFAULT_TOOL_POLICY).severity;

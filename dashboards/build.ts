@@ -3,6 +3,7 @@ import * as dashboard from "@grafana/grafana-foundation-sdk/dashboard";
 import { DataqueryBuilder } from "@grafana/grafana-foundation-sdk/prometheus";
 import { PanelBuilder as StatBuilder } from "@grafana/grafana-foundation-sdk/stat";
 import { PanelBuilder as TimeseriesBuilder } from "@grafana/grafana-foundation-sdk/timeseries";
+import { type Policies, reportObjectives } from "../config/policy.js";
 import { METRICS } from "../metrics/catalogue.js";
 import { BUCKETS_SECONDS, LABELS, type Wait } from "../metrics/labels.js";
 import { select } from "../metrics/promql.js";
@@ -10,8 +11,7 @@ import type { Board, Panel, Query, Variable } from "./panel.js";
 
 export interface DashboardSettings {
   readonly publicUrl: string;
-  /** The thresholds that the Latency dashboard opens with. */
-  readonly withinSeconds: Readonly<Record<Wait, number>>;
+  readonly policies: Policies;
 }
 
 export const DATASOURCE = { uid: "deadair-prometheus", name: "Prometheus (deadair)" };
@@ -87,7 +87,15 @@ function timeseries({ kind, queries }: Panel): TimeseriesBuilder {
     .stacking(new common.StackingConfigBuilder().mode(common.StackingMode.Normal));
 }
 
-function panelOf(panel: Panel, id: number, publicUrl: string): StatBuilder | TimeseriesBuilder {
+function panelOf(
+  declared: Panel,
+  id: number,
+  { publicUrl, policies }: DashboardSettings,
+): StatBuilder | TimeseriesBuilder {
+  const panel = {
+    ...declared,
+    queries: [...declared.queries, ...(declared.policyQueries?.(policies) ?? [])],
+  };
   const { kind, title, description, unit, width, queries, callsPath } = panel;
   return (kind === "stat" ? stat(panel) : timeseries(panel))
     .id(id)
@@ -120,10 +128,16 @@ function choice(
 
 function variables(
   { synthetic }: Board,
-  { withinSeconds }: DashboardSettings,
+  { policies }: DashboardSettings,
 ): Record<Variable, { build(): dashboard.VariableModel }> {
+  const general = reportObjectives(policies, undefined).objectives;
   const within = (wait: Wait, label: string): dashboard.CustomVariableBuilder =>
-    choice(`${wait}_within`, `${label} within (s)`, BUCKETS_SECONDS, withinSeconds[wait]);
+    choice(
+      `${wait}_within`,
+      `${label} within (s)`,
+      BUCKETS_SECONDS,
+      general[wait].thresholdMs / 1000,
+    );
   return {
     agent: new dashboard.QueryVariableBuilder("agent")
       .label("Agent")
@@ -173,7 +187,7 @@ export function buildDashboard(board: Board, settings: DashboardSettings): dashb
   let id = 0;
   for (const [title, panels] of Object.entries(board.rows)) {
     built.withRow(new dashboard.RowBuilder(title).id(++id));
-    for (const panel of panels) built.withPanel(panelOf(panel, ++id, settings.publicUrl));
+    for (const panel of panels) built.withPanel(panelOf(panel, ++id, settings));
   }
   return built.build();
 }

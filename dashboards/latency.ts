@@ -1,4 +1,5 @@
 import { METRICS } from "../metrics/catalogue.js";
+import { burnRates } from "./limits.js";
 import { type Board, type Panel, PICKED, perMinute, quantile, rateOf, share } from "./panel.js";
 
 const SERVER_NOTE = "Rasa's server figures leave out end-of-speech detection.";
@@ -55,6 +56,16 @@ const waits: Panel[] = [
     "$first_audio_within",
   ),
   missed("Turns without an answer in $answer_within s", "answer", "$answer_within"),
+  {
+    ...LINES,
+    title: "Burn rate of each objective",
+    description:
+      "Missed turns, as a multiple of what the agent's own objective allows. Above 1, its budget is running out. Synthetic calls are left out.",
+    unit: "short",
+    width: 24,
+    queries: [],
+    policyQueries: burnRates,
+  },
   {
     ...LINES,
     title: "The gap that fillers cover",

@@ -1,5 +1,6 @@
 import { METRICS } from "../metrics/catalogue.js";
 import { aggregate, select, total } from "../metrics/promql.js";
+import { thresholdLine } from "./limits.js";
 import { type Board, type Panel, PICKED, perMinute, share } from "./panel.js";
 
 const FAULTY = { anyOf: ["no_first_audio", "zero_playback", "partial"] };
@@ -48,14 +49,14 @@ const confirmations: Panel[] = [
   openFindings("Cut short", "The question stopped partway, with no barge-in.", "partial"),
   {
     kind: "lines",
-    title: "Unreviewed, by agent and provider",
-    description: "Accepted undelivered confirmations that are waiting for review.",
+    title: "Callers to review, by agent and tool",
+    description: "Calls with an accepted undelivered confirmation that is waiting for review.",
     unit: "short",
     width: 12,
     queries: [
       {
-        expr: `${total(METRICS.acceptedUndeliveredOpen, PICKED, ["agent", "tts_provider"])} > 0`,
-        legend: "{{agent}}: {{tts_provider}}",
+        expr: `${total(METRICS.acceptedCallsOpen, PICKED, ["agent", "tool"])} > 0`,
+        legend: "{{agent}}: {{tool}}",
       },
     ],
     callsPath: "/findings?review=open&accepted=true",
@@ -104,6 +105,7 @@ const providers: Panel[] = [
       },
       { expr: perMinute(METRICS.calls, PICKED, ["agent"]), legend: "{{agent}}: all" },
     ],
+    callsPath: "/affected-calls?by=speech_failure",
   },
   {
     kind: "lines",
@@ -117,6 +119,7 @@ const providers: Panel[] = [
         legend: "{{tts_provider}}",
       },
     ],
+    policyQueries: thresholdLine("silent-share"),
     callsPath: "/findings",
   },
   {

@@ -1,3 +1,4 @@
+import type { Policies } from "../config/policy.js";
 import type { Metric } from "../metrics/metric.js";
 import { aggregate, growth, type Matchers, range, select } from "../metrics/promql.js";
 
@@ -5,7 +6,7 @@ export interface Query {
   readonly expr: string;
   readonly legend: string;
   readonly exemplars?: boolean;
-  /** Last week's line, which is drawn dashed. */
+  /** Last week's line, or a limit. It is drawn dashed. */
   readonly overlay?: boolean;
 }
 
@@ -17,6 +18,8 @@ export interface Panel {
   /** In the grid's 24 columns. */
   readonly width: 4 | 6 | 8 | 12 | 24;
   readonly queries: readonly Query[];
+  /** More queries, which follow the user's objectives and thresholds. */
+  readonly policyQueries?: (policies: Policies) => Query[];
   /** The colour that a stat takes at 1 or more. */
   readonly alarm?: "red" | "orange";
   /** The page of the web view that has the calls behind it. */

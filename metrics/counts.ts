@@ -1,4 +1,5 @@
 import type { Playback } from "../processor/model/playback-report.js";
+import { unendedWaitMs } from "../processor/model/unended-wait.js";
 import type {
   ConfirmationVerdict,
   Moment,
@@ -97,14 +98,6 @@ function countObjective(
   if (waitMs === null) return;
   const met = results.at("met").everyChild;
   for (let at = firstMet; at < met.length; at++) counter.count(met[at] as SeriesNode, 1);
-}
-
-/** How long a caller is known to have waited for audio that never came. */
-function unendedWaitMs(turn: TurnVerdict, wait: Wait): number | null {
-  // An invalid wait means that there was audio, at a time that cannot be trusted.
-  if (wait === "first_audio" && turn.invalid_waits > 0) return null;
-  if (turn.outcome === "unanswered") return Infinity;
-  return turn.outcome === "abandoned" ? turn.abandoned_after_ms : null;
 }
 
 function playbackLabel({ underruns, complete, played_ms }: Playback): string {

@@ -1,5 +1,5 @@
 import type { CoverageCount } from "../processor/coverage.js";
-import type { Evidence } from "../processor/model/evidence.js";
+import type { Evidence, ToolOutcome } from "../processor/model/evidence.js";
 import type { Revision } from "../processor/model/revision.js";
 import type { Delivery, Resolution, UnboundEvent, Verdicts } from "../processor/model/verdict.js";
 import type { FindingUpdate } from "../processor/publish/findings.js";
@@ -169,6 +169,14 @@ export interface OpenFindings {
   readonly count: number;
 }
 
+/** How many calls have an unreviewed yes to one tool's undelivered question. */
+export interface AcceptedCalls
+  extends Pick<OpenFindings, "partition" | "agent" | "synthetic" | "count"> {
+  readonly tool: string | null;
+  /** For a call with several, the one in which the tool is likeliest to have taken effect. */
+  readonly toolOutcome: ToolOutcome;
+}
+
 export interface Retention {
   readonly nowMs: number;
   /** Both run from arrival. The second is for calls with a confirmation finding. */
@@ -233,6 +241,8 @@ export interface Store extends RetainedReader {
   totals(partition: number): Promise<Total[]>;
   /** Unreviewed confirmation findings whose `judged_at_ms` is `sinceMs` or later. */
   openFindings(sinceMs: number): Promise<OpenFindings[]>;
+  /** The calls of those that are accepted undelivered. */
+  acceptedCalls(sinceMs: number): Promise<AcceptedCalls[]>;
   /**
    * False if there is no such finding, or it has changed since `asOf`. A review that repeats the
    * finding's latest is taken, and not stored again.

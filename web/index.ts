@@ -4,6 +4,7 @@ import { createApiRouter } from "./api/router.js";
 import { explainingFailures } from "./api/web-store.js";
 import type { WebContext } from "./context.js";
 import { createGuard, type GuardOptions } from "./guard/index.js";
+import { createAffectedCallsRouter } from "./pages/affected-calls.js";
 import { answerFailures } from "./pages/failure.js";
 import { createPageRouter } from "./pages/router.js";
 import { Problem, quote } from "./problem.js";
@@ -19,6 +20,7 @@ export function createWebRouter(options: WebOptions): Router {
   const frame = { build: options.build, canSignOut: options.token !== undefined };
   const router = Router();
   router.use(createGuard(options));
+  router.use(createAffectedCallsRouter(context, frame));
   router.use("/api", createApiRouter(context, periods));
   router.use(createPageRouter(context, periods, frame));
   router.use((request) => {

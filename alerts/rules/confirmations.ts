@@ -37,7 +37,10 @@ function callsOpen(where: Matchers<keyof typeof acceptedCallsOpen.labels>): Cond
 /** Rules can be loaded before their server is upgraded. Its yeses then page with no tool. */
 function openOnEarlierRelease(where: Matchers<"agent">): Condition {
   const { live } = readings(acceptedUndeliveredOpen, where);
-  return anyOpen(["agent"], { ...unless(live, select(acceptedCallsOpen)), on: ["agent"] });
+  return anyOpen(["agent"], {
+    ...unless(live, select(acceptedCallsOpen)),
+    on: ["agent", "partition"],
+  });
 }
 
 const OUTCOME_WORDS = {

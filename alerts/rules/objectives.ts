@@ -93,7 +93,7 @@ function burnAlert(wait: Wait, vantage: string, policy: (typeof PACES)[number]):
       when: `An objective's budget burns at more than ${rates.join(", or ")}, with at least ${scope.thresholds["burn-misses"]} missed turns.${pages ? " It is critical for an objective that you set." : ""}`,
       summary: `${AGENT}: callers are waiting too long for ${WAIT_WORDS[wait]}`,
       description: `${SHARE} of turns waited over ${withinSeconds} s for ${WAIT_WORDS[wait]} or never got it. The objective allows ${percent(1 - target)}, and its budget is burning ${pace}.${note}`,
-      callsPath: affectedCalls(`by=slow_${wait}&within=${thresholdMs}ms&vantage=${vantage}`),
+      callsPath: affectedCalls(`by=slow_${wait}&within=${withinSeconds}s&vantage=${vantage}`),
       windowMinutes,
       dashboard: "latency",
     };

@@ -1,13 +1,14 @@
 import { type Runbook, UNDO_IF_ACCEPTED, UNDO_LISTED } from "./runbook.js";
 
 const OPEN_CALLS = "Open the alert's calls link, and read each finding's reason and timeline.";
-const REVIEW = "Mark each finding reviewed, with a note. The alert clears when none is left.";
+const REVIEW =
+  "Review the findings, one by one or all at once. The alert clears when none is left.";
 
 const LATENCY_CHECKS = [
   "On the Latency dashboard, see which stage of the answer grew: tools, model, speech or other. If tools did, find which under Slowest tools.",
   "If the agent reports no work, see which stage of first audio grew. If only the answer is slow, fillers are covering a slow tool or model.",
   "Look at unanswered and abandoned turns. They count as misses, and appear in no percentile.",
-  "Open the alert's calls link, and read the slowest turns.",
+  "Open the alert's calls link, and read the turns that missed the objective.",
 ];
 
 const LATENCY_CAUSES = [
@@ -21,10 +22,10 @@ export const CALL_RUNBOOKS = {
     meaning:
       "The agent asked for confirmation, the question's audio was missing or cut short, and the agent took what the caller said next as a yes. The caller may have agreed to something that they were never asked.",
     checks: [
-      OPEN_CALLS,
+      "Open the alert's calls link. Its summary says how many callers there are, since when, and how many actions went through.",
       "On the On call dashboard, see whether messages through the same provider are still silent. If they are, switch provider or send calls to people first.",
       "Deal with each action, as below.",
-      "Mark each finding reviewed, with a note. Do this promptly: while the alert is firing, another finding for the same agent and provider raises its count and sends no new page.",
+      "Review them all at once from that page, with a disposition and a ticket, and the alert resolves. Until then, another yes to the same tool raises its count and sends no new page.",
     ],
     causes: [
       "The speech provider returned no audio, or failed in mid-stream.",
@@ -38,7 +39,7 @@ export const CALL_RUNBOOKS = {
       "Many of this agent's calls cannot speak or cannot listen. Callers get silence, no response to what they say, or a dropped call.",
     checks: [
       "On the On call dashboard, find the stage and provider under Failures. The provider is `unknown` if the call failed before naming it.",
-      "Open a failing call from an exemplar or the calls link, and read its error type. A call whose connection failed may have no finding to list.",
+      "Open the alert's calls link, and read the error types.",
       "Check the provider's status page, and your key and quota with it.",
       "Switch provider, or send calls to people, until it is fixed.",
     ],
@@ -47,7 +48,7 @@ export const CALL_RUNBOOKS = {
       "A key expired, or the account ran out of credit.",
       "A deploy changed the voice, the model or the network rules.",
     ],
-    undo: `While this alert fires, it holds back the agent's page for accepted undelivered confirmations. Any that are unreviewed page when the outage ends. ${UNDO_LISTED}`,
+    undo: `A yes to an undelivered question has an alert of its own, for each tool. ${UNDO_LISTED}`,
   },
   DeadairConfirmationNoFirstAudio: {
     meaning:
@@ -110,7 +111,7 @@ export const CALL_RUNBOOKS = {
       "More of the agent's messages than usual have no audio. Callers wait in silence, repeat themselves or hang up, and a confirmation may be next.",
     checks: [
       "On the On call dashboard, see when it began, and whether the delivery is `no_first_audio` (the provider) or `zero_playback` (the channel or client).",
-      OPEN_CALLS,
+      "Open the alert's calls link, and read a few of the calls.",
       "Compare the start with your deploys.",
     ],
     causes: [

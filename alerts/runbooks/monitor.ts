@@ -1,6 +1,21 @@
 import { type Runbook, UNDO_AFTER_CATCH_UP, UNDO_UNSEEN } from "./runbook.js";
 
 export const MONITOR_RUNBOOKS = {
+  DeadairTestPage: {
+    meaning:
+      "Nothing is wrong. Someone ran `deadair test-page`, and the alert resolves by itself. If you ran it and nothing came, run it again and follow it through these steps.",
+    checks: [
+      "In Prometheus, `deadair_test_page` should be 1. If it is not, look at the target of the job `deadair`.",
+      "On Prometheus's Alerts page, `DeadairTestPage` should be firing. If it is not listed, run `deadair init` again and reload the rules.",
+      "Alertmanager should list it. If it does not, look at `alerting` in Prometheus's file.",
+      "Read Alertmanager's log for the receiver's error, and look for a silence.",
+    ],
+    causes: [
+      "The receiver has no destination, or its key file cannot be read.",
+      "The last test is still firing, so this one only made it last longer.",
+    ],
+    undo: "None.",
+  },
   DeadairDown: {
     meaning:
       "Calls carry on, and nothing is watching them. A silent confirmation would not page until deadair is back.",

@@ -16,8 +16,6 @@ import { closeOnSignal, startServer } from "../serve/server.js";
 /** Only a flag can set these, so that a real server's variables never give it simulated calls. */
 const DESTINATIONS = /^DEADAIR_(DATA|KAFKA|POSTGRES|EVENTS|WEBHOOK|REPORT|EXPORT_VERDICTS|TLS)/;
 
-/** Simulated spans are never late, so the first finding need not wait for the usual grace. */
-const GRACE = "3s";
 const LOG_LEVEL = "warn";
 
 export function register(program: Command): void {
@@ -29,7 +27,6 @@ export function register(program: Command): void {
   addFlags(command, {
     ...settings,
     data: { ...SETTINGS.data, default: "a temporary one" },
-    grace: { ...SETTINGS.grace, default: GRACE },
     logLevel: { ...SETTINGS.logLevel, default: LOG_LEVEL },
   });
 }
@@ -38,7 +35,6 @@ async function runDemo(flags: Flags): Promise<void> {
   const startedAtMs = Date.now();
   for (const warning of unknownVariables(process.env)) say(`warning: ${warning}`);
   const env: Env = {
-    [variableOf("grace")]: GRACE,
     [variableOf("logLevel")]: LOG_LEVEL,
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !DESTINATIONS.test(name))),
   };

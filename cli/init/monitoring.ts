@@ -11,7 +11,6 @@ import { allAlerts } from "../../alerts/rules/index.js";
 import { runbooksMarkdown } from "../../alerts/runbooks/index.js";
 import { type AlertSettings, alertSettings } from "../../alerts/settings.js";
 import { DEFAULT_URLS, type MonitoringOptions, receiversOf } from "../../config/monitoring.js";
-import { DEFAULT_OBJECTIVES } from "../../config/objectives.js";
 import { buildDashboard, DATASOURCE } from "../../dashboards/build.js";
 import {
   BOARDS,
@@ -31,17 +30,10 @@ function yamlFile(content: object, note = "Change deadair.yaml, not this file.")
 }
 
 function grafanaFiles(settings: AlertSettings, prometheusUrl: string): Record<string, string> {
-  const { publicUrl, objectives } = settings;
-  const withinSeconds = {
-    first_audio: DEFAULT_OBJECTIVES.first_audio.thresholdMs / 1000,
-    answer: DEFAULT_OBJECTIVES.answer.thresholdMs / 1000,
-  };
-  for (const { wait, vantage, agent, thresholdMs } of objectives) {
-    if (agent === null && vantage === "server") withinSeconds[wait] = thresholdMs / 1000;
-  }
+  const { publicUrl } = settings;
   const dashboards = BOARDS.map((board) => [
     `grafana/dashboards/${board.uid}.json`,
-    `${JSON.stringify(buildDashboard(board, { publicUrl, withinSeconds }), null, 2)}\n`,
+    `${JSON.stringify(buildDashboard(board, settings), null, 2)}\n`,
   ]);
   const place = { folder: FOLDER, datasourceUid: DATASOURCE.uid };
   return {

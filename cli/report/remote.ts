@@ -4,6 +4,7 @@ import { resolve } from "../../config/setting.js";
 import { formatDuration, formatShare } from "../../config/values.js";
 import { periodOfSavedReport, type Report } from "../../report/index.js";
 import { isoTime } from "../../report/range.js";
+import { askServer, refusal } from "../ask-server.js";
 import { type ReportFlags, SERVER_SETTINGS } from "./flags.js";
 
 /** Has the server at `url` build the report. */
@@ -14,10 +15,10 @@ export async function fetchReport(
 ): Promise<Report> {
   const given = { token: flags.token, tokenFile: flags.tokenFile };
   const { token } = resolve(SERVER_SETTINGS, given, process.env, config.settings);
-  const { status, text } = await get(url, `/api/report?${queryOf(flags, config)}`, token);
+  const { status, text } = await askServer(url, `/api/report?${queryOf(flags, config)}`, token);
   const json = parseJson(text, flags.publicUrl ?? url);
   if (status !== 200 || json?.deadair_report === undefined) {
-    throw new Error(`${url} ${refusal(status, json?.error, token !== undefined)}`);
+    throw new Error(`${url} ${refusal("report", status, json?.error, token !== undefined)}`);
   }
   try {
     periodOfSavedReport(json);
@@ -57,29 +58,6 @@ function specsInFile(flags: ReportFlags, { policies }: Config): string[] {
   );
 }
 
-async function get(
-  url: string,
-  path: string,
-  token: string | undefined,
-): Promise<{ status: number; text: string }> {
-  const headers = {
-    accept: "application/json",
-    ...(token && { authorization: `Bearer ${token}` }),
-  };
-  try {
-    // A redirect usually leads to a sign-in page, which would hide what went wrong.
-    const response = await fetch(`${url}${path}`, { headers, redirect: "manual" });
-    return { status: response.status, text: await response.text() };
-  } catch (error) {
-    const { cause, message } = error as Error & { cause?: NodeJS.ErrnoException };
-    const code = cause?.code ?? cause?.message ?? message;
-    const advice = /CERT|SIGNATURE/.test(code)
-      ? "To trust a private authority, set NODE_EXTRA_CA_CERTS."
-      : "Check that the server is running, and that --url is its web view's address.";
-    throw new Error(`${url} gave no answer (${code}). ${advice}`);
-  }
-}
-
 /** The server's links are paths, and the report will be read elsewhere. */
 function parseJson(text: string, baseUrl: string): (Partial<Report> & { error?: unknown }) | null {
   try {
@@ -89,19 +67,4 @@ function parseJson(text: string, baseUrl: string): (Partial<Report> & { error?: 
   } catch {
     return null;
   }
-}
-
-function refusal(status: number, error: unknown, hasToken: boolean): string {
-  if (status === 401) {
-    return hasToken
-      ? "refused the token. Give the server's --token, and not its --ingest-token."
-      : "needs a token. Give --token, --token-file or DEADAIR_TOKEN.";
-  }
-  if (status >= 300 && status < 400) {
-    return `redirects elsewhere (HTTP ${status}). Give the address that answers without a redirect.`;
-  }
-  if (status === 200 || status === 404) {
-    return `has no deadair report (HTTP ${status}). Give the web view's address, with no page after it. Its port is 9464 by default.`;
-  }
-  return `answered HTTP ${status}.${typeof error === "string" ? ` ${error}` : ""}`;
 }

@@ -9,6 +9,7 @@ import type { ServeSettings } from "../../config/settings.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
 import { createGuard, createWebRouter } from "../../web/index.js";
+import { testPageRoute } from "./test-page.js";
 
 export interface RouteOptions {
   readonly settings: ServeSettings;
@@ -67,6 +68,7 @@ export function createRoutes(options: RouteOptions): {
     const { contentType, body } = await metrics.scrape(request.headers.accept);
     response.setHeader("content-type", contentType).end(body);
   });
+  app.post("/api/test-page", createGuard(guard), testPageRoute(store, settings, log));
   app.use(
     createWebRouter({
       ...guard,

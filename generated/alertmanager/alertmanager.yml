@@ -3,6 +3,28 @@ route:
   receiver: deadair-warning
   routes:
     - matchers:
+        - alertname=~"DeadairAcceptedUndelivered|DeadairTestPage"
+        - severity="critical"
+      receiver: deadair-page
+      group_by:
+        - alertname
+        - agent
+        - tool
+      group_wait: 0s
+      group_interval: 10s
+      repeat_interval: 4h
+    - matchers:
+        - alertname=~"DeadairAcceptedUndelivered|DeadairTestPage"
+        - severity="warning"
+      receiver: deadair-warning
+      group_by:
+        - alertname
+        - agent
+        - tool
+      group_wait: 0s
+      group_interval: 10s
+      repeat_interval: 24h
+    - matchers:
         - alertname=~"Deadair.*"
         - severity="critical"
       receiver: deadair-page
@@ -24,16 +46,16 @@ inhibit_rules:
   - source_matchers:
       - alertname="DeadairSpeechOutage"
     target_matchers:
-      - alertname=~"DeadairAcceptedUndelivered|DeadairConfirmationNoFirstAudio|DeadairConfirmationZeroPlayback|DeadairConfirmationCutShort|DeadairSilentMessagesRising|DeadairLatencyBurnFast|DeadairLatencyBurnSlow"
+      - alertname=~"DeadairConfirmationNoFirstAudio|DeadairConfirmationZeroPlayback|DeadairConfirmationCutShort|DeadairSilentMessagesRising|DeadairLatencyBurnFast|DeadairLatencyBurnSlow"
     equal:
       - agent
   - source_matchers:
       - alertname="DeadairAcceptedUndelivered"
+      - severity="critical"
     target_matchers:
       - alertname=~"DeadairConfirmationNoFirstAudio|DeadairConfirmationZeroPlayback|DeadairConfirmationCutShort"
     equal:
       - agent
-      - tts_provider
   - source_matchers:
       - alertname="DeadairLatencyBurnFast"
     target_matchers:

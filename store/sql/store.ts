@@ -1,6 +1,7 @@
 import type { UnboundEvent } from "../../processor/model/verdict.js";
 import { decodeListed } from "../codec/index.js";
 import type { Store } from "../store.js";
+import { countAcceptedCalls } from "./accepted-calls.js";
 import { beginCommit, readCursor } from "./commit.js";
 import { readCoverage } from "./coverage.js";
 import { type Database, type Parameter, query, type Row } from "./database.js";
@@ -49,6 +50,7 @@ export function createStore(database: Database, now: () => number): Store {
     findingAfter: (wanted, id) => database.read(findingAfter(wanted, id)),
     findingSummary: (wanted) => database.read(summariseFindings(wanted)),
     findingFacets: () => database.read(readFacets()),
+    acceptedCalls: (sinceMs) => database.read(countAcceptedCalls(sinceMs)),
     openFindings: (sinceMs) => database.read(countOpenFindings(sinceMs)),
     addReview: (review, asOf) => database.write(addReview(review, asOf, database.engine)),
     reviewFindings: (wanted, review, asOf) =>

@@ -16,6 +16,8 @@ function firing(alertname: string, labels = {}) {
   return { labels: { alertname, ...labelsOf(alert), ...labels } };
 }
 
+const nameOf = ({ labels }: any) => [labels.alertname, labels.agent, labels.tool].join(" ").trim();
+
 async function startPaging() {
   const pager = await startReceiver();
   onTestFinished(pager.close);
@@ -30,27 +32,28 @@ async function startPaging() {
     });
   const uninhibited = async () => {
     const alerts: any[] = await (await fetch(`${url}/api/v2/alerts?inhibited=false`)).json();
-    return alerts.map(({ labels }) => `${labels.alertname} ${labels.agent ?? ""}`.trim()).sort();
+    return alerts.map(nameOf).sort();
   };
+  /** One line for each notification. */
   const paged = () =>
-    pager.requests.flatMap(({ body }) =>
-      JSON.parse(body.toString())
-        .alerts.filter(({ status }: any) => status === "firing")
-        .map(({ labels }: any) => `${labels.alertname} ${labels.agent}`),
-    );
+    pager.requests
+      .map(({ body }) => JSON.parse(body.toString()).alerts.map(nameOf).join(" + "))
+      .sort();
   return { post, uninhibited, paged };
 }
 
 const EVENTUALLY = { timeout: 60_000, interval: 250 };
 
 describeNeeding([alertmanager], "Alertmanager", () => {
-  it("routes every critical alert to the pager, and no warning", () => {
+  it.each([
+    ["today's", "generated/alertmanager/alertmanager.yml"],
+    ["the first release's", "test/alerts/first-release/alertmanager.yml"],
+  ])("routes every critical alert to the pager, and no warning, by %s routes", (_whose, file) => {
     for (const alert of ALERTS) {
       const labels = [`alertname=${alert.name}`, `severity=${alert.severity}`];
-      const file = "--config.file=generated/alertmanager/alertmanager.yml";
       const receiver = execFileSync(
         programPath("amtool"),
-        ["config", "routes", "test", file, ...labels],
+        ["config", "routes", "test", `--config.file=${file}`, ...labels],
         { stdio: "pipe" },
       );
       const expected = alert.severity === "critical" ? "deadair-page" : "deadair-warning";
@@ -58,26 +61,33 @@ describeNeeding([alertmanager], "Alertmanager", () => {
     }
   });
 
-  it("makes an outage one page, spares other agents, and pages for what is left when it ends", async () => {
+  it("lets an outage hold back its warnings and never a yes, and pages again for a second tool", async () => {
     const { post, uninhibited, paged } = await startPaging();
-    const bank = { agent: "bank", tts_provider: "voice" };
-    const shop = { ...bank, agent: "shop" };
-    const outage = firing("DeadairSpeechOutage", { agent: "bank" });
+    const voice = (agent: string) => ({ agent, tts_provider: "voice" });
     await post([
-      outage,
-      firing("DeadairAcceptedUndelivered", bank),
-      firing("DeadairConfirmationNoFirstAudio", bank),
-      firing("DeadairSilentMessagesRising", bank),
-      firing("DeadairLatencyBurnFast", { agent: "bank" }),
-      firing("DeadairAcceptedUndelivered", shop),
-      firing("DeadairConfirmationNoFirstAudio", shop),
+      firing("DeadairSpeechOutage", { agent: "bank" }),
+      firing("DeadairAcceptedUndelivered", { agent: "bank", tool: "pay" }),
+      firing("DeadairConfirmationNoFirstAudio", voice("bank")),
+      firing("DeadairSilentMessagesRising", voice("bank")),
+      firing("DeadairLatencyBurnFast", { agent: "bank", severity: "critical" }),
+      firing("DeadairAcceptedUndelivered", { agent: "shop", tool: "pay" }),
+      firing("DeadairConfirmationNoFirstAudio", voice("shop")),
+      firing("DeadairAcceptedUndelivered", { agent: "faq", tool: "ask", severity: "warning" }),
+      firing("DeadairConfirmationNoFirstAudio", voice("faq")),
     ]);
-    const expected = ["DeadairAcceptedUndelivered shop", "DeadairSpeechOutage bank"];
-    await expect.poll(uninhibited, EVENTUALLY).toEqual(expected);
-    await expect.poll(() => paged().sort(), EVENTUALLY).toEqual(expected);
+    const pages = [
+      "DeadairAcceptedUndelivered bank pay",
+      "DeadairAcceptedUndelivered shop pay",
+      "DeadairSpeechOutage bank",
+    ];
+    const warnings = ["DeadairAcceptedUndelivered faq ask", "DeadairConfirmationNoFirstAudio faq"];
+    await expect.poll(uninhibited, EVENTUALLY).toEqual([...pages, ...warnings].sort());
+    await expect.poll(paged, EVENTUALLY).toEqual(pages);
 
-    await post([{ ...outage, endsAt: new Date().toISOString() }]);
-    await expect.poll(paged, EVENTUALLY).toContain("DeadairAcceptedUndelivered bank");
+    await post([firing("DeadairAcceptedUndelivered", { agent: "bank", tool: "block" })]);
+    await expect
+      .poll(paged, EVENTUALLY)
+      .toEqual(["DeadairAcceptedUndelivered bank block", ...pages]);
   });
 
   it("does not blame the agents while deadair is down", async () => {

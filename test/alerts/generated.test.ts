@@ -92,7 +92,9 @@ it("gives every alert a severity, a summary, a link to its calls and a runbook i
   for (const { alert, labels, annotations } of RULES) {
     expect(["critical", "warning"]).toContain(labels.severity);
     expect(annotations.summary).toBeTruthy();
-    expect(annotations.calls_url).toMatch(/^http:\/\/localhost:9464\/(findings|latency|setup)/);
+    expect(annotations.calls_url).toMatch(
+      /^http:\/\/localhost:9464\/(findings|affected-calls|setup)/,
+    );
     expect(runbooksHtml()).toContain(`id="${new URL(annotations.runbook_url).hash.slice(1)}"`);
     expect(runbooksMarkdown()).toContain(`\n## ${alert}\n`);
   }

@@ -26,6 +26,8 @@ export interface Case {
   at: number;
   /** Minutes between samples. */
   step?: number;
+  /** By default, that of the first rule. Alerts of another are not looked at. */
+  severity?: string;
   /** The labels of each alert that should be firing, besides those that the rule sets. */
   fires: Labels[];
   /** Every annotation of the one alert that fires. */
@@ -85,7 +87,8 @@ function inputSeries({ name, labels, values }: Series, { at, step = 1 }: Case) {
 }
 
 function testGroup(test: Case, rules: Alert[]) {
-  const { name, severity } = rules[0];
+  const { name } = rules[0];
+  const { severity = rules[0].severity } = test;
   const eval_time = `${test.at}m`;
   const firing = `ALERTS{alertname="${name}", alertstate="firing", severity="${severity}"}`;
   return {

@@ -4,16 +4,17 @@ import { parseAlertObjective } from "../../alerts/objective.js";
 import { allAlerts } from "../../alerts/rules/index.js";
 import { alertSettings } from "../../alerts/settings.js";
 import type { MonitoringOptions } from "../../config/monitoring.js";
+import { changed, NO_POLICIES, type Severity } from "../../config/policy.js";
 import { parseThreshold } from "../../config/thresholds.js";
 import { METRICS } from "../../metrics/catalogue.js";
 import { describeNeeding } from "../support/needs.js";
 import { prometheus } from "../support/programs/needs.js";
-import { CONFIRMATION_CASES } from "./cases/confirmations.js";
+import { CONFIRMATION_CASES, callsOpen } from "./cases/confirmations.js";
 import { MONITOR_CASES, turnsBy } from "./cases/monitor.js";
 import { OBJECTIVE_CASES, objectiveTurns } from "./cases/objectives.js";
 import { SPEECH_CASES } from "./cases/speech.js";
 import { TEST_CALL_CASES } from "./cases/test-calls.js";
-import { BANK, type Case, jump, promtoolFailures, series, steady } from "./promtool.js";
+import { BANK, type Case, flat, jump, promtoolFailures, series, steady } from "./promtool.js";
 
 const CASES: Record<string, Case[]> = {
   ...CONFIRMATION_CASES,
@@ -98,7 +99,7 @@ describeNeeding([prometheus], "promtool test rules", () => {
       vantage,
       objective: text,
     });
-    const failures = await failuresWith({ objective }, "DeadairLatencyBurnFast", {
+    const test = {
       series: [
         ...[odd, "staging", "bank"].flatMap((agent) =>
           ["4", "8"].flatMap((threshold) => missing({ agent, threshold })),
@@ -106,13 +107,52 @@ describeNeeding([prometheus], "promtool test rules", () => {
         ...missing({ vantage: "caller", threshold: "10" }),
       ],
       at: 60,
-      fires: [
+    };
+    // Only what the user has set may page.
+    const fires = {
+      critical: [
         firing(odd, "server", "99% within 4s"),
-        firing("bank", "server", "95% within 8s"),
         firing("bank", "caller", "95% within 10s"),
       ],
+      warning: [firing("bank", "server", "95% within 8s")],
+    };
+    for (const [severity, expected] of Object.entries(fires)) {
+      const one = { ...test, severity, fires: expected };
+      expect(await failuresWith({ objective }, "DeadairLatencyBurnFast", one)).toBe("");
+    }
+  });
+
+  it("gives each tool its severity, an agent's own over the general one", async () => {
+    const odd = 'set.language|"$x" {{ . }}';
+    const tools = (given: Record<string, Severity>) => ({
+      tools: new Map(Object.entries(given).map(([name, severity]) => [name, { severity }])),
     });
-    expect(failures).toBe("");
+    let policies = changed(NO_POLICIES, null, tools({ [odd]: "ticket", unknown: "ticket" }));
+    policies = changed(policies, "cards", tools({ [odd]: "page", pay: "ticket" }));
+    const names = [odd, odd.replace(".", "_"), "pay", "unknown"];
+    const yeses = ["bank", "cards"].flatMap((agent) => names.map((tool) => ({ agent, tool })));
+    const tickets = [yeses[0], yeses[6]];
+    const test = { series: yeses.flatMap((labels) => callsOpen(flat(1), labels)), at: 5 };
+    const fires = { warning: tickets, critical: yeses.filter((yes) => !tickets.includes(yes)) };
+    for (const [severity, expected] of Object.entries(fires)) {
+      const one = { ...test, severity, fires: expected };
+      expect(await failuresWith({ policies }, "DeadairAcceptedUndelivered", one)).toBe("");
+    }
+    const rules = allAlerts(alertSettings({ policies }));
+    expect(rules.filter(({ name }) => name === "DeadairAcceptedUndelivered")).toHaveLength(2);
+  });
+
+  it("holds an agent to its own thresholds, and the others to the general ones", async () => {
+    let policies = changed(NO_POLICIES, "small", { thresholds: { "outage-calls": 2 } });
+    policies = changed(policies, "large", { thresholds: { "outage-calls": 9 } });
+    const failing = Object.entries({ small: 2, large: 8, bank: 3, shop: 2 }).flatMap(
+      ([agent, calls]) =>
+        [METRICS.speechFailedCalls, METRICS.calls].flatMap((counter) =>
+          series(counter, { agent }, jump(25, calls)),
+        ),
+    );
+    const test = { series: failing, at: 30, fires: [{ agent: "small" }, BANK] };
+    expect(await failuresWith({ policies }, "DeadairSpeechOutage", test)).toBe("");
   });
 
   it("asks no source of an agent that is declared to have no confirmations", async () => {

@@ -11,7 +11,7 @@ describe("settings", () => {
       port: 9464,
       otlpGrpcPort: 4317,
       otlpHttpPort: 4318,
-      grace: 10_000,
+      grace: 1000,
       tolerance: 3000,
       retention: 35 * 86_400_000,
       findingRetention: 400 * 86_400_000,

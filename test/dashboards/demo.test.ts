@@ -66,11 +66,11 @@ describeNeeding([prometheus], "Prometheus, scraping the demo with the shipped fi
     expect((await rules()).filter(({ health }) => health === "err")).toEqual([]);
 
     const { labels, annotations } = (await accepted()).alerts[0];
-    expect(await (await fetch(annotations.calls_url)).text()).toContain(labels.tts_provider);
+    expect(await (await fetch(annotations.calls_url)).text()).toContain(labels.tool);
     expect(await (await fetch(annotations.runbook_url)).text()).toContain("Actions to undo");
     // The web view refuses a filter that it does not know.
     for (const rule of await rules()) {
-      const url = rule.annotations.calls_url.replace(/\{\{.*\}\}/, labels.agent);
+      const url = rule.annotations.calls_url.replace(/\{\{.*?\{\{ end \}\}/g, "");
       expect((await fetch(url)).status, url).toBe(200);
     }
 

@@ -37,7 +37,7 @@ async function call(chain: Chain, agent: string, question: "sent" | "silent", ti
 
 describeNeeding([collector, prometheus, alertmanager], "from Rasa's log file to the pager", () => {
   it("notices lines that fit no call, and pages for a yes to silence once they do", async () => {
-    const chain = await startChain(BIN, ["--log-zone", ZONE]);
+    const chain = await startChain(BIN, { "log-zone": ZONE });
     onTestFinished(chain.close);
     const { condition } = allAlerts(alertSettings()).find(
       ({ name }) => name === "DeadairSourceUnbound",

@@ -1,5 +1,5 @@
 import { createMetrics, type MetricsOptions } from "../../metrics/index.js";
-import type { OpenFindings } from "../../metrics/stored.js";
+import type { AcceptedCalls, OpenFindings } from "../../metrics/stored.js";
 import type { CoverageCount } from "../../processor/coverage.js";
 import type { Change } from "../../processor/model/revision.js";
 import type { Verdicts } from "../../processor/model/verdict.js";
@@ -13,6 +13,7 @@ export const OPENMETRICS = "application/openmetrics-text;version=1.0.0,text/plai
 export class Shelf {
   readonly totals = new Map<number, Map<string, number>>();
   openFindings: OpenFindings[] = [];
+  acceptedCalls: AcceptedCalls[] = [];
   coverage: CoverageCount[] = [];
 
   readonly #addedAtMs = new Map<string, number | undefined>();
@@ -49,6 +50,7 @@ export function startMetrics(
     read: async () => ({
       partitions: owned.map((partition) => ({ partition, totals: shelf.of(partition) })),
       openFindings: shelf.openFindings,
+      acceptedCalls: shelf.acceptedCalls,
       coverage: shelf.coverage,
     }),
     now: () => EPOCH_MS,

@@ -18,7 +18,6 @@ const DELAYS_MS = [2000, 700, 1400];
 it.each([...AUDIBLE_PLOTS, ...SILENT_PLOTS])(
   "pages for a call that is %s only if it should, whichever source is late",
   async (plot) => {
-    expect(GRACE_MS).toBe(DEFAULT_GRACE_MS);
     const isSilent = SILENT_PLOTS.some((silent) => silent === plot);
     for (const seed of SEEDS) {
       const { evidence: timely, sources, batchMs } = confirmingCall(seed, plot);
@@ -48,6 +47,43 @@ it.each([...AUDIBLE_PLOTS, ...SILENT_PLOTS])(
         if (isSilent || plot === "repeated aloud") expect(hasYesToReview, what).toBe(true);
         // The counter never falls, so it also shows a page that was taken back.
         if (!isSilent) expect(await rig.metric("deadair_accepted_undelivered_total"), what).toBe(0);
+        await rig.close();
+      }
+    }
+  },
+);
+
+/** How long an SDK may hold a span, unless it is told otherwise. */
+const SDK_DELAY_MS = 5000;
+
+it.each([...AUDIBLE_PLOTS, "silent"] as const)(
+  "pages for a call that is %s only if it should, with the default grace and a source 5 s behind",
+  async (plot) => {
+    for (const seed of SEEDS) {
+      const { evidence, sources } = confirmingCall(seed, plot);
+      // With none late, the agent still has the SDK's usual batches, which keep their order.
+      for (const late of [null, "spans", ...sources.filter((source) => source !== "hook")]) {
+        const batches = batchesOf(evidence, late ? 250 : SDK_DELAY_MS)
+          .map(({ pieces, atMs }) => ({
+            pieces,
+            atMs: atMs + (streamOf(pieces[0]) === late ? SDK_DELAY_MS : 0),
+          }))
+          .sort((left, right) => left.atMs - right.atMs);
+
+        const rig = await startRig({ graceMs: DEFAULT_GRACE_MS });
+        for (const { pieces, atMs } of batches) {
+          await rig.after(atMs - rig.clock.nowMs);
+          await rig.accept(pieces);
+        }
+        await rig.after(IDLE_MS + 2 * SDK_DELAY_MS);
+
+        const what = `seed ${seed}, ${late} late`;
+        const verdicts = judge(evidence);
+        expect(await rig.verdicts(), what).toEqual(verdicts);
+        const owed = verdicts.confirmations.filter((one) => one.accepted_undelivered).length;
+        expect(await rig.metric("deadair_accepted_undelivered_total"), what).toBe(
+          plot === "silent" ? owed : 0,
+        );
         await rig.close();
       }
     }

@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { NO_POLICIES } from "../../config/policy.js";
 import { currentVerdicts } from "../../processor/model/revision.js";
 import { wordVerdicts } from "../../processor/model/words.js";
 import type { FindingEvent } from "../../server/context.js";
@@ -16,6 +17,8 @@ export async function startRig({
   dataDir = scratchDir(),
   clock = { nowMs: EPOCH_MS },
   confirmTools = [] as string[],
+  graceMs = GRACE_MS,
+  policies = NO_POLICIES,
 } = {}) {
   const now = () => clock.nowMs;
   const { store, journal } = await openEmbedded(dataDir, { now });
@@ -30,7 +33,8 @@ export async function startRig({
     log: { info() {}, warn() {}, error: (_fields, message) => void errors.push(message) },
     onFinding: (event) => events.push(event),
     settings: {
-      graceMs: GRACE_MS,
+      graceMs,
+      policies,
       toleranceMs: 3000,
       confirmTools,
       retentionMs: 1e12,
@@ -73,7 +77,7 @@ export async function startRig({
     async restart(downMs: number) {
       await close();
       clock.nowMs += downMs;
-      return startRig({ dataDir, clock, confirmTools });
+      return startRig({ dataDir, clock, confirmTools, graceMs, policies });
     },
     verdicts: async (id = "c1") =>
       wordVerdicts(currentVerdicts((await store.revisions(id)).revisions)),

@@ -11,8 +11,8 @@ alerting:
             - alertmanager:9093
 scrape_configs:
   - job_name: deadair
-    scrape_interval: 5s
-    scrape_timeout: 5s
+    scrape_interval: 3s
+    scrape_timeout: 3s
     scheme: http
     static_configs:
       - targets:

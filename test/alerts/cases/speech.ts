@@ -58,7 +58,7 @@ const outage: Case[] = [
       summary: "bank: speech is failing",
       description:
         "3 calls in 10 minutes had a synthesis or recognition failure. Failing: recognition by unknown. Failing: synthesis by voice.",
-      calls_url: "http://localhost:9464/findings?agent=bank&from=now-1h",
+      calls_url: "http://localhost:9464/affected-calls?agent=bank&by=speech_failure&from=1080",
       runbook_url: "http://localhost:9464/runbooks#deadairspeechoutage",
       dashboard_url: "http://localhost:3000/d/deadair-on-call?var-agent=bank",
     },

@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { parseEnv, promisify } from "node:util";
 import { parse, stringify } from "yaml";
-import { startReceiver } from "../receiver.js";
+import { type Receiver, startReceiver } from "../receiver.js";
 import { type Agent, startAgent } from "./agent.js";
 import {
   type HttpService,
@@ -23,6 +23,13 @@ export interface Notified {
   readonly annotations: Readonly<Record<string, string>>;
 }
 
+export function notifiedTo({ requests }: Receiver): Notified[] {
+  return requests.flatMap(({ body, atMs }) => {
+    const { alerts } = JSON.parse(String(body)) as { alerts: Omit<Notified, "atMs">[] };
+    return alerts.map((alert) => ({ ...alert, atMs }));
+  });
+}
+
 export interface Chain {
   readonly deadair: HttpService;
   readonly prometheus: Prometheus;
@@ -34,15 +41,21 @@ export interface Chain {
   writeLog(lines: readonly string[]): void;
   /** All that has reached the pager. */
   pages(): Notified[];
+  /** All that has reached the receiver of tickets and warnings. */
+  tickets(): Notified[];
+  /** All that deadair's own webhook has posted. */
+  posts(): (Record<string, unknown> & { atMs: number })[];
+  /** Runs a command of deadair's beside its deadair.yaml, and gives its output. */
+  run(...args: string[]): Promise<string>;
   close(): Promise<void>;
 }
 
 /**
  * Starts Collector -> deadair -> Prometheus -> Alertmanager -> a receiver, on the files that
  * `deadair init` writes. Only addresses differ from the defaults, and the Collector also takes logs
- * and OTLP over HTTP. `bin` is the built program, and `flags` are added to its `serve`.
+ * and OTLP over HTTP. `bin` is the built program, and `given` is added to its deadair.yaml.
  */
-export async function startChain(bin: string, flags: readonly string[] = []): Promise<Chain> {
+export async function startChain(bin: string, given: object = {}): Promise<Chain> {
   const parts: { close(): Promise<void> }[] = [];
   const keep = <Part extends (typeof parts)[number]>(part: Part): Part => {
     parts.unshift(part);
@@ -58,22 +71,37 @@ export async function startChain(bin: string, flags: readonly string[] = []): Pr
     const [collectorHttpPort, collectorMetricsPort] = [await freePort(), await freePort()];
     const url = `http://${LOOPBACK}:${webPort}`;
     const project = serviceDir("chain");
-    const ports = [`--port=${webPort}`, `--otlp-http-port=${otlpPort}`, "--otlp-grpc-port=0"];
+    const [pager, tickets, chat] = [
+      keep(await startReceiver()),
+      keep(await startReceiver()),
+      keep(await startReceiver()),
+    ];
+    const settings = {
+      port: webPort,
+      "otlp-http-port": otlpPort,
+      "otlp-grpc-port": 0,
+      "public-url": url,
+      "scrape-url": url,
+      "collector-url": `http://${LOOPBACK}:${collectorMetricsPort}`,
+      "alertmanager-url": `http://${LOOPBACK}:${alertmanagerPort}`,
+      receivers: {
+        page: { webhook: { url: pager.url } },
+        ticket: { webhook: { url: tickets.url } },
+      },
+    };
+    writeFileSync(join(project, "deadair.yaml"), stringify({ ...settings, ...given }));
+    const run = async (...args: string[]): Promise<string> =>
+      (await promisify(execFile)(process.execPath, [bin, ...args], { cwd: project })).stdout;
+    await run("init", ".");
     const deadair = keep(
       await startService({
         dir: project,
         command: process.execPath,
-        args: [bin, "serve", ...ports, ...flags],
+        args: [bin, "serve", "--webhook", chat.url],
         isReady: () => answersOk(`${url}/readyz`),
       }),
     );
-    const pager = keep(await startReceiver());
 
-    await promisify(execFile)(process.execPath, [
-      ...[bin, "init", project, "--scrape-url", url, "--page-webhook", pager.url],
-      ...["--collector-url", `http://${LOOPBACK}:${collectorMetricsPort}`],
-      ...["--alertmanager-url", `http://${LOOPBACK}:${alertmanagerPort}`],
-    ]);
     const read = (path: string): string => readFileSync(join(project, path), "utf8");
     const endpoint = `${LOOPBACK}:${collectorPort}`;
     const env = {
@@ -97,7 +125,15 @@ export async function startChain(bin: string, flags: readonly string[] = []): Pr
     return {
       deadair: { ...deadair, url },
       prometheus,
-      startAgent: (name) => keep(startAgent({ project, endpoint, name })),
+      startAgent: (name) =>
+        keep(
+          startAgent({
+            project,
+            endpoint,
+            name,
+            env: parseEnv(read("agent.env")) as Record<string, string>,
+          }),
+        ),
       async sendSpans(request) {
         const response = await fetch(`http://${LOOPBACK}:${collectorHttpPort}/v1/traces`, {
           method: "POST",
@@ -108,11 +144,10 @@ export async function startChain(bin: string, flags: readonly string[] = []): Pr
         if (!response.ok) throw new Error(`The Collector refused the spans: ${answer}`);
       },
       writeLog: (lines) => appendFileSync(env.OTELCOL_RASA_LOGS, `${lines.join("\n")}\n`),
-      pages: () =>
-        pager.requests.flatMap(({ body, atMs }) => {
-          const { alerts } = JSON.parse(String(body)) as { alerts: Omit<Notified, "atMs">[] };
-          return alerts.map((alert) => ({ ...alert, atMs }));
-        }),
+      pages: () => notifiedTo(pager),
+      tickets: () => notifiedTo(tickets),
+      posts: () => chat.requests.map(({ body, atMs }) => ({ ...JSON.parse(String(body)), atMs })),
+      run,
       close,
     };
   } catch (error) {

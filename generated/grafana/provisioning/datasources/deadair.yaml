@@ -7,7 +7,7 @@ datasources:
     access: proxy
     url: http://localhost:9090
     jsonData:
-      timeInterval: 5s
+      timeInterval: 3s
       exemplarTraceIdDestinations:
         - name: trace_id
           url: http://localhost:9464/calls/$${__value.raw}

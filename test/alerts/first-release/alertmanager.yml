@@ -1,0 +1,59 @@
+# Written by `deadair init`. A receiver with only a name notifies nobody: add your pager to it.
+route:
+  receiver: deadair-warning
+  routes:
+    - matchers:
+        - alertname=~"Deadair.*"
+        - severity="critical"
+      receiver: deadair-page
+      group_by:
+        - agent
+      group_wait: 5s
+      group_interval: 10s
+      repeat_interval: 4h
+    - matchers:
+        - alertname=~"Deadair.*"
+      receiver: deadair-warning
+      group_by:
+        - alertname
+        - agent
+      group_wait: 1m
+      group_interval: 5m
+      repeat_interval: 24h
+inhibit_rules:
+  - source_matchers:
+      - alertname="DeadairSpeechOutage"
+    target_matchers:
+      - alertname=~"DeadairAcceptedUndelivered|DeadairConfirmationNoFirstAudio|DeadairConfirmationZeroPlayback|DeadairConfirmationCutShort|DeadairSilentMessagesRising|DeadairLatencyBurnFast|DeadairLatencyBurnSlow"
+    equal:
+      - agent
+  - source_matchers:
+      - alertname="DeadairAcceptedUndelivered"
+    target_matchers:
+      - alertname=~"DeadairConfirmationNoFirstAudio|DeadairConfirmationZeroPlayback|DeadairConfirmationCutShort"
+    equal:
+      - agent
+      - tts_provider
+  - source_matchers:
+      - alertname="DeadairLatencyBurnFast"
+    target_matchers:
+      - alertname=~"DeadairLatencyBurnSlow"
+    equal:
+      - agent
+      - wait
+      - vantage
+  - source_matchers:
+      - alertname="DeadairDown"
+    target_matchers:
+      - alertname=~"DeadairTrafficStopped|DeadairNoConfirmationSource"
+  - source_matchers:
+      - alertname="DeadairStoreUnreadable"
+    target_matchers:
+      - alertname=~"DeadairJudgingLate|DeadairTrafficStopped|DeadairNoConfirmationSource"
+  - source_matchers:
+      - alertname="DeadairJudgingLate"
+    target_matchers:
+      - alertname=~"DeadairTrafficStopped"
+receivers:
+  - name: deadair-page
+  - name: deadair-warning
