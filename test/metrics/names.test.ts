@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import {
+  MAX_ACCEPTED_TOOLS,
   MAX_AGENTS,
   MAX_PROVIDERS,
   NAME_IDLE_MS,
@@ -140,3 +141,22 @@ it.each([false, true])(
     expect(await node.value("calls_total", { agent: "bank" })).toBe(MAX_PROVIDERS + 1);
   },
 );
+
+it("caps the tools with an open yes, but never a configured tool or agent", async () => {
+  const reserved = { agents: new Set(["cards"]), tools: new Set(["pay"]) };
+  const { commit, shelf, value } = startMetrics({ reserved });
+  commit(crowd("preview"));
+  const yes = {
+    partition: 0,
+    agent: "cards",
+    synthetic: false,
+    toolOutcome: "succeeded",
+    count: 1,
+  };
+  const tools = [...numbered("tool", MAX_ACCEPTED_TOOLS + 2), "pay", null];
+  shelf.acceptedCalls = tools.map((tool) => ({ ...yes, tool }));
+  const open = (tool: string) => value("accepted_undelivered_calls_open", { agent: "cards", tool });
+  expect([await open("pay"), await open(OVERFLOW), await open(UNKNOWN)]).toEqual([1, 2, 1]);
+  shelf.acceptedCalls = [];
+  expect(await open("pay")).toBe(0);
+});

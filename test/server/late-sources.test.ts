@@ -56,7 +56,7 @@ it.each([...AUDIBLE_PLOTS, ...SILENT_PLOTS])(
 /** How long an SDK may hold a span, unless it is told otherwise. */
 const SDK_DELAY_MS = 5000;
 
-it.each([...AUDIBLE_PLOTS, "silent"] as const)(
+it.each(["asked again", "repeated aloud", "silent"] as const)(
   "pages for a call that is %s only if it should, with the default grace and a source 5 s behind",
   async (plot) => {
     for (const seed of SEEDS) {

@@ -1,5 +1,4 @@
 import { onTestFinished } from "vitest";
-import { NO_POLICIES } from "../../config/policy.js";
 import { currentVerdicts } from "../../processor/model/revision.js";
 import { wordVerdicts } from "../../processor/model/words.js";
 import type { FindingEvent } from "../../server/context.js";
@@ -18,7 +17,6 @@ export async function startRig({
   clock = { nowMs: EPOCH_MS },
   confirmTools = [] as string[],
   graceMs = GRACE_MS,
-  policies = NO_POLICIES,
 } = {}) {
   const now = () => clock.nowMs;
   const { store, journal } = await openEmbedded(dataDir, { now });
@@ -34,7 +32,6 @@ export async function startRig({
     onFinding: (event) => events.push(event),
     settings: {
       graceMs,
-      policies,
       toleranceMs: 3000,
       confirmTools,
       retentionMs: 1e12,
@@ -77,7 +74,7 @@ export async function startRig({
     async restart(downMs: number) {
       await close();
       clock.nowMs += downMs;
-      return startRig({ dataDir, clock, confirmTools, graceMs, policies });
+      return startRig({ dataDir, clock, confirmTools, graceMs });
     },
     verdicts: async (id = "c1") =>
       wordVerdicts(currentVerdicts((await store.revisions(id)).revisions)),
