@@ -11,6 +11,7 @@ const BENCHMARKS = [
   "findings",
   "audit",
   "page",
+  "livekit",
 ];
 
 interface Benchmark {

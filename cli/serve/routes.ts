@@ -8,12 +8,14 @@ import { BUILD } from "../../config/build.js";
 import type { ServeSettings } from "../../config/settings.js";
 import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
+import type { Intake } from "../../web/context.js";
 import { createGuard, createWebRouter } from "../../web/index.js";
 import { testPageRoute } from "./test-page.js";
 
 export interface RouteOptions {
   readonly settings: ServeSettings;
   readonly ingest: IngestOptions;
+  readonly intake: () => Intake;
   readonly store: Store;
   readonly metrics: Metrics;
   readonly log: Logger;
@@ -74,6 +76,7 @@ export function createRoutes(options: RouteOptions): {
       ...guard,
       store,
       build: BUILD,
+      intake: options.intake,
       policies: settings.policies,
       retentionMs: settings.retention,
       traceUrl: settings.traceUrl,

@@ -114,6 +114,8 @@ export interface Transmission extends Piece<"transmission"> {
   readonly stopped: boolean;
   /** Set whenever the span failed; "unknown" if it did not say how. */
   readonly errorType: string | null;
+  /** The agent had turned its own audio off. */
+  readonly isOutputOff?: true;
 }
 
 /** A model call or a tool call. */
@@ -126,6 +128,8 @@ export interface Work extends Piece<"work"> {
   readonly outcome: ToolOutcome;
   /** Its parent is known to be its turn's span. */
   readonly isStep?: true;
+  /** The tool ran only for the guard to refuse it. */
+  readonly isRefused?: true;
 }
 
 /** A final transcript, a completed keypad entry or a silence timeout. `atMs` is when it ended. */
@@ -178,7 +182,15 @@ export interface Question extends Piece<"question", number | null> {
   readonly source: Source;
   readonly parentId: string | null;
   readonly tool: string | null;
+  /** It was reported as it happened, where other reports can run late. */
+  readonly isExact?: true;
+  /** The guard will say whether a yes to it may run the tool. */
+  readonly isGuarded?: true;
 }
+
+/** `would_refuse` is from a guard that only watches, and `failed_open` from one that cannot tell. */
+export const GUARD_DECISIONS = ["allowed", "refused", "would_refuse", "failed_open"] as const;
+export type GuardDecision = (typeof GUARD_DECISIONS)[number];
 
 /** The agent took the caller's input as a yes or a no. */
 export interface Reply extends Piece<"reply", number | null> {
@@ -186,6 +198,9 @@ export interface Reply extends Piece<"reply", number | null> {
   readonly confirmed: boolean;
   readonly tool: string | null;
   readonly toolOutcome: ToolOutcome;
+  /** As on a question. Each such report is of a reply of its own. */
+  readonly isExact?: true;
+  readonly guard?: GuardDecision;
 }
 
 /** The agent logged that a whole message had no audio, at about the time that message ended. */

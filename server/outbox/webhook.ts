@@ -1,4 +1,5 @@
 import { NO_POLICIES, type Severity, severityOf } from "../../config/policy.js";
+import { turnPath } from "../../processor/model/call-path.js";
 import type { Finding } from "../../processor/model/finding.js";
 import type { Worded } from "../../processor/model/reason.js";
 import { type Delivery, isFault } from "../../processor/model/verdict.js";
@@ -31,6 +32,8 @@ const WHAT_THE_TOOL_DID = {
   not_run: "The tool did not run.",
   unknown: "The tool may have run.",
 };
+
+const REFUSED = "The guard refused the yes, so the tool did not run.";
 
 const LONGEST_NAME = 200;
 
@@ -67,8 +70,8 @@ function ifAnnounced(finding: Finding | undefined): Finding | undefined {
 }
 
 function callUrl(publicUrl: string, finding: Finding): string {
-  const call = encodeURIComponent(finding.trace_id ?? finding.conversation_id);
-  return pageUrl(publicUrl, `/calls/${call}#${finding.id}`);
+  const call = finding.trace_id ?? finding.conversation_id;
+  return pageUrl(publicUrl, turnPath(call, finding.turn, finding.id));
 }
 
 export function pageUrl(publicUrl: string, path: string): string {
@@ -81,7 +84,9 @@ export function questionInWords({ agent, tool }: Pick<Finding, "agent" | "tool">
 
 export function faultInWords(finding: Pick<Finding, "delivery" | "tts_provider">): string {
   const { delivery, tts_provider: provider } = finding;
-  return `${WHAT_WENT_WRONG[delivery]}${provider ? ` (${literal(provider)})` : ""}`;
+  // A question with no fault of its own is announced only for the order of its yes.
+  const fault = WHAT_WENT_WRONG[delivery] ?? "the yes came before it began";
+  return `${fault}${provider ? ` (${literal(provider)})` : ""}`;
 }
 
 function chatText(event: NoticeEvent, finding: Finding, url: string | null): string {
@@ -89,10 +94,17 @@ function chatText(event: NoticeEvent, finding: Finding, url: string | null): str
   const question = questionInWords(finding);
   const fault = faultInWords(finding);
   const outcome = WHAT_THE_TOOL_DID[finding.tool_outcome ?? "unknown"];
+  const change =
+    finding.resolution === "confirmed"
+      ? `the yes to ${question} is in doubt, and needs review`
+      : `no yes followed ${question}`;
+  const refusal = finding.guard === "refused" ? ` ${REFUSED}` : "";
   const headline = {
-    finding: `${question} was not delivered: ${fault}.`,
+    finding: `${question} was not delivered: ${fault}.${refusal}`,
     accepted: `A caller said yes to ${question}, which was not delivered: ${fault}. ${outcome}`,
-    revised: `Revised: no yes followed ${question}. It was still not delivered: ${fault}.`,
+    revised: refusal
+      ? `Revised: ${question} was not delivered: ${fault}.${refusal}`
+      : `Revised: ${change}. It was still not delivered: ${fault}.`,
     retracted: `Retracted: on later evidence, ${question} is no longer a finding.`,
   }[event];
   return [

@@ -1,14 +1,16 @@
+import { turnPath } from "../../processor/model/call-path.js";
 import { findingId } from "../../processor/model/finding.js";
 import { inWords } from "../../processor/model/reason.js";
 import type { Claim, ClaimName, ConfirmationVerdict } from "../../processor/model/verdict.js";
 import { evidenceToChange } from "../../processor/rules/claims.js";
 import { type Html, html } from "../../report/html.js";
+import { GUARD_WORDS } from "../../report/words.js";
 import type { StoredFinding } from "../../store/store.js";
 import { extentOf, type Mark } from "../timeline/marks.js";
+import { urgency } from "./call-parts.js";
 import { type CallScene, marksInTurn } from "./call-scene.js";
 import { listLinks } from "./chosen-finding.js";
 import { callClock, count, seconds } from "./format.js";
-import { turnAnchor } from "./links.js";
 import { findingReviewForm, reviewList, reviewState } from "./review.js";
 import {
   badge,
@@ -62,10 +64,6 @@ export function callFindings(scene: CallScene): Html {
     }`;
 }
 
-function urgency({ accepted_undelivered: accepted, role }: StoredFinding): number {
-  return Number(accepted) + Number(role === "confirmation");
-}
-
 function findingCard(
   scene: CallScene,
   finding: StoredFinding,
@@ -80,6 +78,7 @@ function findingCard(
     <summary><h2>${findingHeadline(finding)} ${turn !== null && html`<small>turn ${turn}</small>`}</h2>
       <span class="status">
         ${accepted ? badge("bad", "Accepted undelivered") : deliveryBadge(finding.delivery)}
+        ${finding.guard === "refused" && badge("good", "Prevented")}
         ${reviewState(finding)}</span></summary>
     <div id="${finding.id}">${body} ${reviewSection(scene, finding)}</div>
   </details>`;
@@ -105,7 +104,7 @@ function soundConfirmations(
 }
 
 function confirmationBody(scene: CallScene, confirmation: ConfirmationVerdict): Html {
-  const { at_ms: askedAtMs, resolved_at_ms: repliedAtMs, tool } = confirmation;
+  const { at_ms: askedAtMs, resolved_at_ms: repliedAtMs, tool, guard } = confirmation;
   return html`${excerpt(scene, exchangeMarks(scene, confirmation), confirmation.confirmation_turn)}
     <dl class="facets">
       <div><dt>The question</dt>
@@ -122,6 +121,7 @@ function confirmationBody(scene: CallScene, confirmation: ConfirmationVerdict): 
         <dd><strong>${TOOL_WORDS[confirmation.tool_outcome]}</strong>
           ${tool && html`<code>${tool}</code>`}</dd>
         <dd>What the tool did says nothing about what was delivered.</dd></div>
+      ${guard && html`<div><dt>The guard</dt><dd><strong>${GUARD_WORDS[guard]}</strong></dd></div>`}
     </dl>
     ${confirmation.conflicts
       .map(inWords)
@@ -161,7 +161,7 @@ function excerpt(scene: CallScene, marks: readonly Mark[], turn: number | null):
     <figcaption><strong>${[...keys]}</strong>${
       turn === null
         ? "The asking turn's span never arrived."
-        : html`<a href="#${turnAnchor(turn)}">Turn ${turn} in words</a>. ${serverCaveat(scene.calls)}`
+        : html`<a href="${turnPath(scene.pageId, turn)}">Turn ${turn} in words</a>. ${serverCaveat(scene.calls)}`
     }</figcaption>
   </figure>`;
 }
