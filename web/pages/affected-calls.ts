@@ -1,4 +1,5 @@
 import { type Response, Router } from "express";
+import { turnPath } from "../../processor/model/call-path.js";
 import { type HtmlValue, html } from "../../report/html.js";
 import {
   AFFECTED_FILTERS,
@@ -13,7 +14,7 @@ import type { WebContext } from "../context.js";
 import { table } from "./controls.js";
 import { count, utc, when } from "./format.js";
 import { type Frame, sendView, type View } from "./layout.js";
-import { callPath, narrowestId, turnAnchor } from "./links.js";
+import { callPath, narrowestId } from "./links.js";
 
 const PATH = "/affected-calls";
 
@@ -78,7 +79,7 @@ function view(affected: AffectedCalls, parameters: AffectedParameters, nowMs: nu
 
 function row(call: AffectedCall, nowMs: number): HtmlValue[] {
   const { turn, times } = call;
-  const path = callPath(narrowestId(call), turn === null ? undefined : turnAnchor(turn));
+  const path = turn === null ? callPath(narrowestId(call)) : turnPath(narrowestId(call), turn);
   return [
     html`<a href="${path}">${call.conversation_id}${turn !== null && html`, turn&nbsp;${turn}`}</a>`,
     html`${call.what} ${times > 1 && html`<small>and ${count(times - 1)} more</small>`}`,

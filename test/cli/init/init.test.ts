@@ -60,6 +60,7 @@ describe("deadair init", () => {
       "deadair.schema.json": source("generated/deadair.schema.json"),
       [HOOK]: source("agents/deadair_hook.py"),
       "otel-collector.yaml": source("otel-collector.yaml"),
+      "agent.env": expect.stringMatching(/^OTEL_BSP_SCHEDULE_DELAY=250$/m),
       ...monitoringFiles(),
       ...Object.fromEntries(
         Object.entries(STARTER_SCENARIOS).map(([name, text]) => [`scenarios/${name}`, text]),
