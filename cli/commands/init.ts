@@ -7,6 +7,7 @@ import { type Flags, isGiven } from "../../config/setting.js";
 import { parseText } from "../../config/values.js";
 import { configOption, loadConfig } from "../config.js";
 import { agentPart } from "../init/agent-files.js";
+import { variablesPart } from "../init/agent-variables.js";
 import { agentKit } from "../init/frameworks.js";
 import { monitoringPart } from "../init/monitoring-part.js";
 import { addInitOptions, type InitOptions, initOptions } from "../init/options.js";
@@ -38,6 +39,7 @@ async function init(dir: string, flags: Flags): Promise<void> {
   const [hasAgent, hasMonitoring] = [flags.only !== "monitoring", flags.only !== "agent"];
   const parts = [
     hasAgent ? partOfFramework(dir, options, at) : [],
+    hasAgent ? variablesPart(at) : [],
     hasMonitoring ? monitoringPart(options, config.path ?? at(CONFIG_FILE), at) : [],
   ].flat();
   const files = [

@@ -6,11 +6,6 @@ import { type Locate, type Part, shipped } from "./part.js";
 const HOOK_PATH = "hooks/deadair_hook.py";
 /** This is never written as integrations.yml or endpoints.yml, which hold the rest of a project's settings. */
 export const TRACING_PATH = "tracing.yml";
-const VARIABLES_PATH = "agent.env";
-const VARIABLES = `# Give these to the agent's process, as with \`docker run --env-file\`.
-# The OpenTelemetry SDK holds spans for 5000 ms by default, and a page waits for them.
-OTEL_BSP_SCHEDULE_DELAY=250
-`;
 
 export interface AgentOptions {
   readonly serviceName: string;
@@ -28,13 +23,11 @@ export function agentPart(options: AgentOptions, at: Locate): Part {
     files: [
       { path: HOOK_PATH, text: shipped("../../agents/deadair_hook.py") },
       { path: TRACING_PATH, text: tracingSettings(options) },
-      { path: VARIABLES_PATH, text: VARIABLES },
       ...scenarios,
     ],
     steps: [
       `Copy the block in ${at(TRACING_PATH)} into the file that the agent's engine reads:
-integrations.yml for Mantle, or endpoints.yml for CALM.
-For a faster page, give the agent the variable in ${at(VARIABLES_PATH)}.`,
+integrations.yml for Mantle, or endpoints.yml for CALM.`,
       `With ${HOOK_PATH} in the agent's project, run \`rasa train\` and restart the agent.
 The hook needs Mantle 3.21 or later. CALM has no hooks, and needs only the restart: for each
 action that needs a yes, set confirm in deadair.yaml, or give the server --confirm-tool NAME.`,

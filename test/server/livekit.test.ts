@@ -1,12 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
+import { DEFAULT_GRACE_MS } from "../../config/defaults.js";
 import { judge } from "../../processor/judge.js";
 import { IDLE_MS } from "../../server/open-conversations.js";
 import { auditJson } from "../audit/run-audit.js";
 import { PATIENT } from "../store/support.js";
 import { CallScript, EPOCH_MS } from "../support/call.js";
 import { scratchDir } from "../support/cli.js";
+import { batchesOf } from "../support/confirming-call.js";
 import {
   CONFIRM,
   evidenceOf,
@@ -51,6 +53,28 @@ it("counts each wait and each yes of the recorded calls once, batch by batch, ac
     0,
   ]);
 });
+
+it.each([250, 5000])(
+  "pages for no other yes of the recorded calls with the default grace, in batches of %i ms",
+  async (batchMs) => {
+    for (const { batches } of RECORDINGS) {
+      const evidence = evidenceOf(batches);
+      const timed = batchesOf(evidence, batchMs).sort((left, right) => left.atMs - right.atMs);
+      const clock = { nowMs: timed[0].atMs };
+      const rig = await startRig({ ...CONFIRM, clock, graceMs: DEFAULT_GRACE_MS });
+      for (const { pieces, atMs } of timed) {
+        await rig.after(atMs - clock.nowMs);
+        await rig.accept(pieces);
+      }
+      await rig.after(IDLE_MS + GRACE_MS);
+      const { calls, confirmations } = judge(evidence, CONFIRM);
+      expect(await rig.metric("deadair_accepted_undelivered_total"), calls[0].conversation_id).toBe(
+        confirmations.filter((one) => one.accepted_undelivered).length,
+      );
+      await rig.close();
+    }
+  },
+);
 
 it("makes no call of a trace that has only work, until its voice spans come", async () => {
   const rig = await startRig();

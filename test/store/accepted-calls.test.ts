@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import type { Finding } from "../../processor/model/finding.js";
 import { EPOCH_MS } from "../support/call.js";
 import { describeStores } from "./engines.js";
-import { findingOf, raised, review, revision, save, silentCall, update } from "./support.js";
+import { findingOf, raised, revision, save, silentCall, update } from "./support.js";
 
 const base = findingOf(silentCall("c", EPOCH_MS));
 
@@ -31,7 +31,14 @@ describeStores("calls with an open yes", ({ store }) => {
       yeses("no yes", { accepted_undelivered: false }),
       yeses("reviewed", {}),
     );
-    await store.addReview(review("reviewed-0", 2 * EPOCH_MS));
+    await store.addReview({
+      finding_id: "reviewed-0",
+      reviewer: "on call",
+      note: "",
+      disposition: null,
+      ticket: null,
+      reviewed_at_ms: 2 * EPOCH_MS,
+    });
     const rows = await store.acceptedCalls(0);
     expect(
       rows.map(({ tool, toolOutcome, count }) => `${tool} ${toolOutcome} ${count}`).sort(),

@@ -107,7 +107,13 @@ describe("deadair init", () => {
     const init = (dir: string, ...args: string[]) =>
       deadair(["init", dir, "--service-name", "bank", ...args]);
     await init(apart, "--only", "agent");
-    expect(readdirSync(apart)).toEqual([".deadair-init.json", "hooks", "scenarios", "tracing.yml"]);
+    expect(readdirSync(apart)).toEqual([
+      ".deadair-init.json",
+      "agent.env",
+      "hooks",
+      "scenarios",
+      "tracing.yml",
+    ]);
     expect((await init(apart, "--only", "monitoring")).stdout).not.toMatch(/hook|tracing/);
     await init(whole);
     expect(contents(apart)).toEqual(contents(whole));
