@@ -16,6 +16,7 @@ export async function startRig({
   dataDir = scratchDir(),
   clock = { nowMs: EPOCH_MS },
   confirmTools = [] as string[],
+  graceMs = GRACE_MS,
 } = {}) {
   const now = () => clock.nowMs;
   const { store, journal } = await openEmbedded(dataDir, { now });
@@ -30,7 +31,7 @@ export async function startRig({
     log: { info() {}, warn() {}, error: (_fields, message) => void errors.push(message) },
     onFinding: (event) => events.push(event),
     settings: {
-      graceMs: GRACE_MS,
+      graceMs,
       toleranceMs: 3000,
       confirmTools,
       retentionMs: 1e12,
@@ -73,7 +74,7 @@ export async function startRig({
     async restart(downMs: number) {
       await close();
       clock.nowMs += downMs;
-      return startRig({ dataDir, clock, confirmTools });
+      return startRig({ dataDir, clock, confirmTools, graceMs });
     },
     verdicts: async (id = "c1") =>
       wordVerdicts(currentVerdicts((await store.revisions(id)).revisions)),
