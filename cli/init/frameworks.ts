@@ -26,7 +26,7 @@ export function agentKit(framework: PythonFramework, destination: Destination): 
     files: { [file]: readFileSync(new URL(`../../agents/${file}`, import.meta.url), "utf8") },
     steps: [
       `Make a TracerProvider for "${destination.serviceName}" that sends OTLP over gRPC to ${destination.otlpEndpoint},\n` +
-        `and ${TRACING[framework]}. docs/frameworks.md has the lines.`,
+        `and ${TRACING[framework]}. docs/connect.md has the lines.`,
       `Keep ${file} beside the agent, and add the few lines that are at the top of it.\n` +
         "Its guard is off until you name a tool.",
     ],

@@ -42,7 +42,7 @@ describeNeeding([python], "the OpenTelemetry Python SDK, over gRPC, with the shi
     const server = await startServer(["--ingest-token", "let-me-in"]);
     onTestFinished(async () => void (await server.stop()));
     const endpoint = new URL(server.otlpGrpcUrl).host;
-    // As docs/rasa.md says to set them.
+    // As docs/connect.md says to set them.
     const env = {
       OTEL_EXPORTER_OTLP_HEADERS: "authorization=Bearer%20let-me-in",
       OTEL_RESOURCE_ATTRIBUTES: "service.version=7,rasa.version=3.21.0,deadair.voice=amy",

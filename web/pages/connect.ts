@@ -45,7 +45,7 @@ export function connectSteps(intake: Intake, askedHost: string): Html {
   <p><strong>A LiveKit or Pipecat agent</strong> exports its traces to
     <code>${usesTls ? "https" : "http"}://${host}:${httpPort}/v1/traces</code>, and uses the file from
     <code>deadair init --framework livekit</code> or <code>pipecat</code>.
-    <code>docs/frameworks.md</code> has the lines to add.</p>
+    <code>docs/connect.md</code> has the lines to add.</p>
   <p class="muted">With no agent at hand, <code>deadair demo</code> serves simulated calls.</p>`;
 }
 

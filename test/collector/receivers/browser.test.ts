@@ -209,7 +209,7 @@ describe("tickets", () => {
 });
 
 describeNeeding([python], "the Python in the docs", () => {
-  const docs = readFileSync(new URL("../../../docs/meter.md", import.meta.url), "utf8");
+  const docs = readFileSync(new URL("../../../docs/playback.md", import.meta.url), "utf8");
   const program = `${/```python\n(.*?)```/s.exec(docs)?.[1]}
 import json, sys
 print(sign_ticket(*json.loads(sys.stdin.buffer.read())))`;
