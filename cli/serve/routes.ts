@@ -10,6 +10,7 @@ import type { Metrics } from "../../metrics/index.js";
 import type { Store } from "../../store/store.js";
 import type { Intake } from "../../web/context.js";
 import { createGuard, createWebRouter, removingPublicPath } from "../../web/index.js";
+import { testPageRoute } from "./test-page.js";
 
 export interface RouteOptions {
   readonly settings: ServeSettings;
@@ -76,6 +77,11 @@ export function createRoutes(options: RouteOptions): {
     const { contentType, body } = await metrics.scrape(request.headers.accept);
     response.setHeader("content-type", contentType).end(body);
   });
+  app.post(
+    "/api/test-page",
+    createGuard(guard, { signOuts: store }),
+    testPageRoute(store, settings, log),
+  );
   app.use(
     createWebRouter({
       ...guard,

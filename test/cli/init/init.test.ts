@@ -60,6 +60,7 @@ describe("deadair init", () => {
       "deadair.schema.json": source("generated/deadair.schema.json"),
       [HOOK]: source("agents/deadair_hook.py"),
       "otel-collector.yaml": source("otel-collector.yaml"),
+      "agent.env": expect.stringMatching(/^OTEL_BSP_SCHEDULE_DELAY=250$/m),
       ...monitoringFiles(),
       ...Object.fromEntries(
         Object.entries(STARTER_SCENARIOS).map(([name, text]) => [`scenarios/${name}`, text]),
@@ -106,7 +107,13 @@ describe("deadair init", () => {
     const init = (dir: string, ...args: string[]) =>
       deadair(["init", dir, "--service-name", "bank", ...args]);
     await init(apart, "--only", "agent");
-    expect(readdirSync(apart)).toEqual([".deadair-init.json", "hooks", "scenarios", "tracing.yml"]);
+    expect(readdirSync(apart)).toEqual([
+      ".deadair-init.json",
+      "agent.env",
+      "hooks",
+      "scenarios",
+      "tracing.yml",
+    ]);
     expect((await init(apart, "--only", "monitoring")).stdout).not.toMatch(/hook|tracing/);
     await init(whole);
     expect(contents(apart)).toEqual(contents(whole));
