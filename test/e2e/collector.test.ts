@@ -100,10 +100,12 @@ async function expectSameEvidence(requests: object[]) {
   const otelcol = await start();
   const deadair = await otelcol.startDeadair();
   for (const request of requests) expect(await otelcol.send(request)).toBe(200);
-  await expect.poll(() => deadair.requests.length, POLL).toBe(requests.length);
-  expect(evidenceIn(deadair.requests)).toEqual(
-    requests.flatMap((request) => readParsedTraces(request, { questions: [] }).evidence),
-  );
+  const sent = requests.flatMap((request) => readParsedTraces(request, { questions: [] }).evidence);
+  // Requests that come close together are joined.
+  const hasAll = () =>
+    deadair.requests.length > 0 && evidenceIn(deadair.requests).length >= sent.length;
+  await expect.poll(hasAll, { ...POLL, interval: 500 }).toBe(true);
+  expect(evidenceIn(deadair.requests)).toEqual(sent);
   return deadair.requests.map(({ body }) => body);
 }
 
@@ -156,10 +158,10 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
       span(`chat ${SECRET}`, work, { events }),
       span(SECRET, { ...work, "rasa.conversation.id": undefined }),
     ];
-    const bodies = await expectSameEvidence([
-      traces(spans, "openai", { "lk.pii.room_name": SECRET }),
-      traces([span("tts", { text: SECRET })], "pipecat"),
-    ]);
+    const bodies = [
+      ...(await expectSameEvidence([traces(spans, "openai", { "lk.pii.room_name": SECRET })])),
+      ...(await expectSameEvidence([traces([span("tts", { text: SECRET })], "pipecat")])),
+    ];
     expect(bodies.map((body) => readTraces(body, "protobuf"))).toMatchObject([
       { evidence: [{ kind: "work" }], ignored: 0 },
       { notice: expect.stringContaining("Pipecat") },

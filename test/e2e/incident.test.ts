@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, it, onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
 import { monitoringFiles } from "../../cli/init/monitoring.js";
-import { HOOK_ATTRIBUTE } from "../../collector/sources/rasa/names.js";
+import { HOOK_ATTRIBUTE } from "../../collector/sources/hook/names.js";
 import { simulateCall, toOtlpJson } from "../../simulator/simulate.js";
 import { BIN } from "../support/cli.js";
 import { describeNeeding } from "../support/needs.js";
