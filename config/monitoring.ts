@@ -35,7 +35,7 @@ export const DEFAULT_URLS = {
 };
 
 /** Those that have a file in agents/. */
-export const INIT_FRAMEWORKS = ["rasa", "livekit"] as const;
+export const INIT_FRAMEWORKS = ["rasa", "livekit", "pipecat"] as const;
 
 const link = (help: string) => ({ takes: "url", help, parse: parseLinkUrl });
 const origin = (help: string) => ({ takes: "url", help, parse: parseOriginUrl });

@@ -77,8 +77,11 @@ export function createRoutes(options: RouteOptions): {
     const { contentType, body } = await metrics.scrape(request.headers.accept);
     response.setHeader("content-type", contentType).end(body);
   });
-  const apiGuard = createGuard(guard, { signOuts: store });
-  app.post("/api/test-page", apiGuard, testPageRoute(store, settings, log));
+  app.post(
+    "/api/test-page",
+    createGuard(guard, { signOuts: store }),
+    testPageRoute(store, settings, log),
+  );
   app.use(
     createWebRouter({
       ...guard,
