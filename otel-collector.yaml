@@ -33,8 +33,8 @@ processors:
     limit_mib: 400
     spike_limit_mib: 100
 
-  # Of other scopes, such as Langfuse's, deadair reads only the model and tool calls that name their
-  # conversation, and those of Rasa's CALM engine.
+  # Of other scopes, such as Langfuse's, deadair reads only the model and tool calls, among them
+  # those of Rasa's CALM engine.
   filter/deadair:
     error_mode: ignore
     trace_conditions:

@@ -21,6 +21,8 @@ export interface Plot {
   readonly work?: boolean;
   /** With `work`, this tool takes three times as long as usual. */
   readonly slowTool?: LookUp["name"];
+  /** The guard is on, but only watches, so a silent question still pages. */
+  readonly guardWatches?: boolean;
 }
 
 export interface SimulatedTurn {
@@ -233,7 +235,9 @@ export class Conversation {
       work.tool(asked.tool, startMs, outcome);
     }
     const reply = { [HOOK_ATTRIBUTE.confirmed]: confirmed, [HOOK_ATTRIBUTE.toolOutcome]: outcome };
-    trace.hook(HOOK_SPAN.resolve, turnId, reply, startMs);
+    const decision = asked.delivery === "sent" ? "allowed" : "would_refuse";
+    const watched = confirmed && this.#plot.guardWatches && { [HOOK_ATTRIBUTE.guard]: decision };
+    trace.hook(HOOK_SPAN.resolve, turnId, { ...reply, ...watched }, startMs);
     this.confirmations.push({
       ...asked,
       resolution: confirmed ? "confirmed" : "declined",

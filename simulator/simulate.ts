@@ -76,6 +76,7 @@ export function simulateCall(options: SimulationOptions = {}, index = 0): Simula
     question,
     work: options.work,
     slowTool: options.slowTool,
+    guardWatches: options.guardWatches,
   });
   conversation.play();
   const { turns, confirmations } = conversation;

@@ -82,6 +82,7 @@ export class DemoTraffic {
         channel: inBrowser ? "browser_audio" : "twilio_media_streams",
         ttsProvider: onSecondProvider ? "simulated-tts-b" : "simulated-tts-a",
         work: true,
+        guardWatches: true,
         slowTool: slow ? "search_transactions" : undefined,
       },
       this.#calls,

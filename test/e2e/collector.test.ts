@@ -170,8 +170,9 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
     const bodies = await expectSameEvidence([
       traces(spans, "openai", { "lk.pii.room_name": SECRET }),
     ]);
+    // The second names no conversation. It is passed too, as its trace may prove to be a call's.
     expect(bodies.map((body) => readTraces(body, "protobuf"))).toMatchObject([
-      { evidence: [{ kind: "work" }], ignored: 0 },
+      { evidence: [{ kind: "work" }], ignored: 1 },
     ]);
     expect(Buffer.concat(bodies).toString("latin1")).not.toContain(SECRET);
   });

@@ -41,7 +41,7 @@ describeNeeding([chromium], "periods and filters in Chromium", () => {
 
   async function apply(page: Page, fields: Record<string, string>) {
     for (const [label, text] of Object.entries(fields)) {
-      await page.getByLabel(new RegExp(`^${label}`)).fill(text);
+      await page.getByLabel(new RegExp(`^${label}\\b`)).fill(text);
     }
     await Promise.all([
       page.waitForEvent("load"),

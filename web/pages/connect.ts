@@ -61,7 +61,8 @@ export function arrivalNotes(arrivals: SpanArrivals, hasTurns: boolean, nowMs: n
       html`<strong>Traces are arriving, but they hold no voice spans.</strong> The latest came ${any},
         so the address is right. ${hasTurns && "That is to be expected while nobody calls."} Make a
         voice call, as a text chat has no such spans. If this stays, check that the agent's release
-        traces its voice channel, and that no sampler or filter on the way drops those spans.`,
+        traces its voice channel, and that no sampler or filter on the way drops those spans.
+        deadair knows Rasa, LiveKit Agents and Pipecat, and ignores any other framework's spans.`,
     voice &&
       !hasTurns &&
       html`<strong>Voice spans are arriving.</strong> The latest came ${voice}. Reload when a turn has
