@@ -101,10 +101,12 @@ async function expectSameEvidence(requests: object[]) {
   const otelcol = await start();
   const deadair = await otelcol.startDeadair();
   for (const request of requests) expect(await otelcol.send(request)).toBe(200);
-  await expect.poll(() => deadair.requests.length, POLL).toBe(requests.length);
-  expect(evidenceIn(deadair.requests)).toEqual(
-    requests.flatMap((request) => readParsedTraces(request, { questions: [] }).evidence),
-  );
+  const sent = requests.flatMap((request) => readParsedTraces(request, { questions: [] }).evidence);
+  // Requests that come close together are joined.
+  const hasAll = () =>
+    deadair.requests.length > 0 && evidenceIn(deadair.requests).length >= sent.length;
+  await expect.poll(hasAll, { ...POLL, interval: 500 }).toBe(true);
+  expect(evidenceIn(deadair.requests)).toEqual(sent);
   return deadair.requests.map(({ body }) => body);
 }
 
@@ -168,8 +170,9 @@ describeNeeding([collector], "otel-collector.yaml, in the Collector", () => {
     const bodies = await expectSameEvidence([
       traces(spans, "openai", { "lk.pii.room_name": SECRET }),
     ]);
+    // The second names no conversation. It is passed too, as its trace may prove to be a call's.
     expect(bodies.map((body) => readTraces(body, "protobuf"))).toMatchObject([
-      { evidence: [{ kind: "work" }], ignored: 0 },
+      { evidence: [{ kind: "work" }], ignored: 1 },
     ]);
     expect(Buffer.concat(bodies).toString("latin1")).not.toContain(SECRET);
   });
