@@ -1,4 +1,4 @@
-// What one request or record may cost. docs/limits.md explains each, and a test keeps the two alike.
+// What one request or record may cost. docs/reference.md lists each, and a test keeps them alike.
 
 export const MIB = 2 ** 20;
 

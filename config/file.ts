@@ -73,7 +73,7 @@ function adviceOn(key: string, known: readonly string[]): string {
   const meant = nearest(key, known);
   if (meant) return `Did you mean ${meant}?`;
   return known.length > MOST_KEYS_LISTED
-    ? "Check its indentation, or see docs/settings.md."
+    ? "Check its indentation, or see docs/reference.md."
     : `The keys here are ${known.join(", ")}.`;
 }
 

@@ -3,7 +3,7 @@
 #   docker compose -f deploy/compose.yaml up --build
 #
 # Point Rasa at 127.0.0.1:4317. Every port is published on loopback only, and nothing here has a
-# token: read docs/settings.md before you widen that. Nobody is paged until Alertmanager's file
+# token: read docs/run-it.md before you widen that. Nobody is paged until Alertmanager's file
 # has a receiver.
 name: deadair
 

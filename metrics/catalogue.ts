@@ -13,7 +13,7 @@ import {
 import type { Metric, Revisable } from "./metric.js";
 
 // Every metric is declared here, once. The outputs, the alerts, the dashboards and
-// docs/metrics.md all follow from it. Names are a promise, and are also part of the stored format.
+// the manual all follow from it. Names are a promise, and are also part of the stored format.
 
 type CallLabel = keyof typeof CALL_LABELS;
 

@@ -1,7 +1,6 @@
 import type { Alert } from "../alerts/alert.js";
 import { flagOf, type Table } from "../config/setting.js";
 import { formatThreshold, THRESHOLDS, type ThresholdName } from "../config/thresholds.js";
-import { BOARDS } from "../dashboards/index.js";
 import { METRICS } from "../metrics/catalogue.js";
 import { BUCKETS_SECONDS, CALL_LABELS } from "../metrics/labels.js";
 import type { Metric } from "../metrics/metric.js";
@@ -62,15 +61,6 @@ export function thresholdTable(): string {
     meaning,
   ]);
   return table(["Name", "Default", "Meaning"], rows);
-}
-
-export function panelTables(): string {
-  return BOARDS.map(({ title, description, rows }) => {
-    const panels = Object.values(rows)
-      .flat()
-      .map((panel) => [panel.title.replace(/\$\w+/, "N"), panel.description]);
-    return `### ${title}\n\n${description}\n\n${table(["Panel", "Shows"], panels)}`;
-  }).join("\n\n");
 }
 
 export function settingsTable(settings: Table): string {

@@ -6,13 +6,7 @@ import { monitoringFiles } from "../cli/init/monitoring.js";
 import { INIT_SETTINGS } from "../config/monitoring.js";
 import { jsonSchemaText, SCHEMA_FILE } from "../config/schema.js";
 import { SETTINGS } from "../config/settings.js";
-import {
-  alertTable,
-  metricTables,
-  panelTables,
-  settingsTable,
-  thresholdTable,
-} from "./doc-tables.js";
+import { alertTable, metricTables, settingsTable, thresholdTable } from "./doc-tables.js";
 
 /** The addresses inside compose.yaml's network. */
 const COMPOSE = {
@@ -45,15 +39,12 @@ export function generatedFiles(): Record<string, string> {
     ...compose.map(([path, text]) => [`generated/compose/${path}`, text]),
     [`generated/${SCHEMA_FILE}`, jsonSchemaText()],
     ["docs/runbooks.md", `<!-- Generated from alerts/runbooks/. -->\n${runbooksMarkdown()}`],
-    filled("docs/metrics.md", metricTables()),
-    filled("docs/alerts.md", {
-      alerts: alertTable(allAlerts(alertSettings())),
-      thresholds: thresholdTable(),
-    }),
-    filled("docs/settings.md", {
+    filled("docs/reference.md", {
       flags: settingsTable(SETTINGS),
       init: settingsTable(INIT_SETTINGS),
+      alerts: alertTable(allAlerts(alertSettings())),
+      thresholds: thresholdTable(),
+      ...metricTables(),
     }),
-    filled("docs/dashboards.md", { panels: panelTables() }),
   ]);
 }

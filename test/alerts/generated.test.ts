@@ -99,3 +99,13 @@ it("gives every alert a severity, a summary, a link to its calls and a runbook i
     expect(runbooksMarkdown()).toContain(`\n## ${alert}\n`);
   }
 });
+
+it("keeps every runbook that the first release's rule file links to", () => {
+  const rules = readFileSync("test/alerts/first-release/deadair-rules.yml", "utf8");
+  const anchors = new Set(rules.match(/(?<=\/runbooks#)\w+/g));
+  expect(anchors.size).toBe(23);
+  for (const anchor of anchors) {
+    expect(runbooksHtml()).toContain(`id="${anchor}"`);
+    expect(runbooksMarkdown().toLowerCase()).toContain(`\n## ${anchor}\n`);
+  }
+});

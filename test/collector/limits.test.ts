@@ -14,7 +14,8 @@ import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
 import { MAX_NOTE_CHARS } from "../../web/api/findings.js";
 
-const rows = readFileSync(new URL("../../docs/limits.md", import.meta.url), "utf8")
+const rows = readFileSync(new URL("../../docs/reference.md", import.meta.url), "utf8")
+  .split("\n## Limits\n")[1]
   .split("\n")
   .map((line) => line.split("|").map((cell) => cell.trim()));
 

@@ -10,7 +10,7 @@ import { serveSettings } from "../../config/settings.js";
 import { unknownVariables } from "../../config/variables.js";
 import { fileWith } from "../support/cli.js";
 
-const MANUAL = /```yaml\n([^`]*)/.exec(readFileSync("docs/settings.md", "utf8"))?.[1] ?? "";
+const MANUAL = /```yaml\n([^`]*)/.exec(readFileSync("docs/get-paged.md", "utf8"))?.[1] ?? "";
 
 const read = (text: string | Buffer, env = {}) => readConfig(fileWith(text as string), { env });
 
