@@ -119,6 +119,7 @@ function viewsOfUnsplit(version: 1 | 2): string {
     CREATE TEMP VIEW findings AS SELECT *, NULL AS tool, NULL AS tool_outcome,
       0 AS changed_part, 0 AS changed_commit FROM main.findings;
     CREATE TEMP VIEW reviews AS SELECT *, NULL AS disposition, NULL AS ticket FROM main.reviews;
+    CREATE TEMP VIEW marks AS SELECT '' AS name, 0 AS at_ms WHERE FALSE;
     CREATE TEMP VIEW revisions AS ${empty};
     CREATE TEMP VIEW summaries AS ${empty}`;
 }

@@ -252,6 +252,7 @@ describe("a data folder in schema 2", () => {
     const reader = await openEmbeddedReader(dir);
     onTestFinished(reader.close);
     const before = await scan(reader);
+    expect(await reader.retainedFromMs()).toBeUndefined();
     const { store } = await openEmbedded(dir);
     onTestFinished(store.close);
     await callsOf(store, ...NAMES);
