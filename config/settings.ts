@@ -201,7 +201,7 @@ export const SETTINGS = {
 
 export type ServeSettings = Resolved<typeof SETTINGS> & { readonly policies: Policies };
 
-const PAIRS = [
+export const PAIRS = [
   ["kafka", "postgres"],
   ["tlsCert", "tlsKey"],
   ["kafkaCert", "kafkaKey"],

@@ -15,7 +15,8 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/deadair && install -d -o node -g node /data
 
-USER node
+# The user node, by number, since Kubernetes cannot tell from a name that it is not root.
+USER 1000:1000
 ENV NODE_ENV=production DEADAIR_HOST=0.0.0.0 DEADAIR_DATA=/data
 VOLUME /data
 EXPOSE 9464 4317 4318

@@ -6,6 +6,7 @@ import { monitoringFiles } from "../cli/init/monitoring.js";
 import { INIT_SETTINGS } from "../config/monitoring.js";
 import { jsonSchemaText, SCHEMA_FILE } from "../config/schema.js";
 import { SETTINGS } from "../config/settings.js";
+import { CHART, chartFiles } from "./chart/files.js";
 import {
   alertTable,
   metricTables,
@@ -13,6 +14,8 @@ import {
   settingsTable,
   thresholdTable,
 } from "./doc-tables.js";
+
+export const GENERATED_FOLDERS = ["generated", `${CHART}/generated`];
 
 /** The addresses inside compose.yaml's network. */
 const COMPOSE = {
@@ -44,6 +47,7 @@ export function generatedFiles(): Record<string, string> {
     ...Object.entries(defaults).map(([path, text]) => [`generated/${path}`, text]),
     ...compose.map(([path, text]) => [`generated/compose/${path}`, text]),
     [`generated/${SCHEMA_FILE}`, jsonSchemaText()],
+    ...Object.entries(chartFiles(defaults)),
     ["docs/runbooks.md", `<!-- Generated from alerts/runbooks/. -->\n${runbooksMarkdown()}`],
     filled("docs/metrics.md", metricTables()),
     filled("docs/alerts.md", {

@@ -13,6 +13,7 @@ import {
 import type { Cursor, Journal, JournalEntry, OpenReader } from "../store.js";
 import { type ClientOptions, kafkaError } from "./client.js";
 import { type Fetched, Fetcher } from "./fetcher.js";
+import { GroupOffsets } from "./group-offsets.js";
 import { joinGroup } from "./membership.js";
 import type { Topic } from "./topic.js";
 import { TopicWriter } from "./writer.js";
@@ -29,7 +30,7 @@ export interface KafkaJournalEvents extends JournalEvents {
 export interface KafkaJournalOptions extends KafkaJournalEvents {
   readonly client: ClientOptions;
   readonly topic: Topic;
-  /** Positions live in the store, beside what was made of the records, and not in Kafka. */
+  /** Positions live in the store, beside what was made of the records. Kafka gets only a copy. */
   cursor(partition: number): Promise<Cursor>;
   now(): number;
 }
@@ -70,7 +71,9 @@ export class KafkaJournal implements Journal {
       this.#options.onRebalance?.(partitions);
       this.#reassigning = this.#reassigning.then(() => this.#own(partitions, open));
     };
-    this.#membership = joinGroup(this.#options.client, this.#options.topic, {
+    const { client, topic, cursor } = this.#options;
+    const offsets = new GroupOffsets(topic, cursor, (error) => this.#report(error));
+    this.#membership = joinGroup(client, topic, {
       onAssignment: (partitions) => {
         this.#stalledSinceMs.delete("group");
         reassign(partitions);
@@ -79,6 +82,7 @@ export class KafkaJournal implements Journal {
         this.#noteStall("group");
         reassign([]);
       },
+      onHeartbeat: (member) => offsets.onHeartbeat(member, [...this.#followers.keys()]),
       onError: (error) => {
         this.#report(error);
         this.#writer.check();

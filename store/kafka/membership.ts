@@ -15,14 +15,16 @@ export interface MembershipEvents {
   onAssignment(partitions: readonly number[]): void;
   /** This node has been out of touch for so long that others may have its partitions. */
   onLapse(): void;
+  /** The broker has just confirmed this member's place in the group. */
+  onHeartbeat(member: Consumer): void;
   onError(error: Error): void;
 }
 
-/** Keeps this node in the consumer group that shares out the topic. The group holds no offsets. */
+/** Keeps this node in the consumer group that shares out the topic. */
 export function joinGroup(
   client: ClientOptions,
   topic: Topic,
-  { onAssignment, onLapse, onError }: MembershipEvents,
+  { onAssignment, onLapse, onHeartbeat, onError }: MembershipEvents,
 ): { leave(): Promise<void> } {
   const leaving = new AbortController();
   const left = once(leaving.signal, "abort");
@@ -48,10 +50,12 @@ export function joinGroup(
     return new Promise((_resolve, reject) => {
       consumer.on("error", reject);
       consumer.on("consumer:heartbeat:error", ({ error }) => reject(error));
-      // A broker that was itself stalled may have kept this node's place for it.
-      consumer.on("consumer:heartbeat:end", () =>
-        hasLapsed ? announce(consumer) : lease.refresh(),
-      );
+      consumer.on("consumer:heartbeat:end", () => {
+        // A broker that was itself stalled may have kept this node's place for it.
+        if (hasLapsed) announce(consumer);
+        lease.refresh();
+        onHeartbeat(consumer);
+      });
       consumer.on("consumer:group:join", () => announce(consumer));
       consumer.topics.track(topic.name);
       consumer.joinGroup({}).catch(reject);

@@ -6,7 +6,7 @@ import { runbooksHtml, runbooksMarkdown } from "../../alerts/runbooks/index.js";
 import { monitoringFiles } from "../../cli/init/monitoring.js";
 import { ALL_METRICS } from "../../metrics/catalogue.js";
 import { UP } from "../../metrics/promql.js";
-import { generatedFiles } from "../../scripts/generated-files.js";
+import { GENERATED_FOLDERS, generatedFiles } from "../../scripts/generated-files.js";
 import { PANEL_QUERIES } from "../dashboards/queries.js";
 
 const RULES: any[] = parse(monitoringFiles()["prometheus/deadair-rules.yml"]).groups.flatMap(
@@ -53,8 +53,8 @@ describe("generated files", () => {
     expect(readFileSync(path, "utf8").replaceAll("\r\n", "\n")).toBe(files[path]);
   });
 
-  it("are all that generated/ holds", () => {
-    const onDisk = readdirSync("generated", { recursive: true, withFileTypes: true })
+  it.each(GENERATED_FOLDERS)("are all that %s/ holds", (folder) => {
+    const onDisk = readdirSync(folder, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map((entry) => join(entry.parentPath, entry.name).replaceAll("\\", "/"));
     expect(onDisk.filter((path) => !(path in files))).toEqual([]);

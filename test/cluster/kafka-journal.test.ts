@@ -8,6 +8,7 @@ import { formatOneRecord } from "../store/format.js";
 import { restoreOldDatabase } from "../store/old-store.js";
 import { commit, healthyCall, PATIENT, record } from "../store/support.js";
 import { describeNeeding } from "../support/needs.js";
+import { consumerGroups, kafkaTools } from "../support/programs/kafka.js";
 import { kafka, postgres } from "../support/programs/needs.js";
 import { newCluster, usePrograms } from "./support.js";
 
@@ -54,7 +55,7 @@ describe("sharing out partitions", () => {
   });
 });
 
-describeNeeding([kafka, postgres], "the Kafka journal", () => {
+describeNeeding([kafka, kafkaTools, postgres], "the Kafka journal", () => {
   const programs = usePrograms();
   const { evidence } = healthyCall("c1");
 
@@ -81,6 +82,34 @@ describeNeeding([kafka, postgres], "the Kafka journal", () => {
     await Promise.all(Array.from({ length: 6 }, () => open({ partitions: 3 })));
     const { topics } = await admin.metadata({ topics: [topic] });
     expect(topics.get(topic)?.partitionsCount).toBe(3);
+  });
+
+  it("shows Kafka's lag tool what the store lacks, and goes by the store after a reset", async () => {
+    const { topic, open } = await prepare();
+    const groups = (...args: string[]) => consumerGroups(programs.kafka, "--group", topic, ...args);
+    async function described() {
+      const lines = (await groups("--describe")).trim().split("\n");
+      const [names, values = []] = lines.map((line) => line.split(/\s+/));
+      return Object.fromEntries(names.map((name, column) => [name, values[column]]));
+    }
+    const first = await open();
+    const readers = await record(first.journal);
+    for (const atMs of [1000, 2000, 3000]) await first.journal.append(evidence, atMs);
+    await expect.poll(() => arrivals(readers), PATIENT).toHaveLength(3);
+    await commit(first.store, { position: 0 });
+    await expect.poll(described, { ...PATIENT, interval: 3000 }).toMatchObject({
+      TOPIC: topic,
+      "CURRENT-OFFSET": "1",
+      LAG: "2",
+      "CLIENT-ID": "test",
+    });
+
+    await first.close();
+    expect(await groups("--reset-offsets", "--all-topics", "--to-latest", "--execute")).toMatch(
+      / 0 +3\s*$/,
+    );
+    const resumed = await record((await open()).journal);
+    await expect.poll(() => arrivals(resumed), PATIENT).toEqual([2000, 3000]);
   });
 
   it("takes a request that is larger than a Kafka record, in order", async () => {

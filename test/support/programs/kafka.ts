@@ -75,8 +75,8 @@ export async function startKafka(options: KafkaOptions = {}): Promise<Kafka> {
 
 const jarsDir = findProgram("kafka");
 
-export const consoleProducer: Need = {
-  name: "Kafka's console producer, from .ci/install",
+export const kafkaTools: Need = {
+  name: "Kafka's command-line tools, from .ci/install",
   present: jarsDir !== null && readdirSync(jarsDir).some((jar) => /^kafka-tools-\d/.test(jar)),
 };
 
@@ -95,4 +95,14 @@ export async function produceLines(
   ]);
   producing.child.stdin?.end(`${lines.join("\n")}\n`);
   await producing;
+}
+
+/** Runs Kafka's own kafka-consumer-groups. */
+export async function consumerGroups({ broker }: Kafka, ...args: string[]): Promise<string> {
+  const { stdout } = await promisify(execFile)(programPath("java"), [
+    ...jvmArgs(),
+    "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
+    ...["--bootstrap-server", broker, ...args],
+  ]);
+  return stdout;
 }

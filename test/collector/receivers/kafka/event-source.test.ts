@@ -10,7 +10,7 @@ import { startEventSource } from "../../../../collector/receivers/kafka/event-so
 import { parseBroker } from "../../../../config/values.js";
 import { describeNeeding } from "../../../support/needs.js";
 import { freePort, type Kafka, startKafka } from "../../../support/programs/index.js";
-import { consoleProducer, produceLines } from "../../../support/programs/kafka.js";
+import { kafkaTools, produceLines } from "../../../support/programs/kafka.js";
 import { kafka } from "../../../support/programs/needs.js";
 import { selfSigned } from "../../support/certificate.js";
 import { json, SECRET } from "../../support/otlp.js";
@@ -177,7 +177,7 @@ describeNeeding([kafka], "Rasa's event broker", () => {
     expect(sink.attempts).toBeLessThan(100);
   });
 
-  describeNeeding([consoleProducer], "with batches from Kafka's console producer", () => {
+  describeNeeding([kafkaTools], "with batches from Kafka's console producer", () => {
     it.each(["gzip", "snappy", "lz4", "zstd"])("reads %s", async (codec) => {
       await createTopic(codec);
       const ids = Array.from({ length: 5000 }, (_, at) => `c${at}`).sort();

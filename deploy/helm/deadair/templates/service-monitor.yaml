@@ -1,0 +1,24 @@
+{{- if .Values.serviceMonitor.enabled -}}
+{{- $facts := include "deadair.facts" . | fromJson -}}
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {{- include "deadair.metadata" (dict "root" . "labels" .Values.serviceMonitor.labels) | nindent 2 }}
+spec:
+  selector:
+    matchLabels: {{- include "deadair.selector" . | nindent 6 }}
+  endpoints:
+    - port: web
+      scheme: {{ include "deadair.scheme" . }}
+      interval: {{ $facts.scrapeInterval }}
+      scrapeTimeout: {{ $facts.scrapeInterval }}
+      authorization:
+        credentials: {{- get (include "deadair.secrets" . | fromJson) "metrics-token" | toYaml | nindent 10 }}
+      {{- with .Values.serviceMonitor.tlsConfig }}
+      tlsConfig: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      relabelings:
+        # The rules and dashboards select by this, whatever the Service is called.
+        - {action: replace, targetLabel: job, replacement: {{ quote $facts.job }}}
+        # A restart changes the pod's address, and its counters have to stay the same series.
+        - {action: replace, targetLabel: instance, sourceLabels: [__meta_kubernetes_pod_name]}
+{{- end }}
