@@ -9,6 +9,11 @@ interface Schema {
   items?: Schema;
 }
 
+interface Form {
+  readonly type: string | string[];
+  readonly pattern: string;
+}
+
 const VARIABLE = String.raw`\$\{`;
 const SHARE = String.raw`^\d+(\.\d+)?%$`;
 const DURATION = String.raw`^\d+(\.\d+)?(ms|s|m|h|d)$`;
@@ -28,13 +33,13 @@ const OF_POLICIES: Readonly<Record<string, object>> = {
   ),
 };
 
-const BY_WHAT_IT_TAKES: Readonly<Record<string, { pattern: string }>> = {
+const BY_WHAT_IT_TAKES: Readonly<Record<string, Form>> = {
   count,
   duration: text(DURATION),
   url: text("^https?://[^/ ]"),
   origin: text("^https?://[^/ *]+/?$"),
   "host:port": text(String.raw`^((\[[\dA-Fa-f:.]+\]|[\w.-]+)(:\d+)?(, *|$))+$`),
-  switch: { ...text("^(true|false)$"), ...{ type: ["boolean", "string"] } },
+  switch: { type: ["boolean", "string"], pattern: "^(true|false)$" },
 };
 
 function formOf({ takes, help, secret }: Setting<unknown>): object | undefined {

@@ -1,8 +1,8 @@
 import { RULES_FILE, SCRAPE_INTERVAL } from "../../alerts/prometheus.js";
 import { DEFAULT_URLS, INIT_SETTINGS } from "../../config/monitoring.js";
+import { jsonSchemaText } from "../../config/schema.js";
 import { keyOf } from "../../config/setting.js";
 import { PAIRS, SETTINGS } from "../../config/settings.js";
-import { jsonSchemaText } from "../../config/schema.js";
 import { BOARDS } from "../../dashboards/index.js";
 import { JOB } from "../../metrics/catalogue.js";
 import { FILE_KEYS, SECRET_KEYS, valuesSchema } from "./values-schema.js";

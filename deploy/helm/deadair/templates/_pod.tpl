@@ -46,7 +46,7 @@ spec:
         - --data=/data
         {{- end }}
         {{- range $setting, $_ := $secrets }}
-        - --{{ $setting }}{{ if has $setting $facts.secretKeys }}-file{{ end }}=/etc/deadair/secrets/{{ $setting }}
+        - --{{ $setting }}{{ if not (has $setting $facts.fileKeys) }}-file{{ end }}=/etc/deadair/secrets/{{ $setting }}
         {{- end }}
         {{- range list "" ".NS" ".NS.svc" ".NS.svc.cluster.local" }}
         - --allowed-host={{ $name }}{{ replace "NS" $.Release.Namespace . }}

@@ -6,7 +6,9 @@
 
 {{/* The text of deadair.yaml. Helm reads `target: off` as false, which is put back here. */}}
 {{- define "deadair.configText" -}}
-{{- if .Values.configFile -}}
+{{- if contains "\x00" (.Values.configFile | default "") -}}
+{{- fail "configFile is not UTF-8 text. Save the file as UTF-8." -}}
+{{- else if .Values.configFile -}}
 {{- .Values.configFile -}}
 {{- else -}}
 {{- regexReplaceAll "(?m)^([ -]*target:) false$" (.Values.config | default dict | toYaml) "${1} off" -}}

@@ -1,0 +1,560 @@
+# Written by `deadair init`. Change deadair.yaml, not this file.
+groups:
+  - name: deadair-urgent
+    interval: 5s
+    rules:
+      - alert: DeadairSpeechOutage
+        expr: |-
+          (
+            sum by (agent) (
+              max by (agent, synthetic, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+              - min by (agent, synthetic, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+              or
+              last_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
+              - min_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
+            ) >= 3
+            and
+            sum by (agent) (
+              max by (agent, synthetic, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+              - min by (agent, synthetic, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+              or
+              last_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
+              - min_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
+            ) >= 0.5 * sum by (agent) (
+              max by (agent, synthetic, partition) (last_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
+              - min by (agent, synthetic, partition) (min_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
+              or
+              last_over_time(deadair_calls_total{job="deadair", partition=""}[10m])
+              - min_over_time(deadair_calls_total{job="deadair", partition=""}[10m])
+            )
+          )
+          or
+          (
+            (
+              sum by (agent) (max by (agent, synthetic, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 3
+              and
+              sum by (agent) (max by (agent, synthetic, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 0.5 * sum by (agent) (max by (agent, synthetic, partition) (deadair_calls_total{job="deadair"}))
+            )
+            unless
+            sum by (agent) (last_over_time(deadair_calls_total{job="deadair"}[1h] offset 10m)) > 0
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ .Labels.agent }}: speech is failing"
+          description: '{{ printf "%.0f" .Value }} calls in 10 minutes had a synthesis or recognition failure.{{ range printf `sum by (stage, provider) (increase(deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"}[10m]) > 0 or (deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"} > 0 unless deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"} offset 10m))` .Labels.agent | query | sortByLabel "provider" }} Failing: {{ .Labels.stage }} by {{ .Labels.provider }}.{{ end }}'
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&from=now-1h
+          runbook_url: http://localhost:9464/runbooks#deadairspeechoutage
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairAcceptedUndelivered
+        expr: |-
+          sum by (agent, tts_provider) (
+            max by (agent, synthetic, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair"})
+            or
+            max by (agent, synthetic, tts_provider, partition) (last_over_time(deadair_accepted_undelivered_open{job="deadair"}[10m]))
+          ) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ .Labels.agent }}: a caller said yes to a question that was not delivered"
+          description: 'An action may have run without consent. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&accepted=true&review=open
+          runbook_url: http://localhost:9464/runbooks#deadairacceptedundelivered
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairConfirmationNoFirstAudio
+        expr: |-
+          sum by (agent, tts_provider) (
+            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"})
+            or
+            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"}[10m]))
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: no speech was produced for a confirmation"
+          description: 'The provider returned no audio for the question. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
+          runbook_url: http://localhost:9464/runbooks#deadairconfirmationnofirstaudio
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairConfirmationZeroPlayback
+        expr: |-
+          sum by (agent, tts_provider) (
+            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"})
+            or
+            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"}[10m]))
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: a confirmation's speech was produced and never played"
+          description: "The audio was lost between the provider and the caller's player. Unreviewed in the last 24 h: {{ printf \"%.0f\" .Value }}. Speech provider: {{ .Labels.tts_provider }}."
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
+          runbook_url: http://localhost:9464/runbooks#deadairconfirmationzeroplayback
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairConfirmationCutShort
+        expr: |-
+          sum by (agent, tts_provider) (
+            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="partial"})
+            or
+            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="partial"}[10m]))
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: a confirmation was cut short"
+          description: 'The question stopped partway, and the caller had not cut in. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=partial&review=open
+          runbook_url: http://localhost:9464/runbooks#deadairconfirmationcutshort
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairAcceptedUnverified
+        expr: |-
+          sum by (agent, tts_provider) (
+            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"})
+            or
+            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"}[10m]))
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: a caller said yes to a question that could not be verified"
+          description: 'The evidence for the question is missing or conflicts. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=unverified&review=open
+          runbook_url: http://localhost:9464/runbooks#deadairacceptedunverified
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairTestCallFailed
+        expr: max by (agent, scenario, result) (deadair_test_call_result{job="deadair", result!="passed"}) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} did not pass"
+          description: Its latest result is {{ .Labels.result }}. The output of deadair call says why.
+          calls_url: http://localhost:9464/findings?from=now-1h
+          runbook_url: http://localhost:9464/runbooks#deadairtestcallfailed
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+  - name: deadair-trends
+    interval: 1m
+    rules:
+      - alert: DeadairSilentMessagesRising
+        expr: |-
+          (
+            (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
+            / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m]))) > 0.02
+            and
+            (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m]))) >= 5
+          )
+          unless
+          (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
+          / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m])))
+          <= 2 * (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)))
+          / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[1d] offset 15m)) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[1d] offset 15m)))
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: more messages are silent"
+          description: "{{ humanizePercentage .Value }} of messages in 15 minutes had no audio. Speech provider: {{ .Labels.tts_provider }}."
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&from=now-1h
+          runbook_url: http://localhost:9464/runbooks#deadairsilentmessagesrising
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairPlaybackUnderruns
+        expr: |-
+          (sum by (agent) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m])))
+          / (sum by (agent) (increase(deadair_playback_turns_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair"}[30m]))) > 0.1
+          and
+          (sum by (agent) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m]))) >= 5
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: speech is stuttering at the caller's end"
+          description: The player ran dry in {{ humanizePercentage .Value }} of the turns reported in 30 minutes.
+          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=caller
+          runbook_url: http://localhost:9464/runbooks#deadairplaybackunderruns
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairLatencyBurnFast
+        expr: |-
+          (
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])))
+            > 14.4 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])))
+            > 14.4 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
+            >= 20
+          )
+          or
+          (
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
+            > 6 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])))
+            > 6 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+            >= 20
+          )
+        labels:
+          severity: critical
+          wait: first_audio
+          vantage: server
+          objective: 95% within 2s
+        annotations:
+          summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
+          description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
+          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
+          runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairLatencyBurnFast
+        expr: |-
+          (
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])))
+            > 14.4 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])))
+            > 14.4 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
+            >= 20
+          )
+          or
+          (
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
+            > 6 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])))
+            > 6 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+            >= 20
+          )
+        labels:
+          severity: critical
+          wait: answer
+          vantage: server
+          objective: 95% within 8s
+        annotations:
+          summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
+          description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
+          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
+          runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairTestCallOverdue
+        expr: |-
+          (time() - max by (agent, scenario) (deadair_test_call_due_timestamp_seconds{job="deadair"})) / 60
+          > (max by (agent, scenario) (deadair_test_call_interval_seconds{job="deadair"}) / 2 + 300) / 60
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} is overdue"
+          description: Its result was due {{ printf "%.0f" .Value }} minutes ago. Until one comes, a fault on its path would not alert.
+          calls_url: http://localhost:9464/findings?from=now-1h
+          runbook_url: http://localhost:9464/runbooks#deadairtestcalloverdue
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairTrafficStopped
+        expr: |-
+          (sum by (agent) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1w))
+            or sum by (agent) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1d))) >= 10
+          unless
+          (sum by (agent) (increase(deadair_turns_total{job="deadair", synthetic="false"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", synthetic="false"}[30m]))) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: no calls are arriving"
+          description: No turns arrived in 30 minutes. This half hour usually has about {{ printf "%.0f" .Value }} calls.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairtrafficstopped
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairNoConfirmationSource
+        expr: |-
+          (sum by (agent) (increase(deadair_turns_total{job="deadair"}[6h])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair"}[6h]))) >= 20
+          unless
+          time() - max by (agent) (deadair_confirmation_source_last_seen_timestamp_seconds{job="deadair"}) <= 21600
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: deadair cannot see its confirmations"
+          description: '{{ printf "%.0f" .Value }} turns arrived in 6h, and nothing from the hook, events, logs or wording. A silent confirmation would not page.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairnoconfirmationsource
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairSourceUnbound
+        expr: |-
+          (sum by (source) (increase(deadair_source_reports_total{job="deadair", result="unbound"}[1h])) - sum by (source) (increase(deadair_source_reports_retracted_total{job="deadair", result="unbound"}[1h]))) > 1.5
+          unless
+          (sum by (source) (increase(deadair_source_reports_total{job="deadair", result="bound"}[1h])) - sum by (source) (increase(deadair_source_reports_retracted_total{job="deadair", result="bound"}[1h]))) > 0.5
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: nothing from the source {{ .Labels.source }} fits a call
+          description: '{{ printf "%.0f" .Value }} questions and replies in an hour were left unbound, and none was bound. A silent confirmation would not page.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairsourceunbound
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairAcceptedUnbound
+        expr: (sum by (source) (increase(deadair_unbound_yeses_total{job="deadair"}[1h])) - sum by (source) (increase(deadair_unbound_yeses_retracted_total{job="deadair"}[1h]))) > 0.5
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: a caller said yes, and deadair cannot find the question
+          description: 'Yeses from the source {{ .Labels.source }} that were left unbound in an hour: {{ printf "%.0f" .Value }}. Their questions may have been silent.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairacceptedunbound
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairCallsLosingRoots
+        expr: |-
+          (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) >= 5
+          and
+          (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) > 0.1 * sum by (agent) (increase(deadair_calls_total{job="deadair"}[1h]))
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: calls are losing their root spans"
+          description: '{{ printf "%.0f" .Value }} calls in an hour ended with no root span. The agent may be crashing in mid-call.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadaircallslosingroots
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairEvidenceUnverified
+        expr: |-
+          (
+            (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m])))
+            / (sum by (agent) (increase(deadair_messages_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair"}[30m]))) > 0.1
+            and
+            (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m]))) >= 5
+          )
+          or
+          (
+            (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m])))
+            / (sum by (agent) (increase(deadair_turns_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair"}[30m]))) > 0.1
+            and
+            (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m]))) >= 5
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: speech is being left unverified"
+          description: "{{ humanizePercentage .Value }} of messages or turns in 30 minutes lacked the evidence for a verdict."
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&delivery=unverified
+          runbook_url: http://localhost:9464/runbooks#deadairevidenceunverified
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairDown
+        expr: absent(up{job="deadair"} == 1)
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: deadair is down
+          description: No node can be scraped, so a silent confirmation would not page. Check that `deadair serve` is running, and read its last log lines.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairdown
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairStoreUnreadable
+        expr: sum(deadair_store_readable{job="deadair"} == bool 0) > 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: deadair cannot read its store
+          description: 'Findings are not reaching the alerts. Nodes affected: {{ printf "%.0f" .Value }}.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairstoreunreadable
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairJudgingLate
+        expr: max(deadair_journal_lag_seconds{job="deadair"}) > 120
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: deadair is falling behind
+          description: Evidence has waited {{ printf "%.0f" .Value }} s to be judged, and any page will be as late.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairjudginglate
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairNodeDown
+        expr: |-
+          up{job="deadair"} == 0
+          and on (job)
+          up{job="deadair"} == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair node {{ .Labels.instance }} is down
+          description: If it has stopped, other nodes have its calls. If it is running and cannot be scraped, its findings do not alert.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairnodedown
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairRebalancing
+        expr: max(sum by (instance) (increase(deadair_rebalances_total{job="deadair"}[15m]))) > 10
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair's cluster keeps rebalancing
+          description: Partitions were shared out {{ printf "%.0f" .Value }} times in 15 minutes. Judging pauses each time.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairrebalancing
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairCollectorDropping
+        expr: |-
+          sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"}) > 0
+          unless
+          sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"}) == sum by (instance) ({__name__=~"otelcol_exporter_(enqueue_failed_spans|send_failed_(spans|log_records))(_total)?", exporter=~".+/deadair"} offset 15m)
+        labels:
+          severity: warning
+        annotations:
+          summary: the Collector {{ .Labels.instance }} is dropping deadair's data
+          description: It has dropped {{ printf "%.0f" .Value }} spans or log lines since it started. A silent confirmation among them cannot page.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadaircollectordropping
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairEvidenceRefused
+        expr: sum by (kind, result) (increase(deadair_records_total{job="deadair", result=~"refused|malformed"}[5m])) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair is turning evidence away
+          description: 'Input of kind {{ .Labels.kind }} keeps being {{ .Labels.result }}: {{ printf "%.0f" .Value }} in 5 minutes.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairevidencerefused
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairEvidenceDropped
+        expr: |-
+          sum(increase(deadair_evidence_dropped_total{job="deadair"}[15m])) > 0
+          or
+          sum(increase(deadair_journal_unreadable_records_total{job="deadair"}[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair dropped evidence that it had acknowledged
+          description: '{{ printf "%.0f" .Value }} pieces or records in 15 minutes were over a limit or unreadable, and were not judged.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairevidencedropped
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairCallsSetAside
+        expr: max(deadair_set_aside_calls{job="deadair"}) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair has set calls aside
+          description: 'Calls set aside: {{ printf "%.0f" .Value }}. Their evidence is kept, but no page can come for them until they are judged again.'
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadaircallssetaside
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairEventBrokerDown
+        expr: max(deadair_event_broker_connected{job="deadair"}) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair cannot reach the event broker
+          description: Confirmations that only tracker events report will not page until it is back.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadaireventbrokerdown
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+      - alert: DeadairOutboxFailing
+        expr: |-
+          (
+            max by (channel) (deadair_outbox_depth{job="deadair"}) > 0
+            unless
+            sum by (channel) (increase(deadair_outbox_messages_total{job="deadair", result="sent"}[15m])) > 0
+          )
+          or
+          sum by (channel) (increase(deadair_outbox_messages_total{job="deadair", result=~"set_aside|dropped"}[15m])) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: deadair's {{ .Labels.channel }} messages are not getting through
+          description: 'Messages waiting, set aside or dropped: {{ printf "%.0f" .Value }}. Verdicts and alerts are not affected.'
+          calls_url: http://localhost:9464/findings?review=open
+          runbook_url: http://localhost:9464/runbooks#deadairoutboxfailing
+          dashboard_url: http://localhost:3000/d/deadair-pipeline
+  - name: deadair-budgets
+    interval: 5m
+    rules:
+      - alert: DeadairLatencyBurnSlow
+        expr: |-
+          (
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])))
+            > 3 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])))
+            > 3 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
+            >= 20
+          )
+          or
+          (
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])))
+            > 1 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
+            > 1 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
+            >= 20
+          )
+        labels:
+          severity: warning
+          wait: first_audio
+          vantage: server
+          objective: 95% within 2s
+        annotations:
+          summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
+          description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
+          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
+          runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairLatencyBurnSlow
+        expr: |-
+          (
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])))
+            > 3 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])))
+            > 3 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
+            >= 20
+          )
+          or
+          (
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])))
+            > 1 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
+            > 1 * 0.05
+            and
+            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
+            >= 20
+          )
+        labels:
+          severity: warning
+          wait: answer
+          vantage: server
+          objective: 95% within 8s
+        annotations:
+          summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
+          description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
+          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
+          runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
