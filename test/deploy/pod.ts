@@ -33,7 +33,6 @@ async function filesOf(volume: any, read: Read): Promise<Record<string, string>>
  */
 export async function runAsPod({ containers: [container], volumes }: any, read: Read, ca?: string) {
   const dir = serviceDir("pod");
-  let args: string[] = container.args;
   for (const { name, mountPath } of container.volumeMounts) {
     const folder = join(dir, "root", mountPath);
     mkdirSync(folder, { recursive: true });
@@ -41,14 +40,20 @@ export async function runAsPod({ containers: [container], volumes }: any, read: 
     for (const [path, content] of Object.entries(await filesOf(volume, read))) {
       writeFileSync(join(folder, path), content);
     }
-    args = args.map((arg) => arg.replace(new RegExp(`=${mountPath}(?=/|$)`), `=${folder}`));
   }
   const env: Record<string, string> = {};
   for (const { name, value, valueFrom } of container.env ?? []) {
     env[name] = value ?? (await secretValue(read, valueFrom.secretKeyRef));
   }
+  const args = container.args.map((arg: string) =>
+    arg.replace(/(?<==)\/.*/, (path) => {
+      const mounts = container.volumeMounts.map(({ mountPath }: any) => mountPath).join("|");
+      expect(path).toMatch(new RegExp(`^(${mounts})(/|$)`));
+      return join(dir, "root", path);
+    }),
+  );
   expect(args).toContain("--host=0.0.0.0");
-  args = [...args, `--host=${LOOPBACK}`];
+  args.push(`--host=${LOOPBACK}`);
   const ports: Record<string, number> = {};
   for (const { name, containerPort } of container.ports) {
     ports[name] = await freePort();
