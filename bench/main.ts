@@ -12,6 +12,7 @@ const BENCHMARKS = [
   "audit",
   "page",
   "livekit",
+  "pipecat",
 ];
 
 interface Benchmark {

@@ -12,6 +12,7 @@ const COMMANDS = [
   "replay",
   "init",
   "check",
+  "test-page",
   "demo",
   "backup",
   "migrate",
@@ -27,7 +28,7 @@ interface CommandModule {
 async function main(): Promise<void> {
   const program = new Command("deadair")
     .description(
-      "Flags silent confirmations and times the answer, for Rasa and LiveKit voice agents.",
+      "Flags silent confirmations and times the answer, for Rasa, LiveKit and Pipecat voice agents.",
     )
     .version(BUILD)
     .exitOverride();
