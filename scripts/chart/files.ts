@@ -9,6 +9,8 @@ import { FILE_KEYS, SECRET_KEYS, valuesSchema } from "./values-schema.js";
 
 export const CHART = "deploy/helm/deadair";
 
+/** The keys, at any depth of deadair.yaml, that change the rules or the dashboards. */
+const POLICY_KEYS = ["objective", "objectives", "thresholds", "severity", "without-confirmations"];
 /** The chart writes these into the rules and dashboards itself. */
 const LINKS = ["publicUrl", "grafanaUrl", "runbookUrl"];
 /** These are only for the files of `init` that the chart has no use for. */
@@ -19,9 +21,8 @@ const UNUSED = [
 
 /** What the templates need to know about deadair. */
 function facts(): object {
-  // Until it is listed above, a new setting of `init` is taken to change both kinds of file.
+  // Until it is listed above, a new setting of `init` is taken to shape rules and dashboards.
   const others = Object.keys(INIT_SETTINGS).filter((name) => ![...LINKS, ...UNUSED].includes(name));
-  const shapeDashboards = ["objective", "objectives", ...others.map(keyOf)];
   const pairs = PAIRS.flatMap(([one, other]) => [
     [one, other],
     [other, one],
@@ -47,8 +48,7 @@ function facts(): object {
         [...signIn, "publicUrl"].filter((other) => other !== one).map((other) => [one, other]),
       ),
     ].map((names) => names.map(keyOf)),
-    shapeDashboards,
-    shapeRules: [...shapeDashboards, "thresholds", "severity", "without-confirmations"],
+    monitoringKeys: [...POLICY_KEYS, ...others.map(keyOf)],
   };
 }
 

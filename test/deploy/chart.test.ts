@@ -88,6 +88,7 @@ ingress: {enabled: true}`,
     [`${WITH_RULES}config: {tools: {pay: {severity: ticket}}}`, "config.tools.pay.severity,"],
     [`${WITH_RULES}config: {agents: {a: {without-confirmations: true}}}`, "config.agents.a.with"],
     [`${WITH_RULES}configFile: 'objective: wait=answer,within=4s'`, "configFile.objective,"],
+    ["{dashboards: {enabled: true}, config: {thresholds: {burn-misses: 5}}}", "config.thresholds,"],
     [
       "{dashboards: {enabled: true}, config: {objectives: [{wait: answer, within: 4s}]}}",
       "would ignore config.objectives,",

@@ -1,5 +1,59 @@
 # Written by `deadair init`. Change deadair.yaml, not this file.
 groups:
+  - name: deadair-pages
+    interval: 1s
+    rules:
+      - alert: DeadairAcceptedUndelivered
+        expr: |-
+          (
+            sum by (agent, tool) (
+              max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair"})
+              or
+              (
+                max by (agent, synthetic, tool, tool_outcome, partition) (last_over_time(deadair_accepted_undelivered_calls_open{job="deadair"}[10m]))
+                unless on (agent, partition)
+                deadair_accepted_undelivered_open{job="deadair"}
+              )
+            ) > 0
+          )
+          or
+          (
+            sum by (agent) (
+              max by (agent, synthetic, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair"})
+              unless on (agent, partition)
+              deadair_accepted_undelivered_calls_open{job="deadair"}
+            ) > 0
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ .Labels.agent }}: {{ printf "%.0f" .Value }} caller{{ if ne (printf "%.0f" .Value) "1" }}s{{ end }} said yes to {{ if eq .Labels.tool "" "unknown" "(other)" }}a tool that is not named{{ else }}{{ .Labels.tool }}{{ end }}, and its question was not delivered'
+          description: 'An action may have run without consent. Callers unreviewed in the last 24 h: {{ printf "%.0f" .Value }}.{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, tool_outcome="succeeded"})) > 0` .Labels.agent .Labels.tool | query }} The tool ran and succeeded for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, tool_outcome="unknown"})) > 0` .Labels.agent .Labels.tool | query }} The tool may have run for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, tool_outcome="failed"})) > 0` .Labels.agent .Labels.tool | query }} The tool ran and failed for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, tool_outcome="not_run"})) > 0` .Labels.agent .Labels.tool | query }} The tool did not run for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, synthetic="true"})) > 0` .Labels.agent .Labels.tool | query }} Synthetic calls among them: {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum by (tts_provider) (max by (agent, synthetic, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair", agent=%[1]q})) > 0` .Labels.agent | query | sortByLabel "tts_provider" }} Speech provider: {{ .Labels.tts_provider }}.{{ end }}'
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&tool={{ if not (eq .Labels.tool "(other)" "unknown") }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
+          runbook_url: http://localhost:9464/runbooks#deadairacceptedundelivered
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairTestPage
+        expr: max(deadair_test_page{job="deadair", severity="page"}) > 0
+        labels:
+          severity: critical
+          test: "true"
+        annotations:
+          summary: "TEST: this is a test page from deadair, and nothing is wrong"
+          description: Someone ran deadair test-page. No caller is affected. It resolves by itself after 60 s.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairtestpage
+          dashboard_url: http://localhost:3000/d/deadair-on-call
+      - alert: DeadairTestPage
+        expr: max(deadair_test_page{job="deadair", severity="ticket"}) > 0
+        labels:
+          severity: warning
+          test: "true"
+        annotations:
+          summary: "TEST: this is a test ticket from deadair, and nothing is wrong"
+          description: Someone ran deadair test-page. No caller is affected. It resolves by itself after 60 s.
+          calls_url: http://localhost:9464/setup
+          runbook_url: http://localhost:9464/runbooks#deadairtestpage
+          dashboard_url: http://localhost:3000/d/deadair-on-call
   - name: deadair-urgent
     interval: 5s
     rules:
@@ -43,23 +97,8 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: speech is failing"
           description: '{{ printf "%.0f" .Value }} calls in 10 minutes had a synthesis or recognition failure.{{ range printf `sum by (stage, provider) (increase(deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"}[10m]) > 0 or (deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"} > 0 unless deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"} offset 10m))` .Labels.agent | query | sortByLabel "provider" }} Failing: {{ .Labels.stage }} by {{ .Labels.provider }}.{{ end }}'
-          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&from=now-1h
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=speech_failure&from={{ range printf `vector(time() - 720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairspeechoutage
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
-      - alert: DeadairAcceptedUndelivered
-        expr: |-
-          sum by (agent, tts_provider) (
-            max by (agent, synthetic, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair"})
-            or
-            max by (agent, synthetic, tts_provider, partition) (last_over_time(deadair_accepted_undelivered_open{job="deadair"}[10m]))
-          ) > 0
-        labels:
-          severity: critical
-        annotations:
-          summary: "{{ .Labels.agent }}: a caller said yes to a question that was not delivered"
-          description: 'An action may have run without consent. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&accepted=true&review=open
-          runbook_url: http://localhost:9464/runbooks#deadairacceptedundelivered
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairConfirmationNoFirstAudio
         expr: |-
@@ -73,7 +112,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: no speech was produced for a confirmation"
           description: 'The provider returned no audio for the question. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationnofirstaudio
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairConfirmationZeroPlayback
@@ -88,7 +127,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: a confirmation's speech was produced and never played"
           description: "The audio was lost between the provider and the caller's player. Unreviewed in the last 24 h: {{ printf \"%.0f\" .Value }}. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationzeroplayback
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairConfirmationCutShort
@@ -103,7 +142,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: a confirmation was cut short"
           description: 'The question stopped partway, and the caller had not cut in. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=partial&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationcutshort
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairAcceptedUnverified
@@ -118,7 +157,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: a caller said yes to a question that could not be verified"
           description: 'The evidence for the question is missing or conflicts. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&role=confirmation&delivery=unverified&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedunverified
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairTestCallFailed
@@ -128,7 +167,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} did not pass"
           description: Its latest result is {{ .Labels.result }}. The output of deadair call says why.
-          calls_url: http://localhost:9464/findings?from=now-1h
+          calls_url: http://localhost:9464/affected-calls?by=synthetic&from={{ range printf `vector(time() - 3720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairtestcallfailed
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
   - name: deadair-trends
@@ -152,7 +191,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: more messages are silent"
           description: "{{ humanizePercentage .Value }} of messages in 15 minutes had no audio. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&from=now-1h
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=silence&provider={{ if not (eq .Labels.tts_provider "(other)") }}{{ urlquery .Labels.tts_provider }}{{ end }}&from={{ range printf `vector(time() - 1020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairsilentmessagesrising
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairPlaybackUnderruns
@@ -166,7 +205,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: speech is stuttering at the caller's end"
           description: The player ran dry in {{ humanizePercentage .Value }} of the turns reported in 30 minutes.
-          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=caller
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=underrun&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairplaybackunderruns
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairLatencyBurnFast
@@ -197,14 +236,14 @@ groups:
             >= 20
           )
         labels:
-          severity: critical
+          severity: warning
           wait: first_audio
           vantage: server
           objective: 95% within 2s
         annotations:
           summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairLatencyBurnFast
@@ -235,14 +274,14 @@ groups:
             >= 20
           )
         labels:
-          severity: critical
+          severity: warning
           wait: answer
           vantage: server
           objective: 95% within 8s
         annotations:
           summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairTestCallOverdue
@@ -254,7 +293,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} is overdue"
           description: Its result was due {{ printf "%.0f" .Value }} minutes ago. Until one comes, a fault on its path would not alert.
-          calls_url: http://localhost:9464/findings?from=now-1h
+          calls_url: http://localhost:9464/affected-calls?by=synthetic&from={{ range printf `vector(time() - 3720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairtestcalloverdue
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairTrafficStopped
@@ -281,9 +320,45 @@ groups:
           severity: warning
         annotations:
           summary: "{{ .Labels.agent }}: deadair cannot see its confirmations"
-          description: '{{ printf "%.0f" .Value }} turns arrived in 6h, and nothing from the hook, events, logs or wording. A silent confirmation would not page.'
+          description: '{{ printf "%.0f" .Value }} turns arrived with nothing from the hook, events, logs or wording. A silent confirmation would not page.'
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairnoconfirmationsource
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairCallsLosingRoots
+        expr: |-
+          (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) >= 5
+          and
+          (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) > 0.1 * sum by (agent) (increase(deadair_calls_total{job="deadair"}[1h]))
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: calls are losing their root spans"
+          description: '{{ printf "%.0f" .Value }} calls in an hour ended with no root span. The agent may be crashing in mid-call.'
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=missing_root&from={{ range printf `vector(time() - 4020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          runbook_url: http://localhost:9464/runbooks#deadaircallslosingroots
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+      - alert: DeadairEvidenceUnverified
+        expr: |-
+          (
+            (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m])))
+            / (sum by (agent) (increase(deadair_messages_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair"}[30m]))) > 0.1
+            and
+            (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m]))) >= 5
+          )
+          or
+          (
+            (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m])))
+            / (sum by (agent) (increase(deadair_turns_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair"}[30m]))) > 0.1
+            and
+            (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m]))) >= 5
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ .Labels.agent }}: speech is being left unverified"
+          description: "{{ humanizePercentage .Value }} of messages or turns in 30 minutes lacked the evidence for a verdict."
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=unverified&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          runbook_url: http://localhost:9464/runbooks#deadairevidenceunverified
           dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairSourceUnbound
         expr: |-
@@ -310,42 +385,6 @@ groups:
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairacceptedunbound
           dashboard_url: http://localhost:3000/d/deadair-pipeline
-      - alert: DeadairCallsLosingRoots
-        expr: |-
-          (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) >= 5
-          and
-          (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) > 0.1 * sum by (agent) (increase(deadair_calls_total{job="deadair"}[1h]))
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ .Labels.agent }}: calls are losing their root spans"
-          description: '{{ printf "%.0f" .Value }} calls in an hour ended with no root span. The agent may be crashing in mid-call.'
-          calls_url: http://localhost:9464/setup
-          runbook_url: http://localhost:9464/runbooks#deadaircallslosingroots
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
-      - alert: DeadairEvidenceUnverified
-        expr: |-
-          (
-            (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m])))
-            / (sum by (agent) (increase(deadair_messages_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair"}[30m]))) > 0.1
-            and
-            (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m]))) >= 5
-          )
-          or
-          (
-            (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m])))
-            / (sum by (agent) (increase(deadair_turns_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair"}[30m]))) > 0.1
-            and
-            (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m]))) >= 5
-          )
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ .Labels.agent }}: speech is being left unverified"
-          description: "{{ humanizePercentage .Value }} of messages or turns in 30 minutes lacked the evidence for a verdict."
-          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&delivery=unverified
-          runbook_url: http://localhost:9464/runbooks#deadairevidenceunverified
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairDown
         expr: absent(up{job="deadair"} == 1)
         for: 2m
@@ -517,7 +556,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairLatencyBurnSlow
@@ -555,6 +594,6 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/latency?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}&vantage=server
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}

@@ -12,8 +12,8 @@
 
 {{/*
 The text of a rule file or a dashboard: the one given, or else the bundled one, provided that
-deadair.yaml has nothing that it would ignore. Takes the root, the value's name, its text, the
-path at which `init` writes the file, and the name of the fact that lists the keys which shape it.
+deadair.yaml has nothing that it would ignore. Takes the root, the value's name, its text, and the
+path at which `init` writes the file.
 */}}
 {{- define "deadair.monitoringFile" -}}
 {{- $root := .root -}}
@@ -22,7 +22,7 @@ path at which `init` writes the file, and the name of the fact that lists the ke
 {{- .text -}}
 {{- else -}}
 {{- $config := include "deadair.config" $root | fromJson -}}
-{{- with include "deadair.pathsOf" (dict "node" $config "path" (include "deadair.configKey" $root) "keys" (get $facts .shapedBy)) -}}
+{{- with include "deadair.pathsOf" (dict "node" $config "path" (include "deadair.configKey" $root) "keys" $facts.monitoringKeys) -}}
 {{- fail (printf "The bundled %s would ignore %sso run `deadair init --only monitoring .` on the same settings, and add: --set-file %s=%s" (base $.path) . $.value $.path) -}}
 {{- end -}}
 {{- $defaults := $facts.defaultLinks -}}

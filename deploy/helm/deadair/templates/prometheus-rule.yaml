@@ -1,5 +1,5 @@
 {{- if .Values.prometheusRule.enabled -}}
-{{- $file := dict "root" . "value" "prometheusRule.file" "text" .Values.prometheusRule.file "path" "prometheus/deadair-rules.yml" "shapedBy" "shapeRules" -}}
+{{- $file := dict "root" . "value" "prometheusRule.file" "text" .Values.prometheusRule.file "path" "prometheus/deadair-rules.yml" -}}
 {{- $groups := (include "deadair.monitoringFile" $file | fromYaml).groups -}}
 {{- if not (and (kindIs "slice" $groups) $groups (not (dig "folder" "" (first $groups)))) -}}
 {{- fail "prometheusRule.file is not a Prometheus rule file. Give it with --set-file." -}}
