@@ -5,6 +5,7 @@ import {
   createServer,
   type Http2Session,
   type IncomingHttpHeaders,
+  type OutgoingHttpHeaders,
   type ServerHttp2Stream,
 } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
@@ -44,6 +45,7 @@ const MAX_STREAMS = 256;
 /** HTTP/2's default of 64 KiB would make a sender wait several round trips in each batch. */
 const WINDOW_BYTES = 4 * MIB;
 const DRAIN_MS = 3000;
+const STOP_SENDER_MS = 1000;
 
 const RESPONSE_HEADERS = {
   ":status": 200,
@@ -96,8 +98,7 @@ async function serve(
   options: GrpcOptions,
 ): Promise<void> {
   if (!/^application\/grpc(\+proto)?(;|$)/.test(headers["content-type"] ?? "")) {
-    stream.respond({ ":status": 415 }, { endStream: true });
-    return stream.close();
+    return answerEarly(stream, { ":status": 415 });
   }
   const kind = headers[":method"] === "POST" ? METHODS.get(headers[":path"]) : undefined;
   if (kind === undefined) {
@@ -137,17 +138,20 @@ function unframe(framed: Buffer, upload: Upload): Buffer {
 }
 
 function refuse(stream: ServerHttp2Stream, refusal: Refusal): void {
-  stream.respond(
-    {
-      ...RESPONSE_HEADERS,
-      "grpc-status": refusal.grpcStatus,
-      "grpc-message": encodeURI(refusal.message),
-      "grpc-status-details-bin": refusal.toProtobuf().toString("base64"),
-      // The Python SDK looks for the delay here, and not in the standard details.
-      ...(refusal.retryable && { "google.rpc.retryinfo-bin": RETRY_INFO.toString("base64") }),
-    },
-    { endStream: true },
-  );
-  // Tells a sender that is still writing to stop, once the answer has gone out.
-  stream.resume().close(constants.NGHTTP2_NO_ERROR);
+  answerEarly(stream, {
+    ...RESPONSE_HEADERS,
+    "grpc-status": refusal.grpcStatus,
+    "grpc-message": encodeURI(refusal.message),
+    "grpc-status-details-bin": refusal.toProtobuf().toString("base64"),
+    // The Python SDK looks for the delay here, and not in the standard details.
+    ...(refusal.retryable && { "google.rpc.retryinfo-bin": RETRY_INFO.toString("base64") }),
+  });
+}
+
+/** Answers with headers alone, discards the rest, and stops a sender that goes on writing. */
+function answerEarly(stream: ServerHttp2Stream, headers: OutgoingHttpHeaders): void {
+  stream.respond(headers, { endStream: true });
+  // On Node 26, closing at once drops the answer, and senders do not retry what they then see.
+  const timer = setTimeout(() => stream.close(constants.NGHTTP2_NO_ERROR), STOP_SENDER_MS);
+  stream.resume().once("close", () => clearTimeout(timer));
 }
