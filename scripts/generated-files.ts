@@ -6,7 +6,10 @@ import { monitoringFiles } from "../cli/init/monitoring.js";
 import { INIT_SETTINGS } from "../config/monitoring.js";
 import { jsonSchemaText, SCHEMA_FILE } from "../config/schema.js";
 import { SETTINGS } from "../config/settings.js";
+import { CHART, chartFiles } from "./chart/files.js";
 import { alertTable, metricTables, settingsTable, thresholdTable } from "./doc-tables.js";
+
+export const GENERATED_FOLDERS = ["generated", `${CHART}/generated`];
 
 /** The addresses inside compose.yaml's network. */
 const COMPOSE = {
@@ -38,6 +41,7 @@ export function generatedFiles(): Record<string, string> {
     ...Object.entries(defaults).map(([path, text]) => [`generated/${path}`, text]),
     ...compose.map(([path, text]) => [`generated/compose/${path}`, text]),
     [`generated/${SCHEMA_FILE}`, jsonSchemaText()],
+    ...Object.entries(chartFiles(defaults)),
     ["docs/runbooks.md", `<!-- Generated from alerts/runbooks/. -->\n${runbooksMarkdown()}`],
     filled("docs/reference.md", {
       flags: settingsTable(SETTINGS),
