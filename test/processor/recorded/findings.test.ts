@@ -25,6 +25,15 @@ const conflicting = (inTurn: string) =>
   row("conflicting_or_incomplete_evidence", "unverified", inTurn, "hold");
 const unverified = (inTurn: string) => row("delivery_unverified", "unverified", inTurn, "hold");
 
+// Each condition has a control here, in which it alone decides. The positive controls are the default
+// call, which is corroborated, and the same call with audio and no event.
+//
+// Observed in a real run: audio that is all silence, and a failed delivery in the log beside audio.
+// Reachable, by the documented behaviour of Rasa or its test client: a silent turn with no event (a
+// streamed message logs none), an event beside audio (a filler played), an event with an answer's text,
+// a question that is said twice, and an interruption.
+// Constructed, as they need an edited file: all the others.
+
 describe("the findings table", () => {
   it("corroborates missing audio from one bound event and a turn measured silent", () => {
     const { confirmations, unbound_events } = judgeCall();
