@@ -10,7 +10,7 @@ import { startStandIn } from "../caller/support/stand-in-server.js";
 import { BIN, deadair, scratchDir } from "./cli.js";
 import { encodeTraces } from "./encode-otlp.js";
 import type { ShellCommand } from "./manual.js";
-import { ANSWER, conversation, QUESTION, turn } from "./recorded.js";
+import { ANSWER, AUDIBLE, conversation, QUESTION, turn } from "./recorded.js";
 import { startServer } from "./server.js";
 
 const CALLS = 60;
@@ -65,11 +65,13 @@ function sampleFiles() {
     sender_id: "c1",
     events: [ran("awaiting_confirmation", "llm", 1.8e9), ran("ok", "tool_confirmation", 1.8e9 + 9)],
   });
+  const marker = { at_ms: 1500, tts_complete_latency_ms: 700, tts_first_byte_latency_ms: 200 };
+  const timed = { ...AUDIBLE, end_markers: [marker] };
   const conversations = Array.from({ length: CALLS }, (_, at) =>
     conversation({
       conversation_id: `c${at + 1}`,
       events: [],
-      turns: [turn([QUESTION]), turn([ANSWER])],
+      turns: [turn([QUESTION], timed), turn([ANSWER], timed)],
     }),
   );
   return {
