@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { request as post } from "node:http";
 import { describe, expect, it } from "vitest";
 import { HELD_MS } from "../../../collector/receivers/allowance.js";
@@ -9,6 +8,7 @@ import { createRateLimit } from "../../../collector/receivers/rate-limit.js";
 import { signTicket } from "../../../index.js";
 import { IDLE_MS } from "../../../server/open-conversations.js";
 import { listen } from "../../caller/support/stand-in-server.js";
+import { blocksOf } from "../../support/manual.js";
 import { describeNeeding } from "../../support/needs.js";
 import { programPath } from "../../support/programs/index.js";
 import { python } from "../../support/programs/needs.js";
@@ -209,8 +209,8 @@ describe("tickets", () => {
 });
 
 describeNeeding([python], "the Python in the docs", () => {
-  const docs = readFileSync(new URL("../../../docs/playback.md", import.meta.url), "utf8");
-  const program = `${/```python\n(.*?)```/s.exec(docs)?.[1]}
+  const signer = blocksOf("docs/playback.md").find(({ language }) => language === "python");
+  const program = `${signer?.text}
 import json, sys
 print(sign_ticket(*json.loads(sys.stdin.buffer.read())))`;
 
