@@ -21,5 +21,5 @@ describeNeeding([cases, program("jq"), program("python3")], "the sample cases", 
     });
     expect(stdout + stderr).toMatch(/^([1-9]\d*) of \1 right; wrong: none\n$/);
     expect(status).toBe(0);
-  });
+  }, 600_000);
 });

@@ -368,7 +368,9 @@ describeNeeding([kafka, postgres, prometheus], "a cluster", () => {
     );
     expect(rows.length).toBeGreaterThan(10);
     expect(rows.map(({ part }) => part)).toEqual(rows.map(({ name }) => partitionOf(name, 12)));
-    expect(await nodes[1].json(`/api/calls/${trace_id}`)).toEqual(call);
+    // An `as_of` counts a store's own commits, which begin again.
+    const findings = call.findings.map((one: object) => ({ ...one, as_of: expect.any(String) }));
+    expect(await nodes[1].json(`/api/calls/${trace_id}`)).toEqual({ ...call, findings });
 
     await deliver(
       nodes[0],

@@ -12,7 +12,7 @@ import {
 import { MAX_WAITING } from "../../server/partition.js";
 import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
 import { MAX_COVERAGE_AGENTS, MAX_COVERAGE_ROWS } from "../../store/sql/coverage.js";
-import { MAX_NOTE_CHARS } from "../../web/api/findings.js";
+import { MAX_NOTE_CHARS } from "../../web/api/reviews.js";
 
 const rows = readFileSync(new URL("../../docs/limits.md", import.meta.url), "utf8")
   .split("\n")

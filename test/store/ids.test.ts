@@ -64,7 +64,7 @@ describeStores("a pasted id", ({ store, sql }) => {
 
 it("searches SQLite by its indexes alone", async () => {
   const connection = new Sqlite(":memory:");
-  for (const script of migrationsFrom(0, "sqlite", "memory")) connection.exec(script);
+  for (const { script } of migrationsFrom(0, "memory")) connection.exec(script("sqlite"));
   const real = sqliteDatabase(connection);
   const plans: string[] = [];
   function* explained<Result>(work: Work<Result>): Work<Result> {
