@@ -1,8 +1,9 @@
 import type { Severity } from "../config/policy.js";
-import type { Condition } from "./condition.js";
+import { forJob } from "../metrics/promql.js";
+import { type Condition, toPromql } from "./condition.js";
 import type { AlertName } from "./runbooks/index.js";
 import type { AlertSettings } from "./settings.js";
-import { AGENT, COUNT, eachResult } from "./templates.js";
+import { AGENT, COUNT, eachResult, environmentParameter } from "./templates.js";
 
 /** How often each group of rules is evaluated. Long windows are costly, and change slowly. */
 export const INTERVAL_SECONDS = { pages: 1, urgent: 5, trends: 60, budgets: 300 } as const;
@@ -44,6 +45,10 @@ export function labelsOf({ severity, labels }: Alert): Record<string, string> {
   return { severity, ...labels };
 }
 
+export function queryOf({ condition }: Alert, { job }: AlertSettings): string {
+  return forJob(job, toPromql(condition));
+}
+
 /** Where templates can run queries, a link names its time, so that it holds when opened later. */
 function callsPathOf({ callsPath, windowMinutes }: Alert, canQuery: boolean): string {
   if (windowMinutes === undefined) return callsPath;
@@ -58,11 +63,11 @@ export function annotationsOf(
   { canQuery }: { canQuery: boolean },
 ): Record<string, string> {
   const agentVariable = alert.summary.includes(AGENT)
-    ? "?var-agent={{ urlquery .Labels.agent }}"
+    ? `?var-agent={{ urlquery .Labels.agent }}${environmentParameter("var-environment")}`
     : "";
   return {
     summary: alert.summary,
-    description: alert.description + ((canQuery && alert.queriedDetail) || ""),
+    description: alert.description + forJob(settings.job, (canQuery && alert.queriedDetail) || ""),
     calls_url: `${settings.publicUrl}${callsPathOf(alert, canQuery)}`,
     runbook_url: `${settings.runbookUrl}#${alert.name.toLowerCase()}`,
     dashboard_url: `${settings.grafanaUrl}/d/deadair-${alert.dashboard}${agentVariable}`,

@@ -1,6 +1,7 @@
 import { SEVERITIES, type Severity } from "../config/policy.js";
 import type { Receivers } from "../config/receivers.js";
 import { SEVERITY_LABELS } from "./alert.js";
+import { DEPLOYMENT } from "./per-agent.js";
 import { alertmanagerReceivers, RECEIVER_NAMES } from "./receivers.js";
 import type { AlertName } from "./runbooks/index.js";
 
@@ -28,18 +29,18 @@ const INHIBITIONS: readonly Inhibition[] = [
       "DeadairLatencyBurnFast",
       "DeadairLatencyBurnSlow",
     ],
-    equal: ["agent"],
+    equal: DEPLOYMENT,
   },
   {
     cause: "DeadairAcceptedUndelivered",
     effects: CONFIRMATION_WARNINGS,
-    equal: ["agent"],
+    equal: DEPLOYMENT,
     mustPage: true,
   },
   {
     cause: "DeadairLatencyBurnFast",
     effects: ["DeadairLatencyBurnSlow"],
-    equal: ["agent", "wait", "vantage"],
+    equal: [...DEPLOYMENT, "wait", "vantage"],
   },
   { cause: "DeadairDown", effects: ["DeadairTrafficStopped", "DeadairNoConfirmationSource"] },
   {
@@ -55,7 +56,7 @@ function routeOfYeses(severity: Severity): object {
   return {
     matchers: [`alertname=~"${names.join("|")}"`, `severity="${SEVERITY_LABELS[severity]}"`],
     receiver: RECEIVER_NAMES[severity],
-    group_by: ["alertname", "agent", "tool"],
+    group_by: ["alertname", ...DEPLOYMENT, "tool"],
     group_wait: "0s",
     group_interval: "10s",
     repeat_interval: severity === "page" ? "4h" : "24h",
@@ -72,8 +73,8 @@ export function alertmanagerConfig(receivers: Receivers): object {
         {
           matchers: [ours, 'severity="critical"'],
           receiver: "deadair-page",
-          // All else that is wrong with one agent is one incident.
-          group_by: ["agent"],
+          // All else that is wrong with one agent in one environment is one incident.
+          group_by: DEPLOYMENT,
           group_wait: "5s",
           // A group outlives its last alert by this long, and a new page would wait as long.
           group_interval: "10s",
@@ -82,7 +83,7 @@ export function alertmanagerConfig(receivers: Receivers): object {
         {
           matchers: [ours],
           receiver: "deadair-warning",
-          group_by: ["alertname", "agent"],
+          group_by: ["alertname", ...DEPLOYMENT],
           // Long enough for the page that would inhibit it to arrive first.
           group_wait: "1m",
           group_interval: "5m",

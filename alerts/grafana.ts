@@ -2,8 +2,7 @@ import { createHash } from "node:crypto";
 import type { Query, Rule } from "@grafana/grafana-foundation-sdk/alerting";
 import { TypeReduceBuilder, TypeThresholdBuilder } from "@grafana/grafana-foundation-sdk/expr";
 import { DataqueryBuilder } from "@grafana/grafana-foundation-sdk/prometheus";
-import { type Alert, annotationsOf, labelsOf } from "./alert.js";
-import { toPromql } from "./condition.js";
+import { type Alert, annotationsOf, labelsOf, queryOf } from "./alert.js";
 import { groupAlerts } from "./rules/index.js";
 import { type AlertSettings, durationText } from "./settings.js";
 
@@ -19,8 +18,8 @@ type FileRule = Omit<Rule, "folderUID" | "orgID" | "ruleGroup">;
 const TICK_SECONDS = 10;
 const EXPRESSION = "__expr__";
 
-function queries(alert: Alert, datasourceUid: string): Query[] {
-  const rule = new DataqueryBuilder().refId("A").expr(toPromql(alert.condition)).instant();
+function queries(promql: string, datasourceUid: string): Query[] {
+  const rule = new DataqueryBuilder().refId("A").expr(promql).instant();
   const last = new TypeReduceBuilder().refId("B").expression("A").reducer("last");
   // The PromQL has already decided, and a series that it returns fires even if its value is 0.
   const fires = new TypeThresholdBuilder()
@@ -52,7 +51,7 @@ function fileRule(alert: Alert, settings: AlertSettings, datasourceUid: string):
     uid: suffix ? `${name}-${suffix}` : name,
     title: variant ? `${name} (${titled(variant, suffix)})` : name,
     condition: "C",
-    data: queries(alert, datasourceUid),
+    data: queries(queryOf(alert, settings), datasourceUid),
     // A healthy agent gives no series.
     noDataState: "OK",
     execErrState: "Error",

@@ -1,6 +1,4 @@
-import { JOB } from "../metrics/catalogue.js";
-import { type Alert, annotationsOf, INTERVAL_SECONDS, labelsOf } from "./alert.js";
-import { toPromql } from "./condition.js";
+import { type Alert, annotationsOf, INTERVAL_SECONDS, labelsOf, queryOf } from "./alert.js";
 import { groupAlerts } from "./rules/index.js";
 import { type AlertSettings, durationText } from "./settings.js";
 
@@ -10,6 +8,7 @@ export const RULES_FILE = "deadair-rules.yml";
 export const SCRAPE_INTERVAL = "3s";
 
 export interface ScrapeSettings {
+  readonly job: string;
   /** Each node's own address, all with one scheme. */
   readonly scrapeUrls: readonly string[];
   readonly scrapeTokenFile: string | undefined;
@@ -20,7 +19,7 @@ export interface ScrapeSettings {
 function rule(alert: Alert, settings: AlertSettings): object {
   return {
     alert: alert.name,
-    expr: toPromql(alert.condition),
+    expr: queryOf(alert, settings),
     for: alert.for,
     labels: labelsOf(alert),
     annotations: annotationsOf(alert, settings, { canQuery: true }),
@@ -46,20 +45,22 @@ function targets(urls: readonly string[]): object {
 }
 
 export function prometheusConfig(settings: ScrapeSettings): object {
-  const { scrapeUrls, scrapeTokenFile, collectorUrls, alertmanagerUrl } = settings;
+  const { job, scrapeUrls, scrapeTokenFile, collectorUrls, alertmanagerUrl } = settings;
   return {
     global: { evaluation_interval: durationText(INTERVAL_SECONDS.urgent) },
     rule_files: [RULES_FILE],
     alerting: { alertmanagers: [targets([alertmanagerUrl])] },
     scrape_configs: [
       {
-        job_name: JOB,
+        job_name: job,
+        // Otherwise a target's own `environment` would take the place of each call's.
+        honor_labels: true,
         scrape_interval: SCRAPE_INTERVAL,
         scrape_timeout: SCRAPE_INTERVAL,
         authorization: scrapeTokenFile && { credentials_file: scrapeTokenFile },
         ...targets(scrapeUrls),
       },
-      { job_name: `${JOB}-collector`, scrape_interval: "15s", ...targets(collectorUrls) },
+      { job_name: `${job}-collector`, scrape_interval: "15s", ...targets(collectorUrls) },
     ],
   };
 }

@@ -1,8 +1,15 @@
-import { DEFAULT_URLS, type MonitoringOptions, policiesOf } from "../config/monitoring.js";
+import {
+  DEFAULT_JOB,
+  DEFAULT_URLS,
+  type MonitoringOptions,
+  policiesOf,
+} from "../config/monitoring.js";
 import type { Policies } from "../config/policy.js";
 
 export interface AlertSettings {
   readonly policies: Policies;
+  /** The Prometheus job that scrapes deadair. */
+  readonly job: string;
   /** The three addresses that links are made from. None ends in a slash. */
   readonly publicUrl: string;
   readonly grafanaUrl: string;
@@ -13,6 +20,7 @@ export function alertSettings(options: MonitoringOptions = {}): AlertSettings {
   const { publicUrl = DEFAULT_URLS.publicUrl, grafanaUrl = DEFAULT_URLS.grafanaUrl } = options;
   return {
     policies: policiesOf(options),
+    job: options.prometheusJob ?? DEFAULT_JOB,
     publicUrl,
     grafanaUrl,
     runbookUrl: options.runbookUrl ?? `${publicUrl}/runbooks`,

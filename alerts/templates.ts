@@ -3,7 +3,8 @@ import { OVERFLOW, UNKNOWN } from "../metrics/labels.js";
 // Pieces of the Go templates in an alert's annotations. A name is only ever data to them.
 
 export const label = (name: string): string => `{{ .Labels.${name} }}`;
-export const AGENT = label("agent");
+/** The agent, and its environment if it names one. */
+export const AGENT = `${label("agent")}{{ with .Labels.environment }} in {{ . }}{{ end }}`;
 export const COUNT = '{{ printf "%.0f" .Value }}';
 export const SHARE = "{{ humanizePercentage .Value }}";
 
@@ -28,9 +29,15 @@ export function filterBy(name: string, standIns: readonly string[] = [OVERFLOW, 
   return `{{ if not (${isStandIn}) }}{{ urlquery .Labels.${name} }}{{ end }}`;
 }
 
+/** Where there is none it adds nothing, not even an empty parameter. */
+export function environmentParameter(name: string): string {
+  const isNamed = `and .Labels.environment (ne .Labels.environment "${OVERFLOW}")`;
+  return `{{ if ${isNamed} }}&${name}={{ urlquery .Labels.environment }}{{ end }}`;
+}
+
 /** The web view also calls an agent with no name `unknown`. */
 export function agentPage(path: string, query: string): string {
-  return `${path}?agent=${filterBy("agent", [OVERFLOW])}&${query}`;
+  return `${path}?agent=${filterBy("agent", [OVERFLOW])}${environmentParameter("environment")}&${query}`;
 }
 
 /** The list of an agent's calls that had one kind of trouble. */

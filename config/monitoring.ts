@@ -2,6 +2,7 @@ import type { GivenObjective } from "./objectives.js";
 import { changed, NO_POLICIES, type Policies, scopeOf } from "./policy.js";
 import type { Receivers } from "./receivers.js";
 import type { Table } from "./setting.js";
+import { SETTINGS } from "./settings.js";
 import type { ThresholdName } from "./thresholds.js";
 import { oneOf, parseEndpoint, parseLinkUrl, parseOriginUrl, parseText } from "./values.js";
 
@@ -13,6 +14,8 @@ export interface MonitoringOptions {
   readonly objective?: readonly GivenObjective[];
   readonly threshold?: readonly (readonly [ThresholdName, number])[];
   readonly withoutConfirmations?: readonly string[];
+  readonly pageEnvironment?: readonly string[];
+  readonly prometheusJob?: string;
   readonly publicUrl?: string;
   readonly grafanaUrl?: string;
   readonly runbookUrl?: string;
@@ -24,6 +27,8 @@ export interface MonitoringOptions {
   readonly pageWebhook?: string;
   readonly warningWebhook?: string;
 }
+
+export const DEFAULT_JOB = "deadair";
 
 export const DEFAULT_URLS = {
   publicUrl: "http://localhost:9464",
@@ -62,6 +67,13 @@ export const INIT_SETTINGS = {
   publicUrl: { ...link("deadair's web view, for links"), default: DEFAULT_URLS.publicUrl },
   grafanaUrl: { ...link("Grafana, for links"), default: DEFAULT_URLS.grafanaUrl },
   runbookUrl: link("where you publish runbooks.md, if not the web view's /runbooks"),
+  pageEnvironment: SETTINGS.pageEnvironment,
+  prometheusJob: {
+    takes: "name",
+    help: "the Prometheus job that scrapes deadair, which the rules and dashboards select",
+    parse: parseText,
+    default: DEFAULT_JOB,
+  },
   scrapeUrl: {
     ...origin("a deadair node, as Prometheus reaches it"),
     default: DEFAULT_URLS.scrapeUrl,
@@ -89,7 +101,8 @@ export const INIT_SETTINGS = {
 
 export function policiesOf(options: MonitoringOptions): Policies {
   const thresholds = Object.fromEntries(options.threshold ?? []);
-  let policies = changed(options.policies ?? NO_POLICIES, null, { thresholds });
+  const pageEnvironments = options.pageEnvironment;
+  let policies = changed(options.policies ?? NO_POLICIES, null, { thresholds, pageEnvironments });
   const scopes = new Set<string>();
   for (const objective of options.objective ?? []) {
     const { agent = null } = objective;

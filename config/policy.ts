@@ -26,6 +26,7 @@ export interface GivenPolicy {
   readonly tools: ReadonlyMap<string, Partial<ToolPolicy>>;
   /** The agent never asks for confirmation, and so needs no source of them. */
   readonly withoutConfirmations?: boolean;
+  readonly pageEnvironments?: readonly string[];
 }
 
 export interface Policies {
@@ -49,6 +50,8 @@ export interface Policy {
   /** Only the tools that were named. Any other has `DEFAULT_TOOL_POLICY`. */
   readonly tools: ReadonlyMap<string, ToolPolicy>;
   readonly withoutConfirmations: boolean;
+  /** Those that may page, besides calls that name none. If it is empty, all may. */
+  readonly pageEnvironments: readonly string[];
 }
 
 /** An agent's own values over the general ones, over the defaults. Null gives the general policy. */
@@ -72,6 +75,7 @@ export function policyOf(policies: Policies, agent: string | null): Policy {
       [...given.tools].map(([name, tool]) => [name, { ...DEFAULT_TOOL_POLICY, ...tool }]),
     ),
     withoutConfirmations: given.withoutConfirmations ?? false,
+    pageEnvironments: given.pageEnvironments ?? [],
   };
 }
 
@@ -79,8 +83,15 @@ export function scopeOf({ wait, vantage = "server" }: GivenObjective): string {
   return `${wait} from the ${vantage} vantage`;
 }
 
-export function severityOf(policies: Policies, agent: string, tool: string | null): Severity {
-  const named = tool === null ? undefined : policyOf(policies, agent).tools.get(tool);
+export function severityOf(
+  policies: Policies,
+  agent: string,
+  tool: string | null,
+  environment?: string,
+): Severity {
+  const { tools, pageEnvironments: paging } = policyOf(policies, agent);
+  if (environment && paging.length > 0 && !paging.includes(environment)) return "ticket";
+  const named = tool === null ? undefined : tools.get(tool);
   return (named ?? DEFAULT_TOOL_POLICY).severity;
 }
 
@@ -113,17 +124,18 @@ export function confirmedTools(policies: Policies): {
   };
 }
 
-/** Lays --objective and --confirm-tool over the general policy. */
+/** Lays --objective, --confirm-tool and --page-environment over the general policy. */
 export function withSettings(
   policies: Policies,
   settings: {
     readonly objective?: readonly GivenObjective[];
     readonly confirmTool?: readonly string[];
+    readonly pageEnvironment?: readonly string[];
   },
 ): Policies {
-  const { objective: objectives, confirmTool = [] } = settings;
+  const { objective: objectives, confirmTool = [], pageEnvironment: pageEnvironments } = settings;
   const tools = new Map(confirmTool.map((name) => [name, { confirm: true }]));
-  return changed(policies, null, { objectives, tools });
+  return changed(policies, null, { objectives, tools, pageEnvironments });
 }
 
 /** What `over` leaves out stays as it is in `under`. */
@@ -135,6 +147,7 @@ export function layered(under: GivenPolicy, over: Partial<GivenPolicy>): GivenPo
     thresholds: { ...under.thresholds, ...over.thresholds },
     tools,
     withoutConfirmations: over.withoutConfirmations ?? under.withoutConfirmations,
+    pageEnvironments: over.pageEnvironments ?? under.pageEnvironments,
   };
 }
 

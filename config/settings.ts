@@ -74,6 +74,12 @@ export const SETTINGS = {
     ...text("text", "wording that marks a confirmation question, ignoring case and spacing"),
     separator: "\n",
   },
+  pageEnvironment: {
+    takes: "name",
+    help: "an environment that may page, so that the rest only warn. Calls that name none always may, and by default all do",
+    parse: parseText,
+    separator: ",",
+  },
   confirmTool: {
     ...text("name", "a tool that must be confirmed first, so that its running is a yes"),
     parse: parseName,

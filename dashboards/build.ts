@@ -6,10 +6,11 @@ import { PanelBuilder as TimeseriesBuilder } from "@grafana/grafana-foundation-s
 import { type Policies, reportObjectives } from "../config/policy.js";
 import { METRICS } from "../metrics/catalogue.js";
 import { BUCKETS_SECONDS, LABELS, type Wait } from "../metrics/labels.js";
-import { select } from "../metrics/promql.js";
+import { forJob, select } from "../metrics/promql.js";
 import type { Board, Panel, Query, Variable } from "./panel.js";
 
 export interface DashboardSettings {
+  readonly job: string;
   readonly publicUrl: string;
   readonly policies: Policies;
 }
@@ -90,11 +91,14 @@ function timeseries({ kind, queries }: Panel): TimeseriesBuilder {
 function panelOf(
   declared: Panel,
   id: number,
-  { publicUrl, policies }: DashboardSettings,
+  { job, publicUrl, policies }: DashboardSettings,
 ): StatBuilder | TimeseriesBuilder {
   const panel = {
     ...declared,
-    queries: [...declared.queries, ...(declared.policyQueries?.(policies) ?? [])],
+    queries: [...declared.queries, ...(declared.policyQueries?.(policies) ?? [])].map((query) => ({
+      ...query,
+      expr: forJob(job, query.expr),
+    })),
   };
   const { kind, title, description, unit, width, queries, callsPath } = panel;
   return (kind === "stat" ? stat(panel) : timeseries(panel))
@@ -128,7 +132,7 @@ function choice(
 
 function variables(
   { synthetic }: Board,
-  { policies }: DashboardSettings,
+  { job, policies }: DashboardSettings,
 ): Record<Variable, { build(): dashboard.VariableModel }> {
   const general = reportObjectives(policies, undefined).objectives;
   const within = (wait: Wait, label: string): dashboard.CustomVariableBuilder =>
@@ -138,17 +142,20 @@ function variables(
       BUCKETS_SECONDS,
       general[wait].thresholdMs / 1000,
     );
-  return {
-    agent: new dashboard.QueryVariableBuilder("agent")
-      .label("Agent")
+  const names = (name: Variable, label: string): dashboard.QueryVariableBuilder =>
+    new dashboard.QueryVariableBuilder(name)
+      .label(label)
       .datasource(PICKED_DATASOURCE)
-      .query(`label_values(${select(METRICS.calls)}, agent)`)
+      .query(forJob(job, `label_values(${select(METRICS.calls)}, ${name})`))
       .refresh(dashboard.VariableRefresh.OnTimeRangeChanged)
       .sort(dashboard.VariableSort.AlphabeticalAsc)
       .multi(true)
       .includeAll(true)
-      .allValue(".+")
-      .current(EVERY),
+      .current(EVERY);
+  return {
+    agent: names("agent", "Agent").allValue(".+"),
+    // All includes the calls that name none.
+    environment: names("environment", "Environment").allValue(".*"),
     synthetic: choice("synthetic", "Synthetic calls", ["false", "true"], "false")
       .includeAll(true)
       .allValue(".+")

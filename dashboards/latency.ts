@@ -197,6 +197,13 @@ export const LATENCY: Board = {
   description: "How long callers wait for first audio and for the answer.",
   from: "now-24h",
   synthetic: "hidden",
-  variables: ["agent", "synthetic", "vantage", "first_audio_within", "answer_within"],
+  variables: [
+    "agent",
+    "environment",
+    "synthetic",
+    "vantage",
+    "first_audio_within",
+    "answer_within",
+  ],
   rows: { "The two waits": waits, "Why the answer is slow": work, "Where the time goes": causes },
 };

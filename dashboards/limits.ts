@@ -3,16 +3,19 @@ import type { Policies } from "../config/policy.js";
 import type { ThresholdName } from "../config/thresholds.js";
 import { METRICS } from "../metrics/catalogue.js";
 import { LABELS, WAITS } from "../metrics/labels.js";
-import { type Matcher, total } from "../metrics/promql.js";
+import { type Matcher, type Matchers, total } from "../metrics/promql.js";
 import { PICKED, type Query, share } from "./panel.js";
 
 // Queries that hold each agent to the same limits as its alerts do.
 
-const picked = (agents: Matcher): Matcher => ({ allOf: [PICKED.agent, agents] });
+const picked = (agents: Matcher): Matchers<"agent" | "environment"> => ({
+  agent: { allOf: [PICKED.agent, agents] },
+  environment: PICKED.environment,
+});
 
 /** A level line for each agent that has had calls. */
 function level(agents: Matcher, value: number): string {
-  const calls = total(METRICS.calls, { agent: picked(agents) }, ["agent"]);
+  const calls = total(METRICS.calls, picked(agents), ["agent"]);
   return `0 * (${calls} > 0) + ${Number(value.toPrecision(10))}`;
 }
 
@@ -43,7 +46,7 @@ export function burnRates(policies: Policies): Query[] {
     const rates = groups.flatMap(({ agents, value }) => {
       if (!value) return [];
       const threshold = String(value.thresholdMs / 1000);
-      const turns = { agent: picked(agents), synthetic: "false", wait, vantage, threshold };
+      const turns = { ...picked(agents), synthetic: "false", wait, vantage, threshold };
       const missed = share(METRICS.objectiveTurns, turns, { result: "missed" }, { by: ["agent"] });
       return `${missed} / (1 - ${value.target})`;
     });

@@ -245,7 +245,7 @@ export const ON_CALL: Board = {
   description: "Silent confirmations, and the failures behind them.",
   from: "now-3h",
   synthetic: "shown",
-  variables: ["agent", "synthetic"],
+  variables: ["agent", "environment", "synthetic"],
   rows: {
     "Silent confirmations": confirmations,
     "By provider": providers,

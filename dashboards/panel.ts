@@ -26,7 +26,8 @@ export interface Panel {
   readonly callsPath?: string;
 }
 
-export type Variable = "agent" | "synthetic" | "vantage" | "first_audio_within" | "answer_within";
+export type Variable =
+  "agent" | "environment" | "synthetic" | "vantage" | "first_audio_within" | "answer_within";
 
 export interface Board {
   readonly uid: string;
@@ -42,7 +43,11 @@ export interface Board {
 export const STEP = "$__rate_interval";
 
 /** The calls that the dashboard's variables pick. */
-export const PICKED = { agent: { pattern: "$agent" }, synthetic: { pattern: "$synthetic" } };
+export const PICKED = {
+  agent: { pattern: "$agent" },
+  environment: { pattern: "$environment" },
+  synthetic: { pattern: "$synthetic" },
+};
 
 /** Retractions can outweigh one step's counts, and a count below zero would mean nothing. */
 export function perMinute<Name extends string>(

@@ -167,6 +167,6 @@ export const PIPELINE: Board = {
   description: "Whether deadair can see the calls, and is keeping up.",
   from: "now-6h",
   synthetic: "shown",
-  variables: ["agent", "synthetic"],
+  variables: ["agent", "environment", "synthetic"],
   rows: { Status: status, Coverage: coverage, Flow: flow },
 };

@@ -336,7 +336,7 @@ export const ALL_METRICS: readonly Metric[] = Object.values<Metric>(METRICS).fla
   metric.retracted ? [metric, metric.retracted] : [metric],
 );
 
-/** The Prometheus job that the shipped alerts and dashboards select. */
+/** The Prometheus job that queries select, until `forJob` gives them the user's. */
 export const JOB = "deadair";
 
 /** How long a test page fires. */

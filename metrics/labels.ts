@@ -12,12 +12,16 @@ import {
 export const UNKNOWN = "unknown";
 /** Stands for every name past a limit, so that totals stay whole. */
 export const OVERFLOW = "(other)";
+/** To Prometheus an empty label is no label, so it is neither stored nor exposed. */
+export const NO_ENVIRONMENT = "";
 
 export const MAX_AGENTS = 50;
 /** For each agent, and for each of the two provider labels. */
 export const MAX_PROVIDERS = 8;
 /** For each agent. */
 export const MAX_TOOLS = 20;
+/** For each agent. */
+export const MAX_ENVIRONMENTS = 8;
 /** For each agent, the tools with an open yes. They do not compete with the tools that are timed. */
 export const MAX_ACCEPTED_TOOLS = 50;
 /** Test calls' scenarios, over all agents. */
@@ -39,16 +43,19 @@ export interface Label {
   readonly values?: readonly string[];
   /** The values exposed at 0 from the start, if not all. The rest follow once an agent has them. */
   readonly initial?: readonly string[];
+  /** Its value where the evidence gave none, if not `UNKNOWN`. */
+  readonly unset?: string;
 }
 
 export const oneOf = (...values: readonly string[]): Label => ({ values });
 
 export const NAME: Label = { initial: [] };
 
-/** The two labels that every number about calls starts with. */
+/** The labels that every number about calls starts with. */
 export const CALL_LABELS = {
   agent: NAME,
   synthetic: { values: ["false", "true"], initial: ["false"] },
+  environment: { ...NAME, unset: NO_ENVIRONMENT },
 } satisfies Record<string, Label>;
 
 export const LABELS = {

@@ -43,6 +43,10 @@ export interface Family {
   readonly samples: readonly Sample[];
 }
 
+export function withoutEmpty(labels: Labels): Labels {
+  return Object.fromEntries(Object.entries(labels).filter(([, value]) => value !== ""));
+}
+
 /** Every combination of the values that `valuesOf` gives for each of a metric's labels. */
 export function labelSets(
   metric: Metric,

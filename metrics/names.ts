@@ -1,10 +1,12 @@
 import {
   MAX_ACCEPTED_TOOLS,
   MAX_AGENTS,
+  MAX_ENVIRONMENTS,
   MAX_NAME_LENGTH,
   MAX_PROVIDERS,
   MAX_TOOLS,
   NAME_IDLE_MS,
+  NO_ENVIRONMENT,
   OVERFLOW,
   UNKNOWN,
 } from "./labels.js";
@@ -12,6 +14,7 @@ import type { Labels } from "./metric.js";
 
 /** The labels in which each agent has places of its own, and how many. */
 const LIMITS = {
+  environment: MAX_ENVIRONMENTS,
   tts_provider: MAX_PROVIDERS,
   provider: MAX_PROVIDERS,
   tool: MAX_TOOLS,
@@ -24,6 +27,7 @@ const INNER_LABELS = Object.keys(LIMITS) as InnerLabel[];
 export interface ReservedNames {
   readonly agents: ReadonlySet<string>;
   readonly tools: ReadonlySet<string>;
+  readonly environments?: ReadonlySet<string>;
 }
 
 const NO_NAMES: ReadonlySet<string> = new Set();
@@ -83,13 +87,13 @@ export class Names {
   freed = 0;
   readonly #byAgent = new Map<string, Record<InnerLabel, Places>>();
   readonly #agents: Places;
-  readonly #reservedTools: ReadonlySet<string>;
+  readonly #reserved: Partial<Record<InnerLabel, ReadonlySet<string>>>;
 
   constructor(
     readonly now: () => number,
-    { agents, tools }: ReservedNames = { agents: NO_NAMES, tools: NO_NAMES },
+    { agents, tools, environments }: ReservedNames = { agents: NO_NAMES, tools: NO_NAMES },
   ) {
-    this.#reservedTools = tools;
+    this.#reserved = { tool: tools, accepted_tool: tools, environment: environments };
     this.#agents = new Places(MAX_AGENTS, agents, (agent) => {
       this.#byAgent.delete(agent);
       this.freed += 1;
@@ -106,6 +110,10 @@ export class Names {
   within(agent: string, label: InnerLabel, name: string | null): string {
     const nowMs = this.now();
     return this.#placesOf(agent)[label].label(name, nowMs, nowMs);
+  }
+
+  environment(agent: string, name: string | undefined): string {
+    return name ? this.within(agent, "environment", name) : NO_ENVIRONMENT;
   }
 
   /**
@@ -126,7 +134,7 @@ export class Names {
     const { agent = UNKNOWN } = labels;
     return (
       this.#agents.holds(agent) &&
-      INNER_LABELS.every((label) => this.#placesOf(agent)[label].holds(labels[label] ?? UNKNOWN))
+      INNER_LABELS.every((label) => this.#placesOf(agent)[label].holds(labels[label] || UNKNOWN))
     );
   }
 
@@ -136,11 +144,7 @@ export class Names {
       places = Object.fromEntries(
         INNER_LABELS.map((label) => [
           label,
-          new Places(
-            LIMITS[label],
-            label.endsWith("tool") ? this.#reservedTools : NO_NAMES,
-            () => this.freed++,
-          ),
+          new Places(LIMITS[label], this.#reserved[label] ?? NO_NAMES, () => this.freed++),
         ]),
       ) as Record<InnerLabel, Places>;
       this.#byAgent.set(agent, places);

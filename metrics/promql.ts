@@ -58,6 +58,16 @@ export function select<Name extends string>(
   return `${metric.name}${suffix}{${matchers.join(", ")}}`;
 }
 
+/**
+ * Makes every `select` in some PromQL, or in a template that holds some, choose this job. A user's
+ * name is never mistaken for one, as its quotes are escaped.
+ */
+export function forJob(job: string, text: string): string {
+  // These mean something to Grafana, or to a template's `printf`.
+  const literal = quote(job).replace(/[$[%`]/g, (sign) => `\\x${sign.charCodeAt(0).toString(16)}`);
+  return text.replaceAll(`{job=${quote(JOB)}`, () => `{job=${literal}`);
+}
+
 export function aggregate(
   operator: "sum" | "min" | "max",
   by: readonly string[],

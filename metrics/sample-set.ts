@@ -1,5 +1,5 @@
 import { BUCKETS_SECONDS, UNKNOWN } from "./labels.js";
-import type { Exemplar, Labels, Metric, Sample } from "./metric.js";
+import { type Exemplar, type Labels, type Metric, type Sample, withoutEmpty } from "./metric.js";
 import type { ParsedKey } from "./series-key.js";
 
 /**
@@ -10,10 +10,11 @@ export class SampleSet {
   readonly agents = new Set<string>();
   readonly #byMetric = new Map<Metric, Map<string, Sample>>();
   readonly #byKey = new Map<ParsedKey, Sample>();
-  readonly #extraLabels: Labels;
+  readonly #partition: number | undefined;
 
-  constructor(extraLabels: Labels = {}) {
-    this.#extraLabels = extraLabels;
+  /** Only a cluster's samples name their partition. */
+  constructor(partition?: number) {
+    this.#partition = partition;
   }
 
   /** `labels` must be in the catalogue's order. */
@@ -24,7 +25,7 @@ export class SampleSet {
     let sample = samples.get(id);
     if (!sample) {
       sample = {
-        labels: { ...labels, ...this.#extraLabels },
+        labels: withoutEmpty({ ...labels, partition: this.#partitionLabel(labels) }),
         value: 0,
         buckets: metric.type === "histogram" ? [...BUCKETS_SECONDS, Infinity].fill(0) : undefined,
         exemplars: undefined,
@@ -33,6 +34,15 @@ export class SampleSet {
       this.agents.add(labels.agent ?? UNKNOWN);
     }
     return sample;
+  }
+
+  /**
+   * Rules of earlier releases take series that agree in agent and partition for one, seen on two
+   * nodes. They would subtract one environment's count from another's, and miss an outage.
+   */
+  #partitionLabel({ environment }: Labels): string {
+    if (this.#partition === undefined) return "";
+    return environment ? `${this.#partition}/${environment}` : String(this.#partition);
   }
 
   /** Stored series that now have the same labels add up. */

@@ -1,6 +1,6 @@
 import { ALL_METRICS } from "./catalogue.js";
 import { BUCKETS_SECONDS, UNKNOWN } from "./labels.js";
-import type { Labels, Metric } from "./metric.js";
+import { type Labels, type Metric, withoutEmpty } from "./metric.js";
 
 // A key is a stored format: `["name",{"label":"value"}]`, and for a histogram a third item that is
 // a bucket's own upper bound, "+Inf" or "sum_us". Everything is named and nothing is positional,
@@ -29,7 +29,8 @@ export interface ParsedKey {
 const BY_NAME = new Map(ALL_METRICS.map((metric) => [metric.name, metric]));
 
 export function seriesKey(metric: Metric, labels: Labels, part?: HistogramPart): string {
-  return JSON.stringify(part === undefined ? [metric.name, labels] : [metric.name, labels, part]);
+  const series = [metric.name, withoutEmpty(labels)];
+  return JSON.stringify(part === undefined ? series : [...series, part]);
 }
 
 /** The position of the bucket that holds a value. */
@@ -45,7 +46,10 @@ export function parseSeriesKey(key: string): ParsedKey | null {
     const metric = BY_NAME.get(name);
     if (metric?.scope !== "partition") return null;
     const labels = Object.fromEntries(
-      Object.keys(metric.labels).map((label) => [label, stored[label] ?? UNKNOWN]),
+      Object.entries(metric.labels).map(([label, { unset = UNKNOWN }]) => [
+        label,
+        stored[label] ?? unset,
+      ]),
     );
     if (part === undefined || part === SUM) return { metric, labels, bucket: null };
     return { metric, labels, bucket: bucketOf(part === INFINITY ? Infinity : part) };

@@ -62,15 +62,15 @@ export class SeriesNode {
   }
 
   #buildKey(): string {
-    const { agent, synthetic } = this.owner;
-    const steps = [agent, String(synthetic), ...this.path];
+    const { agent, synthetic, environment } = this.owner;
+    const steps = [agent, String(synthetic), environment, ...this.path];
     const names = Object.keys(this.metric.labels);
     const labels: Labels = Object.fromEntries(names.map((name, at) => [name, String(steps[at])]));
     return seriesKey(this.metric, labels, steps[names.length] as HistogramPart | undefined);
   }
 }
 
-/** The series of one agent's real calls, or of its synthetic ones. */
+/** The series of one agent's real calls in one environment, or of its synthetic ones. */
 export class AgentSeries {
   readonly #roots = new Map<Metric, SeriesNode>();
 
@@ -78,6 +78,7 @@ export class AgentSeries {
     readonly tree: SeriesTree,
     readonly agent: string,
     readonly synthetic: boolean,
+    readonly environment: string,
   ) {}
 
   of(metric: Metric): SeriesNode {
@@ -97,8 +98,8 @@ export class AgentSeries {
 /** Finds a series by map look-ups alone. `Names` bounds its size. */
 export class SeriesTree {
   size = 0;
-  readonly #real = new Map<string, AgentSeries>();
-  readonly #synthetic = new Map<string, AgentSeries>();
+  /** By agent. Each has a few, by environment and by whether they are synthetic. */
+  readonly #series = new Map<string, AgentSeries[]>();
   readonly #freedAtStart: number;
 
   constructor(readonly names = new Names(Date.now)) {
@@ -113,12 +114,13 @@ export class SeriesTree {
   forCall(call: CallVerdict | undefined): AgentSeries {
     const agent = this.names.agent(call?.agent);
     const synthetic = call?.synthetic ?? false;
-    const known = synthetic ? this.#synthetic : this.#real;
-    let series = known.get(agent);
-    if (!series) {
-      series = new AgentSeries(this, agent, synthetic);
-      known.set(agent, series);
+    const environment = this.names.environment(agent, call?.environment);
+    const known = this.#series.get(agent) ?? [];
+    for (const series of known) {
+      if (series.synthetic === synthetic && series.environment === environment) return series;
     }
+    const series = new AgentSeries(this, agent, synthetic, environment);
+    this.#series.set(agent, [...known, series]);
     return series;
   }
 }

@@ -1,7 +1,7 @@
 import type { CoverageCount } from "../processor/coverage.js";
 import { isOfTestCall } from "../processor/model/test-call.js";
 import { ALL_METRICS, METRICS } from "./catalogue.js";
-import { type Label, MAX_AGENTS, UNKNOWN } from "./labels.js";
+import { type CALL_LABELS, type Label, MAX_AGENTS, UNKNOWN } from "./labels.js";
 import { type Exemplar, type Family, type Labels, labelSets } from "./metric.js";
 import type { Names } from "./names.js";
 import { SampleSet } from "./sample-set.js";
@@ -12,6 +12,7 @@ import { testCallFamilies } from "./test-calls.js";
 export interface OpenFindings {
   readonly partition: number;
   readonly agent: string;
+  readonly environment?: string;
   readonly synthetic: boolean;
   readonly delivery: string;
   readonly resolution: string;
@@ -21,7 +22,7 @@ export interface OpenFindings {
 }
 
 export interface AcceptedCalls
-  extends Pick<OpenFindings, "partition" | "agent" | "synthetic" | "count"> {
+  extends Pick<OpenFindings, "partition" | "agent" | "environment" | "synthetic" | "count"> {
   readonly tool: string | null;
   readonly toolOutcome: string;
 }
@@ -55,6 +56,13 @@ interface Partition {
 interface Seen {
   readonly values: Map<string, Set<string>>;
   version: number;
+}
+
+function valuesAtZero(label: Label, seen: Iterable<string> = []): readonly string[] {
+  const { values = [], initial, unset = UNKNOWN } = label;
+  if (!initial) return values;
+  const known = [...new Set([...initial, ...seen])];
+  return known.length > 0 ? known : [unset];
 }
 
 /** Turns what the store holds into metric families. */
@@ -153,9 +161,8 @@ export class StoredMetrics {
   }
 
   #newSamples(partition: number): SampleSet {
-    const samples = new SampleSet(this.#partitioned ? { partition: String(partition) } : {});
-    const valuesOf = (name: string, { values = [], initial = values }: Label): readonly string[] =>
-      name === "agent" ? [UNKNOWN] : initial;
+    const samples = new SampleSet(this.#partitioned ? partition : undefined);
+    const valuesOf = (_name: string, label: Label): readonly string[] => valuesAtZero(label);
     for (const metric of OF_NO_CALL) {
       for (const labels of labelSets(metric, valuesOf)) samples.at(metric, labels);
     }
@@ -198,19 +205,24 @@ export class StoredMetrics {
     return partition;
   }
 
-  #labelsOf(row: OpenFindings): Labels {
+  #callLabelsOf(row: OpenFindings | AcceptedCalls): Record<keyof typeof CALL_LABELS, string> {
     const agent = this.#names.agent(row.agent);
+    const environment = this.#names.environment(agent, row.environment);
+    return { agent, synthetic: String(row.synthetic), environment };
+  }
+
+  #labelsOf(row: OpenFindings): Labels {
+    const call = this.#callLabelsOf(row);
     return {
-      agent,
-      synthetic: String(row.synthetic),
-      tts_provider: this.#names.within(agent, "tts_provider", row.ttsProvider),
+      ...call,
+      tts_provider: this.#names.within(call.agent, "tts_provider", row.ttsProvider),
     };
   }
 
   #toolLabelsOf(row: AcceptedCalls): Labels {
-    const agent = this.#names.agent(row.agent);
-    const tool = this.#names.within(agent, "accepted_tool", row.tool);
-    return { agent, synthetic: String(row.synthetic), tool, tool_outcome: row.toolOutcome };
+    const call = this.#callLabelsOf(row);
+    const tool = this.#names.within(call.agent, "accepted_tool", row.tool);
+    return { ...call, tool, tool_outcome: row.toolOutcome };
   }
 
   /** The time is the agent's own, and one in the future would hold a place for good. */
@@ -241,11 +253,13 @@ export class StoredMetrics {
     return { metric, samples: samples.of(metric) };
   }
 
-  #see({ agent = UNKNOWN, synthetic, vantage, tts_provider, provider }: Labels): void {
+  #see(labels: Labels): void {
+    const { agent = UNKNOWN, synthetic, environment, vantage, tts_provider, provider } = labels;
     const seen = this.#seen.get(agent) ?? { values: new Map<string, Set<string>>(), version: 0 };
     this.#seen.set(agent, seen);
     const values: [string, string | undefined][] = [
       ["synthetic", synthetic],
+      ["environment", environment],
       ["vantage", vantage],
       ["tts_provider", tts_provider],
       ["provider", provider],
@@ -265,12 +279,8 @@ export class StoredMetrics {
     const seen = this.#seen.get(agent);
     if (!seen || zeroed.get(agent) === seen.version) return;
     zeroed.set(agent, seen.version);
-    const valuesOf = (name: string, { values = [], initial }: Label): readonly string[] => {
-      if (name === "agent") return [agent];
-      if (!initial) return values;
-      const known = [...new Set([...initial, ...(seen.values.get(name) ?? [])])];
-      return known.length > 0 ? known : [UNKNOWN];
-    };
+    const valuesOf = (name: string, label: Label): readonly string[] =>
+      name === "agent" ? [agent] : valuesAtZero(label, seen.values.get(name));
     for (const metric of ZEROED) {
       for (const labels of labelSets(metric, valuesOf)) samples.at(metric, labels);
     }

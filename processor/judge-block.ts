@@ -2,6 +2,7 @@ import { join } from "./join/index.js";
 import type { Joined, JoinedTurn, Message } from "./join/joined.js";
 import { type Block, blockOf, type Carry, FIRST_CARRY } from "./model/block.js";
 import type { Call } from "./model/call.js";
+import { inEnvironmentOf } from "./model/environment.js";
 import type { Evidence } from "./model/evidence.js";
 import { UNKNOWN_AGENT } from "./model/finding.js";
 import { mapped, sortIfNeeded } from "./model/order.js";
@@ -184,7 +185,7 @@ export function callVerdict(
   connection: Connection | undefined,
 ): CallVerdict {
   const framework = origin.framework ?? "rasa";
-  return {
+  const call: CallVerdict = {
     conversation_id: origin.conversationId,
     trace_id: origin.traceId,
     id: "call",
@@ -202,4 +203,5 @@ export function callVerdict(
     speech_failed: carry.speechFailed,
     framework,
   };
+  return inEnvironmentOf(origin, call);
 }

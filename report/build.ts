@@ -116,6 +116,8 @@ function latencyOf(tally: PeriodTally, overall: Overall, options: LatencyOptions
     scope: scopeOfWaits(figures.vantage, tally.frameworks),
     agent: options.agent ?? null,
     agents: [...tally.agents].sort(),
+    environment: options.environment ?? null,
+    environments: [...tally.environments].sort(),
     service_versions: [...tally.serviceVersions].sort(),
     synthetic_calls: tally.syntheticCalls,
     ...figures,

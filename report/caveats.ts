@@ -6,7 +6,7 @@ import { counted, formatTime, listNames, shownName } from "./words.js";
 /** Why a period has no turns: the first filter that left nothing. Null if it has some. */
 export function emptyReasonOf(tally: PeriodTally, vantage: Vantage): string | null {
   const { vantages, agents, serviceVersions, syntheticCalls, selection, retained } = tally;
-  const { agent, serviceVersion, baselineVersion } = selection;
+  const { agent, environment, serviceVersion, baselineVersion } = selection;
   if (vantages[vantage].table.length > 0) return null;
   const other = vantage === "server" ? "caller" : "server";
   if (vantages[other].table.length > 0) {
@@ -30,14 +30,18 @@ export function emptyReasonOf(tally: PeriodTally, vantage: Vantage): string | nu
   if (agent !== undefined && !agents.has(agent)) {
     return `Agent ${shownName(agent)} has no calls. These do: ${listNames(agents)}.`;
   }
+  if (environment !== undefined && !tally.environments.has(environment)) {
+    const known = listKnown(tally.environments, "deployment.environment.name");
+    return `Environment ${shownName(environment)} has no calls. ${known}`;
+  }
   if (serviceVersion === undefined) {
     return `Every call is of release ${shownName(baselineVersion ?? "")}, which is the baseline.`;
   }
-  const known =
-    serviceVersions.size > 0
-      ? `These do: ${listNames(serviceVersions)}.`
-      : "No call has a service.version.";
-  return `Release ${shownName(serviceVersion)} has no calls. ${known}`;
+  return `Release ${shownName(serviceVersion)} has no calls. ${listKnown(serviceVersions, "service.version")}`;
+}
+
+function listKnown(names: ReadonlySet<string>, attribute: string): string {
+  return names.size > 0 ? `These do: ${listNames(names)}.` : `No call has a ${attribute}.`;
 }
 
 export function retentionWarnings(

@@ -18,6 +18,7 @@ import { VantageTally } from "./vantage-tally.js";
 /** Which calls count, and what they are held to. */
 export interface Selection {
   readonly agent?: string;
+  readonly environment?: string;
   readonly serviceVersion?: string;
   /** Compares with this release in the same period, and so leaves its calls out of the report's own. */
   readonly baselineVersion?: string;
@@ -33,6 +34,7 @@ export interface Selection {
 export class PeriodTally {
   readonly vantages: Readonly<Record<Vantage, VantageTally>>;
   readonly agents = new Set<string>();
+  readonly environments = new Set<string>();
   readonly serviceVersions = new Set<string>();
   readonly frameworks = new Set<Framework>();
   readonly syntheticCalls = { included: 0, left_out: 0 };
@@ -70,9 +72,12 @@ export class PeriodTally {
       this.callsOutsideRange += 1;
       return;
     }
-    const { agent, serviceVersion, baselineVersion, includeSynthetic } = this.selection;
+    const { agent, environment, serviceVersion, baselineVersion, includeSynthetic } =
+      this.selection;
     this.agents.add(call.agent);
     if (agent !== undefined && agent !== call.agent) return;
+    if (call.environment) this.environments.add(call.environment);
+    if (environment !== undefined && environment !== call.environment) return;
     const version = call.service_version;
     if (version !== null) this.serviceVersions.add(version);
     if (serviceVersion === undefined ? version === baselineVersion : version !== serviceVersion)

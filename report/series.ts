@@ -42,12 +42,13 @@ export function seriesOf(group: TurnGroup, { fromMs, toMs }: Range): Series {
 
 /** The Latency page of one point's calls. Null where there is no web view to link to. */
 export function stepUrl(latency: Latency, point: SeriesPoint, baseUrl?: string): string | null {
-  const { from, to, agent, service_version, vantage, series, synthetic_calls: synthetic } = latency;
+  const { from, to, agent, environment, service_version, vantage, series } = latency;
   if (baseUrl === undefined || from === null || to === null) return null;
   const query = new URLSearchParams({
     ...(agent !== null && { agent }),
+    ...(environment && { environment }),
     vantage,
-    ...(synthetic.included > 0 && { synthetic: "true" }),
+    ...(latency.synthetic_calls.included > 0 && { synthetic: "true" }),
     ...(service_version !== null && { service_version }),
     // The first and last steps can reach beyond the period.
     from: linkTime(Math.max(point.at_ms, Date.parse(from))),

@@ -289,6 +289,9 @@ export interface Latency extends Omit<Period, "splits" | "answer_parts" | "profi
   /** The agent that was asked for, and all that had calls in the period. */
   readonly agent: string | null;
   readonly agents: readonly string[];
+  /** The environment that was asked for, and all that the chosen agents had calls in. */
+  readonly environment: string | null;
+  readonly environments: readonly string[];
   /** All that the chosen agents had calls of in the period. */
   readonly service_versions: readonly string[];
   readonly synthetic_calls: { readonly included: number; readonly left_out: number };

@@ -19,7 +19,9 @@ const TOLD_FIRST: readonly Measure[] = [
 /** What got worse, by how much and why, with a turn that shows it. */
 export function summaryOf(report: Body, example: TurnLink | null): Report["summary"] {
   const { verdict, reason, causes } = report.comparison;
-  const scope = report.agent === null ? "" : ` for agent ${shownName(report.agent)}`;
+  const scope =
+    (report.agent === null ? "" : ` for agent ${shownName(report.agent)}`) +
+    (report.environment ? ` in ${shownName(report.environment)}` : "");
   if (verdict === "inconclusive") {
     return {
       text: `Cannot tell whether callers wait longer${scope}. ${report.empty_reason ?? reason}`,

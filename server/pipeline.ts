@@ -23,7 +23,11 @@ export interface PipelineOptions extends Omit<Context, "metrics">, Pick<MetricsO
 
 function namesIn({ general, agents }: Policies): ReservedNames {
   const tools = [general, ...agents.values()].flatMap((policy) => [...policy.tools.keys()]);
-  return { agents: new Set(agents.keys()), tools: new Set(tools) };
+  return {
+    agents: new Set(agents.keys()),
+    tools: new Set(tools),
+    environments: new Set(general.pageEnvironments),
+  };
 }
 
 /** The running loop: journal, settle, judge, commit, publish. It closes neither store nor journal. */

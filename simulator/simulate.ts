@@ -18,6 +18,7 @@ export interface SimulationOptions extends Partial<Plot> {
   readonly startMs?: number;
   readonly conversationId?: string;
   readonly agent?: string;
+  readonly environment?: string;
   readonly serviceVersion?: string;
   readonly channel?: string;
   readonly ttsProvider?: string;
@@ -60,6 +61,7 @@ export function simulateCall(options: SimulationOptions = {}, index = 0): Simula
   const setting = {
     resource: {
       [RESOURCE.agent]: options.agent ?? "simulated-bank",
+      [RESOURCE.environment]: options.environment,
       [RESOURCE.serviceVersion]: options.serviceVersion,
       [RESOURCE.synthetic]: options.synthetic || undefined,
     },

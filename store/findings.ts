@@ -30,6 +30,7 @@ export interface StoredFinding extends Finding, LatestReview {
 export interface FindingQuery {
   readonly ids?: readonly string[];
   readonly agent?: string;
+  readonly environment?: string;
   readonly role?: Role;
   readonly delivery?: Delivery;
   readonly provider?: string;
@@ -50,6 +51,7 @@ export interface FindingQuery {
 /** The values that findings can be filtered by. */
 export interface FindingFacets {
   readonly agents: string[];
+  readonly environments: string[];
   readonly providers: string[];
   readonly tools: string[];
 }

@@ -161,6 +161,7 @@ export interface Page<Item> {
 export interface OpenFindings {
   readonly partition: number;
   readonly agent: string;
+  readonly environment?: string;
   readonly synthetic: boolean;
   readonly delivery: Delivery;
   readonly resolution: Resolution;
@@ -171,7 +172,7 @@ export interface OpenFindings {
 
 /** How many calls have an unreviewed yes to one tool's undelivered question. */
 export interface AcceptedCalls
-  extends Pick<OpenFindings, "partition" | "agent" | "synthetic" | "count"> {
+  extends Pick<OpenFindings, "partition" | "agent" | "environment" | "synthetic" | "count"> {
   readonly tool: string | null;
   /** For a call with several, the one in which the tool is likeliest to have taken effect. */
   readonly toolOutcome: ToolOutcome;

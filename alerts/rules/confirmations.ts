@@ -5,7 +5,7 @@ import type { Metric } from "../../metrics/metric.js";
 import { aggregate, identity, type Matchers, select, total } from "../../metrics/promql.js";
 import { type Alert, SEVERITY_LABELS } from "../alert.js";
 import { any, type Combination, type Condition, unless } from "../condition.js";
-import type { ScopedAlert } from "../per-agent.js";
+import { DEPLOYMENT, type Deployments, OWN_DEPLOYMENT, type ScopedAlert } from "../per-agent.js";
 import { AGENT, agentPage, COUNT, eachResult, filterBy, label, OWN } from "../templates.js";
 
 // These alerts read stored gauges, not counters, so they fire for an agent's very first finding and
@@ -31,13 +31,13 @@ function anyOpen(by: readonly string[], series: Combination): Combination {
 function callsOpen(where: Matchers<keyof typeof acceptedCallsOpen.labels>): Condition {
   const { live, last } = readings(acceptedCallsOpen, where);
   const lost = { ...unless(last, select(acceptedUndeliveredOpen)), on: ["agent", "partition"] };
-  return anyOpen(["agent", "tool"], any(live, lost));
+  return anyOpen([...DEPLOYMENT, "tool"], any(live, lost));
 }
 
 /** Rules can be loaded before their server is upgraded. Its yeses then page with no tool. */
-function openOnEarlierRelease(where: Matchers<"agent">): Condition {
+function openOnEarlierRelease(where: Deployments): Condition {
   const { live } = readings(acceptedUndeliveredOpen, where);
-  return anyOpen(["agent"], {
+  return anyOpen(DEPLOYMENT, {
     ...unless(live, select(acceptedCallsOpen)),
     on: ["agent", "partition"],
   });
@@ -53,10 +53,10 @@ const OUTCOME_WORDS = {
 function whatHappened(): string {
   const tell = (words: string, where: Matchers<"tool_outcome" | "synthetic">): string =>
     eachResult(
-      `${total(acceptedCallsOpen, { agent: OWN, tool: OWN, ...where })} > 0`,
+      `${total(acceptedCallsOpen, { ...OWN_DEPLOYMENT, tool: OWN, ...where })} > 0`,
       ` ${words} ${COUNT}.`,
     );
-  const providers = `${total(acceptedUndeliveredOpen, { agent: OWN }, ["tts_provider"])} > 0`;
+  const providers = `${total(acceptedUndeliveredOpen, OWN_DEPLOYMENT, ["tts_provider"])} > 0`;
   return [
     ...Object.entries(OUTCOME_WORDS).map(([tool_outcome, words]) => tell(words, { tool_outcome })),
     tell("Synthetic calls among them:", { synthetic: "true" }),
@@ -68,7 +68,7 @@ const CALLERS = `${COUNT} caller{{ if ne (printf "%.0f" .Value) "1" }}s{{ end }}
 const TOOL = `{{ if eq .Labels.tool "" "${UNKNOWN}" "${OVERFLOW}" }}a tool that is not named{{ else }}${label("tool")}{{ end }}`;
 
 function accepted(severity: Severity): ScopedAlert {
-  return ({ agent, tools }) => {
+  return ({ deployments, tools }) => {
     // Whatever has no name of its own pages.
     const tickets = [...tools]
       .filter(([name, tool]) => tool.severity === "ticket" && ![UNKNOWN, OVERFLOW].includes(name))
@@ -82,8 +82,11 @@ function accepted(severity: Severity): ScopedAlert {
       group: "pages",
       condition:
         severity === "ticket"
-          ? callsOpen({ agent, tool: { anyOf: tickets } })
-          : any(callsOpen({ agent, tool: { not: tickets } }), openOnEarlierRelease({ agent })),
+          ? callsOpen({ ...deployments, tool: { anyOf: tickets } })
+          : any(
+              callsOpen({ ...deployments, tool: { not: tickets } }),
+              openOnEarlierRelease(deployments),
+            ),
       when: "A yes followed a question that was not delivered. One is enough. A `ticket` tool only warns.",
       summary: `${AGENT}: ${CALLERS} said yes to ${TOOL}, and its question was not delivered`,
       description: `An action may have run without consent. Callers unreviewed in the last 24 h: ${COUNT}.`,
@@ -107,7 +110,7 @@ function warning(
     name,
     severity: "warning",
     group: "urgent",
-    condition: anyOpen(["agent", "tts_provider"], any(live, last)),
+    condition: anyOpen([...DEPLOYMENT, "tts_provider"], any(live, last)),
     when: words.when,
     summary: `${AGENT}: ${words.summary}`,
     description: `${words.meaning} Unreviewed in the last 24 h: ${COUNT}. Speech provider: ${label("tts_provider")}.`,

@@ -3,16 +3,16 @@ import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, growth, select } from "../../metrics/promql.js";
 import type { Alert } from "../alert.js";
 import { all, any, percent, unless } from "../condition.js";
-import type { Scope, ScopedAlert } from "../per-agent.js";
+import { DEPLOYMENT, type Scope, type ScopedAlert } from "../per-agent.js";
 import { durationText } from "../settings.js";
 import { AGENT, affectedCalls, COUNT, label, SHARE } from "../templates.js";
 import { highShare } from "./shares.js";
 
-const by = ["agent"] as const;
+const by = DEPLOYMENT;
 
-function trafficStopped({ agent, thresholds }: Scope): Alert {
+function trafficStopped({ deployments, thresholds }: Scope): Alert {
   // A synthetic monitor keeps calling when real callers cannot.
-  const real = { where: { agent, synthetic: "false" }, by, window: "30m" };
+  const real = { where: { ...deployments, synthetic: "false" }, by, window: "30m" };
   const calls = (offset: string): string => growth(METRICS.calls, { ...real, offset });
   return {
     name: "DeadairTrafficStopped",
@@ -22,6 +22,8 @@ function trafficStopped({ agent, thresholds }: Scope): Alert {
     condition: unless(
       `(${calls("1w")}\n  or ${calls("1d")}) >= ${thresholds["usual-calls"]}`,
       `${growth(METRICS.turns, real)} > 0`,
+      // This matches only calls that named no environment. They may since have been given one.
+      `${growth(METRICS.turns, { ...real, by: ["agent"] })} > 0`,
     ),
     when: `An agent had no turns for 30 minutes, and at least ${thresholds["usual-calls"]} calls in the same half hour last week (or yesterday, in its first week).`,
     summary: `${AGENT}: no calls are arriving`,
@@ -31,19 +33,22 @@ function trafficStopped({ agent, thresholds }: Scope): Alert {
   };
 }
 
-function noSource({ agent, thresholds, withoutConfirmations }: Scope): Alert | null {
+function noSource({ deployments, thresholds, withoutConfirmations }: Scope): Alert | null {
   if (withoutConfirmations) return null;
   const silenceSeconds = thresholds["source-silence"];
   const window = durationText(silenceSeconds);
-  const lastSeen = aggregate("max", by, select(METRICS.sourceLastSeen));
+  const lastSeen = aggregate("max", ["agent"], select(METRICS.sourceLastSeen));
   return {
     name: "DeadairNoConfirmationSource",
     severity: "warning",
     group: "trends",
-    condition: unless(
-      `${growth(METRICS.turns, { where: { agent }, by, window })} >= ${thresholds["sourceless-turns"]}`,
-      `time() - ${lastSeen} <= ${silenceSeconds}`,
-    ),
+    condition: {
+      ...unless(
+        `${growth(METRICS.turns, { where: deployments, by, window })} >= ${thresholds["sourceless-turns"]}`,
+        `time() - ${lastSeen} <= ${silenceSeconds}`,
+      ),
+      on: ["agent"],
+    },
     for: "15m",
     when: `In ${window}, an agent had at least ${thresholds["sourceless-turns"]} turns and no confirmation source was seen, unless it is declared to have no confirmations.`,
     summary: `${AGENT}: deadair cannot see its confirmations`,
@@ -94,10 +99,13 @@ export function unboundAlerts(thresholds: Thresholds): Alert[] {
 /** A call is quiet for this long before its root is given up on. */
 const ROOT_WAIT_MINUTES = 5;
 
-function losingRoots({ agent, thresholds }: Scope): Alert {
+function losingRoots({ deployments, thresholds }: Scope): Alert {
   const events = thresholds["share-events"];
   const lastHour = { by, window: "1h" };
-  const rootless = growth(METRICS.gaps, { ...lastHour, where: { agent, kind: "missing_root" } });
+  const rootless = growth(METRICS.gaps, {
+    ...lastHour,
+    where: { ...deployments, kind: "missing_root" },
+  });
   return {
     name: "DeadairCallsLosingRoots",
     severity: "warning",
@@ -116,7 +124,7 @@ function losingRoots({ agent, thresholds }: Scope): Alert {
   };
 }
 
-function unverified({ agent, thresholds }: Scope): Alert {
+function unverified({ deployments, thresholds }: Scope): Alert {
   const limits = { share: thresholds["unverified-share"], events: thresholds["share-events"] };
   const lately = { by, window: "30m" };
   return {
@@ -125,8 +133,16 @@ function unverified({ agent, thresholds }: Scope): Alert {
     group: "trends",
     // A turn whose speech spans were all lost has no messages to count.
     condition: any(
-      highShare(METRICS.messages, { ...lately, where: { agent, delivery: "unverified" } }, limits),
-      highShare(METRICS.turns, { ...lately, where: { agent, outcome: "unverified" } }, limits),
+      highShare(
+        METRICS.messages,
+        { ...lately, where: { ...deployments, delivery: "unverified" } },
+        limits,
+      ),
+      highShare(
+        METRICS.turns,
+        { ...lately, where: { ...deployments, outcome: "unverified" } },
+        limits,
+      ),
     ),
     when: `In 30 minutes, over ${percent(limits.share)} of an agent's messages or turns, and at least ${limits.events}, were unverified.`,
     summary: `${AGENT}: speech is being left unverified`,

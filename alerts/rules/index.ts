@@ -17,8 +17,7 @@ export interface AlertGroup {
 }
 
 export function allAlerts({ policies }: AlertSettings): Alert[] {
-  const scoped = (alerts: readonly ScopedAlert[]): Alert[] =>
-    alerts.flatMap((alert) => perAgent(policies, alert));
+  const scoped = (alerts: readonly ScopedAlert[]): Alert[] => perAgent(policies, alerts);
   const { thresholds } = policyOf(policies, null);
   return [
     ...scoped(ACCEPTED_ALERTS),

@@ -3,7 +3,7 @@ import { METRICS } from "../../metrics/catalogue.js";
 import { LABELS, WAITS, type Wait } from "../../metrics/labels.js";
 import { growth } from "../../metrics/promql.js";
 import { all, any, type Condition, percent, tidy } from "../condition.js";
-import type { Scope, ScopedAlert } from "../per-agent.js";
+import { DEPLOYMENT, type Scope, type ScopedAlert } from "../per-agent.js";
 import { AGENT, affectedCalls, SHARE } from "../templates.js";
 
 interface Burn {
@@ -47,20 +47,20 @@ function burning(
   objective: Objective,
   target: number,
   burn: Burn,
-  { agent, thresholds }: Scope,
+  { deployments, thresholds }: Scope,
 ): Condition {
   const { wait, vantage, thresholdMs } = objective;
   const turns = (window: string, result?: "missed"): string =>
     growth(METRICS.objectiveTurns, {
       where: {
-        agent,
+        ...deployments,
         synthetic: "false",
         vantage,
         wait,
         threshold: String(thresholdMs / 1000),
         result,
       },
-      by: ["agent"],
+      by: DEPLOYMENT,
       window,
     });
   const overBudget = (window: string): string =>

@@ -1,14 +1,15 @@
 import type { Metric } from "../../metrics/metric.js";
 import { growth, type Matchers, type Selection } from "../../metrics/promql.js";
 import { all, type Condition } from "../condition.js";
+import type { Deployments } from "../per-agent.js";
 
-/** The share of some agents' growth of a counter that matches the rest of `selection.where`. */
+/** The share of some deployments' growth of a counter that matches the rest of `selection.where`. */
 export function shareOf<Name extends string>(
   counter: Metric<Name>,
   selection: Selection<NoInfer<Name>>,
 ): string {
-  const { agent } = selection.where as Matchers<"agent">;
-  const whole = { ...selection, where: { agent } as Matchers<Name> };
+  const { agent, environment } = selection.where as Deployments;
+  const whole = { ...selection, where: { agent, environment } as Matchers<Name> };
   return `${growth(counter, selection)}\n/ ${growth(counter, whole)}`;
 }
 

@@ -1,20 +1,17 @@
 import { METRICS } from "../../metrics/catalogue.js";
 import { OVERFLOW } from "../../metrics/labels.js";
 import type { Metric } from "../../metrics/metric.js";
-import { aggregate, identity, type Matcher, range, select, total } from "../../metrics/promql.js";
+import { aggregate, identity, range, select, total } from "../../metrics/promql.js";
 import type { Alert } from "../alert.js";
 import { all, any, type Condition, percent, unless } from "../condition.js";
-import type { Scope, ScopedAlert } from "../per-agent.js";
 import {
-  AGENT,
-  affectedCalls,
-  COUNT,
-  eachResult,
-  filterBy,
-  label,
-  OWN,
-  SHARE,
-} from "../templates.js";
+  DEPLOYMENT,
+  type Deployments,
+  OWN_DEPLOYMENT,
+  type Scope,
+  type ScopedAlert,
+} from "../per-agent.js";
+import { AGENT, affectedCalls, COUNT, eachResult, filterBy, label, SHARE } from "../templates.js";
 import { highShare, shareOf } from "./shares.js";
 
 const OUTAGE_WINDOW = "10m";
@@ -24,23 +21,23 @@ const OUTAGE_WINDOW = "10m";
  * misses what a partition gained while it moved between nodes, and counts twice what it gained
  * before it moved back. Stored counters carry on across nodes, so newest less oldest is exact.
  */
-function exactGrowth(counter: Metric, agent: Matcher): string {
+function exactGrowth(counter: Metric, deployments: Deployments): string {
   const ends = (series: string): [string, string] => [
     `last_over_time(${range(series, OUTAGE_WINDOW)})`,
     `min_over_time(${range(series, OUTAGE_WINDOW)})`,
   ];
-  const [newest, oldest] = ends(select(counter, { agent, partition: { not: [""] } }));
+  const [newest, oldest] = ends(select(counter, { ...deployments, partition: { not: [""] } }));
   const by = identity(counter);
   const clustered = `${aggregate("max", by, newest)}\n  - ${aggregate("min", by, oldest)}`;
-  const embedded = ends(select(counter, { agent, partition: "" })).join("\n  - ");
-  return aggregate("sum", ["agent"], `\n  ${clustered}\n  or\n  ${embedded}\n`);
+  const embedded = ends(select(counter, { ...deployments, partition: "" })).join("\n  - ");
+  return aggregate("sum", DEPLOYMENT, `\n  ${clustered}\n  or\n  ${embedded}\n`);
 }
 
-function isOutage(count: typeof exactGrowth, { agent, thresholds }: Scope): Condition {
-  const failed = count(METRICS.speechFailedCalls, agent);
+function isOutage(count: typeof exactGrowth, { deployments, thresholds }: Scope): Condition {
+  const failed = count(METRICS.speechFailedCalls, deployments);
   return all(
     `${failed} >= ${thresholds["outage-calls"]}`,
-    `${failed} >= ${thresholds["outage-share"]} * ${count(METRICS.calls, agent)}`,
+    `${failed} >= ${thresholds["outage-share"]} * ${count(METRICS.calls, deployments)}`,
   );
 }
 
@@ -48,15 +45,15 @@ function isOutage(count: typeof exactGrowth, { agent, thresholds }: Scope): Cond
 function isOutageFromFirstCall(scope: Scope): Condition {
   const earlier = `last_over_time(${range(select(METRICS.calls), "1h", OUTAGE_WINDOW)})`;
   return unless(
-    isOutage((counter, agent) => total(counter, { agent }, ["agent"]), scope),
-    `${aggregate("sum", ["agent"], earlier)} > 0`,
+    isOutage((counter, deployments) => total(counter, deployments, DEPLOYMENT), scope),
+    `${aggregate("sum", DEPLOYMENT, earlier)} > 0`,
   );
 }
 
 /** Providers go in the text. As labels they would make one outage several alerts. */
 function failingProviders(): string {
   const failures = select(METRICS.failures, {
-    agent: OWN,
+    ...OWN_DEPLOYMENT,
     stage: { anyOf: ["recognition", "synthesis"] },
   });
   const grown = `increase(${range(failures, OUTAGE_WINDOW)}) > 0`;
@@ -82,11 +79,11 @@ function outage(scope: Scope): Alert {
   };
 }
 
-function silenceRising({ agent, thresholds }: Scope): Alert {
+function silenceRising({ deployments, thresholds }: Scope): Alert {
   const limits = { share: thresholds["silent-share"], events: thresholds["share-events"] };
   const silent = {
-    where: { agent, delivery: { anyOf: ["no_first_audio", "zero_playback"] } },
-    by: ["agent", "tts_provider"],
+    where: { ...deployments, delivery: { anyOf: ["no_first_audio", "zero_playback"] } },
+    by: [...DEPLOYMENT, "tts_provider"],
     window: "15m",
   } as const;
   const silentBefore = shareOf(METRICS.messages, { ...silent, window: "1d", offset: "15m" });
@@ -107,14 +104,14 @@ function silenceRising({ agent, thresholds }: Scope): Alert {
   };
 }
 
-function underruns({ agent, thresholds }: Scope): Alert {
+function underruns({ deployments, thresholds }: Scope): Alert {
   const limits = { share: thresholds["underrun-share"], events: thresholds["share-events"] };
-  const where = { agent, playback: "underrun" };
+  const where = { ...deployments, playback: "underrun" };
   return {
     name: "DeadairPlaybackUnderruns",
     severity: "warning",
     group: "trends",
-    condition: highShare(METRICS.playbackTurns, { where, by: ["agent"], window: "30m" }, limits),
+    condition: highShare(METRICS.playbackTurns, { where, by: DEPLOYMENT, window: "30m" }, limits),
     when: `In 30 minutes, the player ran dry in over ${percent(limits.share)} of the turns that callers' clients reported, and in at least ${limits.events}.`,
     summary: `${AGENT}: speech is stuttering at the caller's end`,
     description: `The player ran dry in ${SHARE} of the turns reported in 30 minutes.`,

@@ -5,7 +5,7 @@ export const MONITOR_RUNBOOKS = {
     meaning:
       "Nothing is wrong. Someone ran `deadair test-page`, and the alert resolves by itself. If you ran it and nothing came, run it again and follow it through these steps.",
     checks: [
-      "In Prometheus, `deadair_test_page` should be 1. If it is not, look at the target of the job `deadair`.",
+      "In Prometheus, `deadair_test_page` should be 1. If it is not, look at the target of deadair's job.",
       "On Prometheus's Alerts page, `DeadairTestPage` should be firing. If it is not listed, run `deadair init` again and reload the rules.",
       "Alertmanager should list it. If it does not, look at `alerting` in Prometheus's file.",
       "Read Alertmanager's log for the receiver's error, and look for a silence.",
@@ -27,7 +27,7 @@ export const MONITOR_RUNBOOKS = {
     causes: [
       "The process stopped, or cannot start because of a bad setting or a taken port.",
       "The scrape is refused: Prometheus lacks the `--metrics-token`, or uses a host name that `--allowed-host` does not list.",
-      "The Prometheus job is not named `deadair`.",
+      "The Prometheus job's name is not the `prometheus-job` that the rules were written with, which is `deadair` by default.",
     ],
     undo: `${UNDO_AFTER_CATCH_UP} Spans that an agent sent straight to deadair, with no Collector between, are lost.`,
   },

@@ -51,6 +51,7 @@ async function obtain(paths: readonly string[], flags: ReportFlags): Promise<Rep
   // With no calls at all, the name is not what is wrong.
   if (agents.length === 0) return report;
   requireSeen("--agent", flags.agent, agents);
+  requireSeen("--environment", flags.environment, report.environments);
   requireSeen("--service-version", flags.serviceVersion, versions);
   requireSeen("--baseline-version", flags.baselineVersion, versions);
   return report;
@@ -88,6 +89,7 @@ function junitOf(report: Report, flags: ReportFlags): string {
       from,
       to,
       vantage,
+      environment: flags.environment,
       service_version: flags.serviceVersion,
       baseline_version: flags.baselineVersion,
     },

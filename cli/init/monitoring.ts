@@ -70,7 +70,13 @@ export function monitoringFiles(options: MonitoringOptions = {}): Record<string,
   const collectorUrls = targetsOfJob("--collector-url", collectorUrl);
   return {
     "prometheus/prometheus.yml": yamlFile(
-      prometheusConfig({ scrapeUrls, scrapeTokenFile, collectorUrls, alertmanagerUrl }),
+      prometheusConfig({
+        job: settings.job,
+        scrapeUrls,
+        scrapeTokenFile,
+        collectorUrls,
+        alertmanagerUrl,
+      }),
       "Run it as it is, or merge it into your own.",
     ),
     [`prometheus/${RULES_FILE}`]: yamlFile(prometheusRules(allAlerts(settings), settings)),

@@ -31,6 +31,9 @@ const EXAMPLES = {
   thresholds: `# thresholds:
 #   outage-calls: 5
 `,
+  "page-environment": `# Every environment pages until this is set. Then the rest only warn. Calls that name none still page.
+# page-environment: [production]
+`,
   tools: `# tools:
 #   transfer_money: {confirm: true}     # its running is a yes
 #   set_language: {severity: ticket}    # page is the default

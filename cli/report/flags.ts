@@ -35,6 +35,7 @@ export interface ReportFlags {
   readonly to?: number;
   readonly vantage?: Vantage;
   readonly agent?: string;
+  readonly environment?: string;
   readonly serviceVersion?: string;
   readonly includeSynthetic?: boolean;
   readonly baseline?: readonly string[];
@@ -67,6 +68,7 @@ export function addReportFlags(command: Command): void {
       ),
     )
     .option("--agent <name>", "only this agent's calls", parseText)
+    .option("--environment <name>", "only the calls in this deployment.environment.name", parseText)
     .option("--service-version <version>", "only the calls of this service.version", parseText)
     .option("--include-synthetic", "count synthetic calls too")
     .option(

@@ -25,6 +25,7 @@ export async function buildReport(
   const options: ReportOptions = {
     vantage: flags.vantage,
     agent: flags.agent,
+    environment: flags.environment,
     serviceVersion: flags.serviceVersion,
     baselineVersion: flags.baselineVersion,
     includeSynthetic: flags.includeSynthetic,

@@ -36,6 +36,7 @@ function queryOf(flags: ReportFlags, config: Config): URLSearchParams {
     from: flags.from === undefined ? undefined : isoTime(flags.from),
     to: flags.to === undefined ? undefined : isoTime(flags.to),
     agent: flags.agent,
+    environment: flags.environment,
     vantage: flags.vantage,
     synthetic: flags.includeSynthetic ? "true" : undefined,
     service_version: flags.serviceVersion,

@@ -6,6 +6,8 @@ import type { Attributes, Span, Value } from "../otlp/span.js";
 export const SERVICE = {
   agent: "service.name",
   serviceVersion: "service.version",
+  environment: "deployment.environment.name",
+  olderEnvironment: "deployment.environment",
   voice: "deadair.voice",
   synthetic: "deadair.synthetic",
 } as const;
@@ -29,10 +31,13 @@ interface Known {
 export class Origins {
   readonly #byTrace = new Map<string, Known>();
   readonly #service: Origin;
+  readonly #environment: string | null;
   readonly #keys: OriginKeys;
 
   constructor(resource: Attributes, keys: OriginKeys) {
     this.#keys = keys;
+    this.#environment =
+      resource.name(SERVICE.environment) ?? resource.name(SERVICE.olderEnvironment);
     this.#service = {
       conversationId: "",
       traceId: null,
@@ -63,10 +68,20 @@ export class Origins {
       voice: service.voice,
       synthetic: service.synthetic,
     };
-    const origin = keys.framework ? { ...plain, framework: keys.framework } : plain;
+    const origin = extended(plain, keys.framework, this.#environment);
     this.#byTrace.set(span.traceId, { conversationId, callId, origin });
     return origin;
   }
+}
+
+/** These are the three forms that the store holds compactly. */
+function extended(
+  plain: Origin,
+  framework: Framework | undefined,
+  environment: string | null,
+): Origin {
+  if (environment) return { ...plain, framework, environment };
+  return framework ? { ...plain, framework } : plain;
 }
 
 /** The origin of a tracker event or a log line, which names its conversation and no more. */

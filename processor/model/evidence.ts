@@ -1,3 +1,4 @@
+import type { InEnvironment } from "./environment.js";
 import type { CallerReport } from "./playback-report.js";
 import type { TestCall } from "./test-call.js";
 
@@ -27,7 +28,7 @@ export const FRAMEWORKS = ["rasa", "livekit", "pipecat"] as const;
 export type Framework = (typeof FRAMEWORKS)[number];
 
 /** Where evidence came from. One object is shared by all of a call's evidence in a batch. */
-export interface Origin {
+export interface Origin extends InEnvironment {
   readonly conversationId: string;
   readonly traceId: string | null;
   /** The channel's own id for the call. */

@@ -1,3 +1,4 @@
+import { type InEnvironment, inEnvironmentOf } from "./environment.js";
 import type { GuardDecision, ToolOutcome } from "./evidence.js";
 import type { Reason } from "./reason.js";
 import {
@@ -14,7 +15,7 @@ import {
 } from "./verdict.js";
 
 /** One line of the on-call engineer's list: a faulty message, or a confirmation to review. */
-export interface Finding {
+export interface Finding extends InEnvironment {
   /** Unique across calls, the same in every revision, and safe in a URL. */
   readonly id: string;
   readonly conversation_id: string;
@@ -103,7 +104,7 @@ function confirmationFinding(verdict: ConfirmationVerdict, call: CallVerdict | u
     resolution: verdict.resolution,
     tool_outcome: verdict.tool_outcome,
   };
-  return verdict.guard ? { ...finding, guard: verdict.guard } : finding;
+  return inEnvironmentOf(call, verdict.guard ? { ...finding, guard: verdict.guard } : finding);
 }
 
 function messageFinding(
@@ -111,7 +112,7 @@ function messageFinding(
   message: MessageVerdict,
   call: CallVerdict | undefined,
 ): Finding {
-  return {
+  return inEnvironmentOf<Finding>(call, {
     id: findingId(turn.trace_id, message.id),
     conversation_id: turn.conversation_id,
     trace_id: turn.trace_id,
@@ -128,5 +129,5 @@ function messageFinding(
     tool: null,
     resolution: null,
     tool_outcome: null,
-  };
+  });
 }

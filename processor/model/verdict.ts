@@ -1,3 +1,4 @@
+import type { InEnvironment } from "./environment.js";
 import type { Cache, Framework, GuardDecision, Source, ToolOutcome } from "./evidence.js";
 import { compareText } from "./order.js";
 import type { Playback } from "./playback-report.js";
@@ -52,7 +53,7 @@ export interface Verdict {
   readonly at_ms: number;
 }
 
-export interface CallVerdict extends Verdict {
+export interface CallVerdict extends Verdict, InEnvironment {
   readonly call_id: string | null;
   readonly agent: string;
   readonly synthetic: boolean;

@@ -195,6 +195,7 @@ export function hasOtherLabels(
   if (!before || !after) return false;
   return (
     before.agent !== after.agent ||
+    before.environment !== after.environment ||
     before.synthetic !== after.synthetic ||
     before.call_id !== after.call_id
   );

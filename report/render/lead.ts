@@ -11,6 +11,7 @@ export function leadOf(report: Report): Lead {
     subject: present([
       describePeriod(report),
       report.agent !== null && `agent ${report.agent}`,
+      report.environment && `environment ${report.environment}`,
       report.service_version !== null && `release ${report.service_version}`,
       `${counted(report.turns, "turn")} in ${counted(report.calls, "call")}`,
       `${report.vantage}'s vantage`,

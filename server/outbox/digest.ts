@@ -2,7 +2,10 @@ import { groupBy } from "../../processor/model/order.js";
 import { faultInWords, type Notice, pageUrl, questionInWords } from "./webhook.js";
 
 /** Findings that agree in these are counted together. */
-type Sort = Pick<Notice, "agent" | "tool" | "delivery" | "tts_provider" | "synthetic">;
+type Sort = Pick<
+  Notice,
+  "agent" | "environment" | "tool" | "delivery" | "tts_provider" | "synthetic"
+>;
 
 /** What a digest needs of a `finding` or of its retraction. */
 export interface Digestible {
@@ -31,8 +34,8 @@ const MOST_GROUPS = 10;
 const FINDINGS_PAGE = "/findings?role=confirmation&review=open";
 
 export function digestible(notice: Notice): Digestible {
-  const { agent, tool, delivery, tts_provider, synthetic } = notice;
-  const sort = { agent, tool, delivery, tts_provider, synthetic };
+  const { agent, environment, tool, delivery, tts_provider, synthetic } = notice;
+  const sort = { agent, environment, tool, delivery, tts_provider, synthetic };
   return { sort, atMs: notice.at_ms, isRetracted: notice.event === "retracted" };
 }
 

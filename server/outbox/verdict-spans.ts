@@ -144,6 +144,7 @@ function spanOf(id: string, subject: Subject, change: Change): object {
       "deadair.revision": revision,
       "deadair.reason": reason,
       "deadair.agent": change.callOf(verdict)?.agent,
+      "deadair.environment": change.callOf(verdict)?.environment,
       "gen_ai.conversation.id": verdict.conversation_id,
     }),
     status: subject.failed ? { code: STATUS_ERROR, message: reason } : {},

@@ -12,7 +12,7 @@ type NoticeEvent = "finding" | "accepted" | "revised" | "retracted";
 /** The webhook's body. A retraction repeats the finding as it was announced. */
 export interface Notice extends Worded<Finding> {
   readonly event: NoticeEvent;
-  /** The tool's, and so the same in every post about one finding. */
+  /** By its tool and environment, and so the same in every post about one finding. */
   readonly severity: Severity;
   readonly url: string | null;
   /** What chat tools show. */
@@ -46,7 +46,7 @@ export function webhookNotices(
     const [event, finding] = announcement(update) ?? [];
     if (!event || !finding) return [];
     const url = publicUrl ? callUrl(publicUrl, finding) : null;
-    const severity = severityOf(policies, finding.agent, finding.tool);
+    const severity = severityOf(policies, finding.agent, finding.tool, finding.environment);
     return { event, severity, ...withWords(finding), url, text: chatText(event, finding, url) };
   });
 }
@@ -78,8 +78,10 @@ export function pageUrl(publicUrl: string, path: string): string {
   return `${publicUrl.replace(/\/+$/, "")}${path}`;
 }
 
-export function questionInWords({ agent, tool }: Pick<Finding, "agent" | "tool">): string {
-  return `${literal(agent)}'s confirmation${tool ? ` of ${literal(tool)}` : ""}`;
+export function questionInWords(finding: Pick<Finding, "agent" | "environment" | "tool">): string {
+  const { agent, environment, tool } = finding;
+  const where = environment ? ` in ${literal(environment)}` : "";
+  return `${literal(agent)}'s confirmation${tool ? ` of ${literal(tool)}` : ""}${where}`;
 }
 
 export function faultInWords(finding: Pick<Finding, "delivery" | "tts_provider">): string {

@@ -113,6 +113,14 @@ export const SHAPE_READERS: readonly ReadShape[] = [
   (r) => ({ name: r.next(), ms: r.next(), outcome: r.next(), started_at_ms: r.next(),
     waited_ms: r.next() }),
   (r) => ({ tools: r.next(), model: r.next(), speech: r.next(), other: r.next() }),
+  (r) => ({ conversationId: r.next(), traceId: r.next(), callId: r.next(), agent: r.next(),
+    serviceVersion: r.next(), frameworkVersion: r.next(), voice: r.next(), synthetic: r.next(),
+    framework: r.next(), environment: r.next() }),
+  (r) => ({ conversation_id: r.next(), trace_id: r.next(), id: r.next(), at_ms: r.next(),
+    call_id: r.next(), agent: r.next(), synthetic: r.next(), service_version: r.next(),
+    rasa_version: r.next(), voice: r.next(), ended_at_ms: r.next(), channel: r.next(),
+    asr_provider: r.next(), language: r.next(), speech_failed: r.next(), framework: r.next(),
+    environment: r.next() }),
 ];
 
 // V8 guesses how to hold each field from its first values. Each wrong guess, such as a time that

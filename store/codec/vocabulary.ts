@@ -47,6 +47,7 @@ const SINCE_FORMAT_2 = split(`
   silent_between other_turn_silent asked_after_speech other_zone
   guard_refused allowed refused would_refuse failed_open output_off
   pipecat no_agent_file
+  environment production staging
 `);
 
 export const WORDS: readonly string[] = [...NAMES, ...SENTENCES, ...SINCE_FORMAT_2];

@@ -6,10 +6,10 @@ import { IS_REVIEWED } from "./finding-filters.js";
 const GRAVEST_FIRST: readonly ToolOutcome[] = ["succeeded", "unknown", "failed", "not_run"];
 
 export function* countAcceptedCalls(sinceMs: number): Work<AcceptedCalls[]> {
-  const sort = "part, agent, synthetic, tool";
+  const sort = "part, agent, environment, synthetic, tool";
   const ranks = GRAVEST_FIRST.map((outcome, rank) => `WHEN '${outcome}' THEN ${rank}`).join(" ");
   // "+ 0" keeps SQLite on the index of recent findings, and off that of every yes ever stored.
-  const rows = yield* query<[number, string, number, string | null, number, number]>(
+  const rows = yield* query<[number, string, string | null, number, string | null, number, number]>(
     `SELECT ${sort}, gravest, count(*) FROM (
        SELECT ${sort}, min(CASE coalesce(tool_outcome, 'unknown') ${ranks} END) AS gravest
        FROM findings JOIN conversations ON conversations.id = conversation
@@ -18,9 +18,10 @@ export function* countAcceptedCalls(sinceMs: number): Work<AcceptedCalls[]> {
      ) AS accepted_calls GROUP BY ${sort}, gravest`,
     sinceMs,
   );
-  return rows.map(([partition, agent, synthetic, tool, gravest, count]) => ({
+  return rows.map(([partition, agent, environment, synthetic, tool, gravest, count]) => ({
     partition,
     agent,
+    environment: environment ?? undefined,
     synthetic: synthetic === 1,
     tool,
     toolOutcome: GRAVEST_FIRST[gravest] as ToolOutcome,

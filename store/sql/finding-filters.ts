@@ -16,6 +16,7 @@ export function filtersOf(wanted: FindingQuery): Filter[] {
   return [
     ["name IN ?", wanted.ids],
     ["agent = ?", wanted.agent],
+    ["environment = ?", wanted.environment],
     ["role = ?", wanted.role],
     ["delivery = ?", wanted.delivery],
     ["provider = ?", wanted.provider],

@@ -16,7 +16,7 @@ const MAX_FACET_VALUES = 500;
 const ROWS_PER_FILL = 2000;
 
 const OWN_COLUMNS =
-  "accepted, at_ms, agent, synthetic, role, delivery, resolution, provider, tool, tool_outcome, body";
+  "accepted, at_ms, agent, environment, synthetic, role, delivery, resolution, provider, tool, tool_outcome, body";
 const REVISED_COLUMNS = `changed_part, changed_commit, ${OWN_COLUMNS}`;
 
 const REVISE = `ON CONFLICT (name) DO UPDATE SET ${fromExcluded(REVISED_COLUMNS)}`;
@@ -54,6 +54,7 @@ export function encodeFinding({ event, finding, isRaised }: FindingUpdate): Enco
     Number(finding.accepted_undelivered),
     finding.at_ms,
     finding.agent,
+    finding.environment ?? null,
     Number(finding.synthetic),
     finding.role,
     finding.delivery,
@@ -160,15 +161,16 @@ export function* readFacets(): Work<FindingFacets> {
   }
   return {
     agents: yield* values("agent"),
+    environments: yield* values("environment"),
     providers: yield* values("provider"),
     tools: yield* values("tool"),
   };
 }
 
 export function* countOpenFindings(sinceMs: number): Work<OpenFindings[]> {
-  const sort = "part, agent, synthetic, delivery, resolution, provider, accepted";
+  const sort = "part, agent, environment, synthetic, delivery, resolution, provider, accepted";
   const rows = yield* query<
-    [number, string, number, Delivery, Resolution, string | null, number, number]
+    [number, string, string | null, number, Delivery, Resolution, string | null, number, number]
   >(
     `SELECT ${sort}, count(*) FROM findings JOIN conversations ON conversations.id = conversation
      WHERE role = 'confirmation' AND judged_at_ms >= ? AND ${IS_REVIEWED} = 0
@@ -176,13 +178,24 @@ export function* countOpenFindings(sinceMs: number): Work<OpenFindings[]> {
     sinceMs,
   );
   return rows.map(
-    ([partition, agent, synthetic, delivery, resolution, ttsProvider, accepted, count]) => ({
+    ([
       partition,
       agent,
+      environment,
+      synthetic,
+      delivery,
+      resolution,
+      provider,
+      accepted,
+      count,
+    ]) => ({
+      partition,
+      agent,
+      environment: environment ?? undefined,
       synthetic: synthetic === 1,
       delivery,
       resolution,
-      ttsProvider,
+      ttsProvider: provider,
       acceptedUndelivered: accepted === 1,
       count,
     }),

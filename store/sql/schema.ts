@@ -182,13 +182,14 @@ function idIndexes(engine: Engine): string {
     CREATE INDEX calls_call ON calls (conversation ${bucket}, lower(call_id))`;
 }
 
-/** Lets findings be filtered by tool, and reviewed many at once. */
+/** Lets findings be filtered by tool and environment, and reviewed many at once. */
 function findingSets(engine: Engine): string {
   // With room beside a row for its next version, a review has no index of findings to update.
   const leaveRoom = engine === "postgres" ? "ALTER TABLE findings SET (fillfactor = 50);" : "";
   return `${leaveRoom}
     ALTER TABLE findings ADD COLUMN tool TEXT;
     ALTER TABLE findings ADD COLUMN tool_outcome TEXT;
+    ALTER TABLE findings ADD COLUMN environment TEXT;
     -- The commit that last changed it: its partition, and its number there.
     ALTER TABLE findings ADD COLUMN changed_part INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE findings ADD COLUMN changed_commit BIGINT NOT NULL DEFAULT 0;

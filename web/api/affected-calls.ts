@@ -18,6 +18,7 @@ import type { Parameters } from "./parameters.js";
 export const AFFECTED_FILTERS = [
   "by",
   "agent",
+  "environment",
   "provider",
   "within",
   "vantage",
@@ -126,7 +127,10 @@ const TROUBLES = Object.keys(FINDERS) as Trouble[];
 
 /** A call, with the first time that it had the trouble in the period. */
 export interface AffectedCall
-  extends Pick<CallVerdict, "conversation_id" | "trace_id" | "agent" | "synthetic" | "at_ms"> {
+  extends Pick<
+    CallVerdict,
+    "conversation_id" | "trace_id" | "agent" | "environment" | "synthetic" | "at_ms"
+  > {
   readonly what: string;
   readonly turn: number | null;
   readonly provider: string | null;
@@ -156,6 +160,7 @@ export async function readAffectedCalls(
   if (!by) throw new Problem(400, `by: give one of ${TROUBLES.join(", ")}.`);
   const find = FINDERS[by](parameters);
   const [agent, provider] = [parameters.text("agent"), parameters.text("provider")];
+  const environment = parameters.text("environment");
   const { toMs, fromMs = (toMs ?? nowMs) - HOUR_MS } = parameters.range(nowMs);
   // An agent's clock may run ahead of ours.
   const untilMs = toMs ?? nowMs + HOUR_MS;
@@ -172,6 +177,7 @@ export async function readAffectedCalls(
     for (const call of verdicts.calls) {
       const own = signs.get(callKey(call));
       if (!own || (agent !== undefined && call.agent !== agent)) continue;
+      if (environment !== undefined && call.environment !== environment) continue;
       calls += 1;
       items.push(listed(call, own));
     }
@@ -181,13 +187,14 @@ export async function readAffectedCalls(
 }
 
 function listed(call: CallVerdict, signs: readonly Sign[]): AffectedCall {
-  const { conversation_id, trace_id, agent, synthetic } = call;
+  const { conversation_id, trace_id, agent, environment, synthetic } = call;
   const first = signs.reduce((one, other) => (other.of.at_ms < one.of.at_ms ? other : one));
   const { of, what, turn = null, provider = null } = first;
   return {
     conversation_id,
     trace_id,
     agent,
+    environment,
     synthetic,
     at_ms: of.at_ms,
     what,

@@ -45,6 +45,7 @@ const CSV_COLUMNS = [
   "ticket",
   "note",
   "guard",
+  "environment",
 ] as const satisfies readonly (keyof StoredFinding)[];
 
 export async function* findingsCsv(pages: Pages): AsyncIterable<string> {

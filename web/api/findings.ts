@@ -7,6 +7,7 @@ import type { Parameters } from "./parameters.js";
 
 export const FINDING_FILTERS = [
   "agent",
+  "environment",
   "role",
   "delivery",
   "provider",
@@ -29,6 +30,7 @@ export function findingQuery(parameters: Parameters<FindingFilter>, nowMs: numbe
   const review = parameters.choice("review", ["open", "reviewed"]);
   return {
     agent: parameters.text("agent"),
+    environment: parameters.text("environment"),
     role: parameters.choice("role", ROLES),
     delivery: parameters.choice("delivery", DELIVERIES),
     provider: parameters.text("provider"),

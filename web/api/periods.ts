@@ -21,6 +21,7 @@ import type { Parameters } from "./parameters.js";
 
 export const LATENCY_FILTERS = [
   "agent",
+  "environment",
   "vantage",
   "synthetic",
   "service_version",
@@ -90,6 +91,7 @@ export class Periods {
     asker.once("close", () => gone.abort());
     return {
       agent: parameters.text("agent"),
+      environment: parameters.text("environment"),
       serviceVersion: parameters.text("service_version"),
       vantage: parameters.choice("vantage", VANTAGES),
       includeSynthetic: parameters.flag("synthetic"),

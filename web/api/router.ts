@@ -26,8 +26,10 @@ export function createApiRouter(context: WebContext, periods: Periods): Router {
   // A saved file's links have to lead back here from wherever it is opened.
   const baseUrlOf = (request: Request): string =>
     publicUrl ?? `${request.protocol}://${request.host}`;
-  const nameOf = (kind: string, { agent, tool, fromMs, toMs = now() }: FindingQuery): string =>
-    downloadName(kind, [agent, tool], { fromMs, toMs });
+  const nameOf = (
+    kind: string,
+    { agent, environment, tool, fromMs, toMs = now() }: FindingQuery,
+  ): string => downloadName(kind, [agent, environment, tool], { fromMs, toMs });
 
   api.get("/findings", async (request, response) => {
     const parameters = new Parameters(request, [...FINDING_FILTERS, ...PAGE_PARAMETERS]);
@@ -101,7 +103,9 @@ export function createApiRouter(context: WebContext, periods: Periods): Router {
       const parameters = new Parameters(request, REPORT_FILTERS);
       const baseUrl = baseUrlOf(request);
       const report = await periods.report(parameters, response, baseUrl);
-      const subjects = [parameters.text("agent"), parameters.text("service_version")];
+      const subjects = (["agent", "environment", "service_version"] as const).map((name) =>
+        parameters.text(name),
+      );
       const name = downloadName("report", subjects, {
         fromMs: Date.parse(report.from ?? ""),
         toMs: Date.parse(report.to ?? ""),

@@ -45,11 +45,11 @@ export function createAffectedCallsRouter({ store, now }: WebContext, frame: Fra
 
 function view(affected: AffectedCalls, parameters: AffectedParameters, nowMs: number): View {
   const { by, calls, items, from_ms: fromMs, to_ms: toMs } = affected;
-  const [agent, provider, within] = (["agent", "provider", "within"] as const).map((name) =>
-    parameters.text(name),
-  );
+  const [agent, environment, provider, within] = (
+    ["agent", "environment", "provider", "within"] as const
+  ).map((name) => parameters.text(name));
   const findings = parameters
-    .only(["agent", "from", "to"])
+    .only(["agent", "environment", "from", "to"])
     .link("/findings", { from: String(fromMs) });
   const oldest = calls > items.length ? items.at(-1) : undefined;
   const older =
@@ -58,7 +58,7 @@ function view(affected: AffectedCalls, parameters: AffectedParameters, nowMs: nu
       <h1>${TITLES[by]}</h1>
       <p class="actions"><a class="button" href="${findings}">Findings in this period</a></p>
     </div>
-    <p><strong>${count(calls, "call")}</strong>${agent && ` of ${agent}`}${provider && ` through ${provider}`},
+    <p><strong>${count(calls, "call")}</strong>${agent && ` of ${agent}`}${environment && ` in ${environment}`}${provider && ` through ${provider}`},
       from ${utc(fromMs)} until ${toMs === null ? "now" : utc(toMs)}.
       ${within && by.startsWith("slow") && `The limit is ${within}, and synthetic calls are left out.`}
       ${oldest && `These are the newest ${count(items.length)}.`}</p>
@@ -85,6 +85,6 @@ function row(call: AffectedCall, nowMs: number): HtmlValue[] {
     html`${call.what} ${times > 1 && html`<small>and ${count(times - 1)} more</small>`}`,
     when(call.at_ms, nowMs),
     call.provider,
-    html`${call.agent} ${call.synthetic && html`<small>synthetic</small>`}`,
+    html`${call.agent}${call.environment && ` in ${call.environment}`} ${call.synthetic && html`<small>synthetic</small>`}`,
   ];
 }

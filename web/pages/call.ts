@@ -102,6 +102,7 @@ function oneCall(scene: CallScene, call: CallVerdict, { nowMs, place }: CallOpti
 function particulars(call: CallVerdict, nowMs: number): Html {
   const facts = {
     Agent: call.agent + (call.synthetic ? " (synthetic call)" : ""),
+    Environment: call.environment,
     Began: `${utc(call.at_ms)}, ${ago(call.at_ms, nowMs)}`,
     Length: call.ended_at_ms === null ? "no end seen" : callClock(call.ended_at_ms - call.at_ms),
     Channel: call.channel,

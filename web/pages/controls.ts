@@ -20,6 +20,15 @@ export function select<Name extends string>(
     </select></div>`;
 }
 
+/** Left out where no call names an environment. */
+export function environmentField<Name extends string>(
+  parameters: Parameters<Name | "environment">,
+  seen: readonly string[] = [],
+): Html {
+  if (seen.length === 0 && parameters.text("environment") === undefined) return html``;
+  return select(parameters, { name: "environment", label: "Environment" }, seen);
+}
+
 /** A text field, which suggests the options of the `datalist` whose id is `list`. */
 export function input(field: {
   name: string;

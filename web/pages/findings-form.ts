@@ -3,7 +3,7 @@ import type { Html } from "../../report/html.js";
 import type { FindingFacets } from "../../store/findings.js";
 import { FINDING_FILTERS, type FindingFilter } from "../api/findings.js";
 import { PAGE_PARAMETERS, type Parameters } from "../api/parameters.js";
-import { filterForm, hidden, input, select } from "./controls.js";
+import { environmentField, filterForm, hidden, input, select } from "./controls.js";
 import { capitalised } from "./format.js";
 import { lastDayOrTime, rangeFields } from "./range-fields.js";
 import { DELIVERY_WORDS, DISPOSITION_WORDS, REPLY_WORDS, TOOL_WORDS } from "./words.js";
@@ -20,6 +20,7 @@ interface Field {
 
 const FIELDS: Record<FindingFilter, Field> = {
   agent: { label: "Agent" },
+  environment: { label: "Environment" },
   role: { label: "Role", words: ROLES.map((role) => [role, capitalised(role)]) },
   delivery: { label: "Delivery", words: DELIVERIES.map((one) => [one, DELIVERY_WORDS[one].label]) },
   provider: { label: "Provider" },
@@ -70,6 +71,7 @@ export function findingsForm(parameters: ListParameters, facets?: FindingFacets)
   const fields = [
     hidden(parameters, "review", "vantage"),
     choose("agent", facets?.agents),
+    environmentField(parameters, facets?.environments),
     choose("role"),
     choose("delivery"),
     choose("provider", facets?.providers),

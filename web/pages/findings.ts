@@ -103,6 +103,7 @@ function row(finding: StoredFinding, list: string, nowMs: number): Html {
   const { tool, tool_outcome: toolOutcome, accepted_undelivered: accepted } = finding;
   const facts = [
     finding.agent,
+    finding.environment,
     html`<code>${finding.conversation_id}</code>`,
     finding.turn !== null && `turn ${finding.turn}`,
     finding.tts_provider,

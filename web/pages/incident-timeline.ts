@@ -117,7 +117,8 @@ function findingRow(finding: StoredFinding, baseUrl: string): string[] {
   const { tool, tool_outcome: outcome } = finding;
   return [
     utc(finding.at_ms),
-    escapeText(finding.agent) + (finding.synthetic ? " (test call)" : ""),
+    escapeText(finding.agent + (finding.environment ? ` in ${finding.environment}` : "")) +
+      (finding.synthetic ? " (test call)" : ""),
     link(
       finding.conversation_id,
       baseUrl + findingPath(narrowestId(finding), { finding: finding.id, list: "" }),

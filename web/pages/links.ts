@@ -3,7 +3,14 @@ import type { Verdict } from "../../processor/model/verdict.js";
 export const OPEN_FINDINGS_PATH = "/findings?review=open";
 
 /** What every section takes, even one that it does not narrow, so as to hand it on to the next. */
-export const SHARED_FILTERS = ["agent", "from", "to", "vantage", "synthetic"] as const;
+export const SHARED_FILTERS = [
+  "agent",
+  "environment",
+  "from",
+  "to",
+  "vantage",
+  "synthetic",
+] as const;
 
 export function callPath(id: string, anchor?: string): string {
   return `/calls/${encodeURIComponent(id)}${anchor ? `#${encodeURIComponent(anchor)}` : ""}`;

@@ -12,6 +12,7 @@ const WIDER: readonly (readonly [words: string, ...dropped: FindingFilter[]])[] 
   ["open or reviewed", "review"],
   ["at any time", "from", "to"],
   ["of any agent", "agent"],
+  ["in any environment", "environment"],
   ["of any role", "role"],
   ["with any delivery", "delivery"],
   ["from any provider", "provider"],

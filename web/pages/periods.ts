@@ -12,7 +12,16 @@ import {
 import { parseDayMs } from "../../report/parse-time.js";
 import { linkTime } from "../../report/range.js";
 import type { LatencyParameters, ReportParameters } from "../api/periods.js";
-import { datalist, filterForm, hidden, input, select, table, tabs } from "./controls.js";
+import {
+  datalist,
+  environmentField,
+  filterForm,
+  hidden,
+  input,
+  select,
+  table,
+  tabs,
+} from "./controls.js";
 import { count, seconds, utc, when } from "./format.js";
 import { styleSheet, type View } from "./layout.js";
 import { narrowestId } from "./links.js";
@@ -112,6 +121,7 @@ export function reportForm(parameters: ReportParameters, report?: Report): Html 
 function callFields(parameters: LatencyParameters, shown?: Latency): Html[] {
   return [
     select(parameters, { name: "agent", label: "Agent" }, shown?.agents ?? []),
+    environmentField(parameters, shown?.environments),
     select(parameters, { name: "vantage", label: "Vantage", unset: "Automatic" }, [
       ["server", "Server"],
       ["caller", "Caller"],
@@ -126,6 +136,7 @@ function callFields(parameters: LatencyParameters, shown?: Latency): Html[] {
 function subject(latency: Latency): string {
   const {
     agent,
+    environment,
     service_version: release,
     from,
     to,
@@ -134,7 +145,8 @@ function subject(latency: Latency): string {
   } = latency;
   const [start, end] = [from, to].map((at) => utc(Date.parse(at ?? "")));
   return (
-    `Calls${agent === null ? "" : ` of ${agent}`}${release ? ` on release ${release}` : ""} that ` +
+    `Calls${agent === null ? "" : ` of ${agent}`}${environment ? ` in ${environment}` : ""}` +
+    `${release ? ` on release ${release}` : ""} that ` +
     `began from ${start} until ${end}, timed at the ${vantage}'s side` +
     `${synthetic.included > 0 ? `, with ${count(synthetic.included, "synthetic call")}` : ""}.`
   );
