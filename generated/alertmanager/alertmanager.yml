@@ -9,6 +9,7 @@ route:
       group_by:
         - alertname
         - agent
+        - environment
         - tool
       group_wait: 0s
       group_interval: 10s
@@ -20,6 +21,7 @@ route:
       group_by:
         - alertname
         - agent
+        - environment
         - tool
       group_wait: 0s
       group_interval: 10s
@@ -30,6 +32,7 @@ route:
       receiver: deadair-page
       group_by:
         - agent
+        - environment
       group_wait: 5s
       group_interval: 10s
       repeat_interval: 4h
@@ -39,6 +42,7 @@ route:
       group_by:
         - alertname
         - agent
+        - environment
       group_wait: 1m
       group_interval: 5m
       repeat_interval: 24h
@@ -49,6 +53,7 @@ inhibit_rules:
       - alertname=~"DeadairConfirmationNoFirstAudio|DeadairConfirmationZeroPlayback|DeadairConfirmationCutShort|DeadairSilentMessagesRising|DeadairLatencyBurnFast|DeadairLatencyBurnSlow"
     equal:
       - agent
+      - environment
   - source_matchers:
       - alertname="DeadairAcceptedUndelivered"
       - severity="critical"
@@ -56,12 +61,14 @@ inhibit_rules:
       - alertname=~"DeadairConfirmationNoFirstAudio|DeadairConfirmationZeroPlayback|DeadairConfirmationCutShort"
     equal:
       - agent
+      - environment
   - source_matchers:
       - alertname="DeadairLatencyBurnFast"
     target_matchers:
       - alertname=~"DeadairLatencyBurnSlow"
     equal:
       - agent
+      - environment
       - wait
       - vantage
   - source_matchers:

@@ -155,6 +155,46 @@ describeNeeding([prometheus], "promtool test rules", () => {
     expect(await failuresWith({ policies }, "DeadairSpeechOutage", test)).toBe("");
   });
 
+  it.each([
+    [
+      "DeadairAcceptedUndelivered",
+      { tool: "pay" },
+      (labels: object) => callsOpen(flat(1), { ...labels, tool: "pay" }),
+    ],
+    [
+      "DeadairSpeechOutage",
+      {},
+      (labels: object) =>
+        [METRICS.speechFailedCalls, METRICS.calls].flatMap((counter) =>
+          series(counter, { ...labels }, jump(55, 3)),
+        ),
+    ],
+    [
+      "DeadairLatencyBurnFast",
+      { wait: "answer", vantage: "server", objective: "99% within 8s" },
+      (labels: object) =>
+        objectiveTurns({ wait: "answer", threshold: "8", ...labels }, steady(9), steady(1)),
+    ],
+  ])("%s pages for every environment, until some are listed", async (name, own, trouble) => {
+    const odd = 'live.eu|"$x" {{ . }}';
+    const paging = [BANK, { ...BANK, environment: odd }];
+    const others = ["staging", odd.replace(".", "_")].map((environment) => ({
+      ...BANK,
+      environment,
+    }));
+    const objective = [parseAlertObjective("wait=answer,target=99%")];
+    const failures = (pageEnvironment: string[], severity: string, firing: object[]) =>
+      failuresWith({ objective, pageEnvironment }, name, {
+        series: [...paging, ...others].flatMap(trouble),
+        at: 60,
+        severity,
+        fires: firing.map((labels) => ({ ...labels, ...own })),
+      });
+    expect(await failures([], "critical", [...paging, ...others])).toBe("");
+    expect(await failures([odd], "critical", paging)).toBe("");
+    expect(await failures([odd], "warning", others)).toBe("");
+  });
+
   it("asks no source of an agent that is declared to have no confirmations", async () => {
     const test = { series: [...turnsBy("faq", 99), ...turnsBy("bank", 99)], at: 20, fires: [BANK] };
     const options = { withoutConfirmations: ["faq", "ban."] };

@@ -125,6 +125,16 @@ describe("otel-collector.yaml", () => {
   });
 });
 
+describeNeeding([collector], "otel-collector.yaml, on a call's environment", () => {
+  it("passes it on under either name", async () => {
+    const [present, older] = ["deployment.environment.name", "deployment.environment"];
+    const request = JSON.stringify(toOtlpJson(simulateCall({ environment: "staging" }).spans));
+    const requests = [request, request.replaceAll(present, older)].map((text) => JSON.parse(text));
+    const passed = evidenceIn((await expectSameEvidence(requests)).map((body) => ({ body })));
+    expect(new Set(passed.map(({ origin }) => origin.environment))).toEqual(new Set(["staging"]));
+  });
+});
+
 describeNeeding([collector, samples], "otel-collector.yaml, on the sample calls", () => {
   it("changes no evidence", async () => {
     await expectSameEvidence(

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import {
   MAX_ACCEPTED_TOOLS,
   MAX_AGENTS,
+  MAX_ENVIRONMENTS,
   MAX_PROVIDERS,
   NAME_IDLE_MS,
   OVERFLOW,
@@ -159,4 +160,28 @@ it("caps the tools with an open yes, but never a configured tool or agent", asyn
   expect([await open("pay"), await open(OVERFLOW), await open(UNKNOWN)]).toEqual([1, 2, 1]);
   shelf.acceptedCalls = [];
   expect(await open("pay")).toBe(0);
+});
+
+describe("environments", () => {
+  const callIn = (environment?: string) =>
+    posted(confirmedCall({}, new CallScript({ agent: "bank", environment })).judge());
+
+  it("are limited, but never one that may page, nor calls that name none", async () => {
+    const none = new Set<string>();
+    const reserved = { agents: none, tools: none, environments: new Set(["production"]) };
+    const { commit, value } = startMetrics({ reserved });
+    commit([...numbered("preview", MAX_ENVIRONMENTS + 2), "production", undefined].map(callIn));
+    expect(await value("calls_total", { environment: OVERFLOW })).toBe(2);
+    expect(await value("calls_total", { environment: "production" })).toBe(1);
+    expect(await value("calls_total")).toBe(MAX_ENVIRONMENTS + 4);
+  });
+
+  it("leave the stored keys and the series of a call that names none as they were", async () => {
+    const { commit, shelf, text } = startMetrics();
+    commit([callIn()]);
+    expect(shelf.of(0).map(({ series }) => series)).toContain(
+      '["deadair_calls_total",{"agent":"bank","synthetic":"false"}]',
+    );
+    expect(await text()).not.toContain("environment=");
+  });
 });

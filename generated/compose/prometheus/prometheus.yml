@@ -11,6 +11,7 @@ alerting:
             - alertmanager:9093
 scrape_configs:
   - job_name: deadair
+    honor_labels: true
     scrape_interval: 3s
     scrape_timeout: 3s
     scheme: http

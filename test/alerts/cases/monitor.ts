@@ -35,6 +35,30 @@ function trafficStopped(): Case[] {
       series: traffic(firstWeek(halfHour(1, 10))),
       fires: [BANK],
     },
+    {
+      title: "the agent has since named its environment",
+      series: [
+        ...traffic(halfHour(7, 99)),
+        ...series(METRICS.turns, { ...ANSWERED, environment: "production" }, halfHour(0, 1)),
+      ],
+      fires: [],
+    },
+    {
+      title: "production has stopped, and staging has not",
+      series: [
+        ...series(METRICS.calls, { environment: "production" }, halfHour(7, 99)),
+        ...series(METRICS.turns, { ...ANSWERED, environment: "staging" }, halfHour(0, 1)),
+      ],
+      fires: [{ ...BANK, environment: "production" }],
+    },
+    {
+      title: "production is still calling",
+      series: [
+        ...series(METRICS.calls, { environment: "production" }, halfHour(7, 99)),
+        ...series(METRICS.turns, { ...ANSWERED, environment: "production" }, halfHour(0, 1)),
+      ],
+      fires: [],
+    },
     { title: "one turn arrived", series: traffic(halfHour(7, 99), halfHour(0, 1)), fires: [] },
     {
       title: "only a synthetic monitor is calling",

@@ -18,11 +18,11 @@ groups:
             model:
               expr: |-
                 (
-                  sum by (agent, tool) (
-                    max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair"})
+                  sum by (agent, environment, tool) (
+                    max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair"})
                     or
                     (
-                      max by (agent, synthetic, tool, tool_outcome, partition) (last_over_time(deadair_accepted_undelivered_calls_open{job="deadair"}[10m]))
+                      max by (agent, synthetic, environment, tool, tool_outcome, partition) (last_over_time(deadair_accepted_undelivered_calls_open{job="deadair"}[10m]))
                       unless on (agent, partition)
                       deadair_accepted_undelivered_open{job="deadair"}
                     )
@@ -30,8 +30,8 @@ groups:
                 )
                 or
                 (
-                  sum by (agent) (
-                    max by (agent, synthetic, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair"})
+                  sum by (agent, environment) (
+                    max by (agent, synthetic, environment, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair"})
                     unless on (agent, partition)
                     deadair_accepted_undelivered_calls_open{job="deadair"}
                   ) > 0
@@ -63,11 +63,11 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: '{{ .Labels.agent }}: {{ printf "%.0f" .Values.B.Value }} caller{{ if ne (printf "%.0f" .Values.B.Value) "1" }}s{{ end }} said yes to {{ if eq .Labels.tool "" "unknown" "(other)" }}a tool that is not named{{ else }}{{ .Labels.tool }}{{ end }}, and its question was not delivered'
+          summary: '{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: {{ printf "%.0f" .Values.B.Value }} caller{{ if ne (printf "%.0f" .Values.B.Value) "1" }}s{{ end }} said yes to {{ if eq .Labels.tool "" "unknown" "(other)" }}a tool that is not named{{ else }}{{ .Labels.tool }}{{ end }}, and its question was not delivered'
           description: 'An action may have run without consent. Callers unreviewed in the last 24 h: {{ printf "%.0f" .Values.B.Value }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&tool={{ if not (eq .Labels.tool "(other)" "unknown") }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&tool={{ if not (eq .Labels.tool "(other)" "unknown") }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedundelivered
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairTestPage-3660315a
         title: DeadairTestPage (page)
         condition: C
@@ -173,23 +173,23 @@ groups:
             model:
               expr: |-
                 (
-                  sum by (agent) (
-                    max by (agent, synthetic, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
-                    - min by (agent, synthetic, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+                  sum by (agent, environment) (
+                    max by (agent, synthetic, environment, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+                    - min by (agent, synthetic, environment, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
                     or
                     last_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
                     - min_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
                   ) >= 3
                   and
-                  sum by (agent) (
-                    max by (agent, synthetic, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
-                    - min by (agent, synthetic, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+                  sum by (agent, environment) (
+                    max by (agent, synthetic, environment, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+                    - min by (agent, synthetic, environment, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
                     or
                     last_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
                     - min_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
-                  ) >= 0.5 * sum by (agent) (
-                    max by (agent, synthetic, partition) (last_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
-                    - min by (agent, synthetic, partition) (min_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
+                  ) >= 0.5 * sum by (agent, environment) (
+                    max by (agent, synthetic, environment, partition) (last_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
+                    - min by (agent, synthetic, environment, partition) (min_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
                     or
                     last_over_time(deadair_calls_total{job="deadair", partition=""}[10m])
                     - min_over_time(deadair_calls_total{job="deadair", partition=""}[10m])
@@ -198,12 +198,12 @@ groups:
                 or
                 (
                   (
-                    sum by (agent) (max by (agent, synthetic, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 3
+                    sum by (agent, environment) (max by (agent, synthetic, environment, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 3
                     and
-                    sum by (agent) (max by (agent, synthetic, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 0.5 * sum by (agent) (max by (agent, synthetic, partition) (deadair_calls_total{job="deadair"}))
+                    sum by (agent, environment) (max by (agent, synthetic, environment, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 0.5 * sum by (agent, environment) (max by (agent, synthetic, environment, partition) (deadair_calls_total{job="deadair"}))
                   )
                   unless
-                  sum by (agent) (last_over_time(deadair_calls_total{job="deadair"}[1h] offset 10m)) > 0
+                  sum by (agent, environment) (last_over_time(deadair_calls_total{job="deadair"}[1h] offset 10m)) > 0
                 )
               refId: A
               instant: true
@@ -232,11 +232,11 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "{{ .Labels.agent }}: speech is failing"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is failing"
           description: '{{ printf "%.0f" .Values.B.Value }} calls in 10 minutes had a synthesis or recognition failure.'
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=speech_failure&from=now-12m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=speech_failure&from=now-12m
           runbook_url: http://localhost:9464/runbooks#deadairspeechoutage
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairConfirmationNoFirstAudio
         title: DeadairConfirmationNoFirstAudio
         condition: C
@@ -248,10 +248,10 @@ groups:
               to: 0
             model:
               expr: |-
-                sum by (agent, tts_provider) (
-                  max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"})
+                sum by (agent, environment, tts_provider) (
+                  max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"})
                   or
-                  max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"}[10m]))
+                  max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"}[10m]))
                 ) > 0
               refId: A
               instant: true
@@ -280,11 +280,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: no speech was produced for a confirmation"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: no speech was produced for a confirmation"
           description: 'The provider returned no audio for the question. Unreviewed in the last 24 h: {{ printf "%.0f" .Values.B.Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationnofirstaudio
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairConfirmationZeroPlayback
         title: DeadairConfirmationZeroPlayback
         condition: C
@@ -296,10 +296,10 @@ groups:
               to: 0
             model:
               expr: |-
-                sum by (agent, tts_provider) (
-                  max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"})
+                sum by (agent, environment, tts_provider) (
+                  max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"})
                   or
-                  max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"}[10m]))
+                  max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"}[10m]))
                 ) > 0
               refId: A
               instant: true
@@ -328,11 +328,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: a confirmation's speech was produced and never played"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a confirmation's speech was produced and never played"
           description: "The audio was lost between the provider and the caller's player. Unreviewed in the last 24 h: {{ printf \"%.0f\" .Values.B.Value }}. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationzeroplayback
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairConfirmationCutShort
         title: DeadairConfirmationCutShort
         condition: C
@@ -344,10 +344,10 @@ groups:
               to: 0
             model:
               expr: |-
-                sum by (agent, tts_provider) (
-                  max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="partial"})
+                sum by (agent, environment, tts_provider) (
+                  max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="partial"})
                   or
-                  max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="partial"}[10m]))
+                  max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="partial"}[10m]))
                 ) > 0
               refId: A
               instant: true
@@ -376,11 +376,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: a confirmation was cut short"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a confirmation was cut short"
           description: 'The question stopped partway, and the caller had not cut in. Unreviewed in the last 24 h: {{ printf "%.0f" .Values.B.Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationcutshort
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairAcceptedUnverified
         title: DeadairAcceptedUnverified
         condition: C
@@ -392,10 +392,10 @@ groups:
               to: 0
             model:
               expr: |-
-                sum by (agent, tts_provider) (
-                  max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"})
+                sum by (agent, environment, tts_provider) (
+                  max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"})
                   or
-                  max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"}[10m]))
+                  max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"}[10m]))
                 ) > 0
               refId: A
               instant: true
@@ -424,11 +424,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: a caller said yes to a question that could not be verified"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a caller said yes to a question that could not be verified"
           description: 'The evidence for the question is missing or conflicts. Unreviewed in the last 24 h: {{ printf "%.0f" .Values.B.Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedunverified
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairTestCallFailed
         title: DeadairTestCallFailed
         condition: C
@@ -467,11 +467,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} did not pass"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: the test call {{ .Labels.scenario }} did not pass"
           description: Its latest result is {{ .Labels.result }}. The output of deadair call says why.
           calls_url: http://localhost:9464/affected-calls?by=synthetic&from=now-62m
           runbook_url: http://localhost:9464/runbooks#deadairtestcallfailed
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
   - orgId: 1
     name: deadair-trends
     folder: deadair
@@ -489,16 +489,16 @@ groups:
             model:
               expr: |-
                 (
-                  (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
-                  / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m]))) > 0.02
+                  (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
+                  / (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m]))) > 0.02
                   and
-                  (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m]))) >= 5
+                  (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m]))) >= 5
                 )
                 unless
-                (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
-                / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m])))
-                <= 2 * (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)))
-                / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[1d] offset 15m)) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[1d] offset 15m)))
+                (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
+                / (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m])))
+                <= 2 * (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)))
+                / (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair"}[1d] offset 15m)) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[1d] offset 15m)))
               refId: A
               instant: true
               range: false
@@ -526,11 +526,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: more messages are silent"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: more messages are silent"
           description: "{{ humanizePercentage .Values.B.Value }} of messages in 15 minutes had no audio. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=silence&provider={{ if not (eq .Labels.tts_provider "(other)") }}{{ urlquery .Labels.tts_provider }}{{ end }}&from=now-17m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=silence&provider={{ if not (eq .Labels.tts_provider "(other)") }}{{ urlquery .Labels.tts_provider }}{{ end }}&from=now-17m
           runbook_url: http://localhost:9464/runbooks#deadairsilentmessagesrising
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairPlaybackUnderruns
         title: DeadairPlaybackUnderruns
         condition: C
@@ -542,10 +542,10 @@ groups:
               to: 0
             model:
               expr: |-
-                (sum by (agent) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m])))
-                / (sum by (agent) (increase(deadair_playback_turns_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair"}[30m]))) > 0.1
+                (sum by (agent, environment) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent, environment) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m])))
+                / (sum by (agent, environment) (increase(deadair_playback_turns_total{job="deadair"}[30m])) - sum by (agent, environment) (increase(deadair_playback_turns_retracted_total{job="deadair"}[30m]))) > 0.1
                 and
-                (sum by (agent) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m]))) >= 5
+                (sum by (agent, environment) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent, environment) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m]))) >= 5
               refId: A
               instant: true
               range: false
@@ -573,11 +573,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: speech is stuttering at the caller's end"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is stuttering at the caller's end"
           description: The player ran dry in {{ humanizePercentage .Values.B.Value }} of the turns reported in 30 minutes.
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=underrun&from=now-32m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=underrun&from=now-32m
           runbook_url: http://localhost:9464/runbooks#deadairplaybackunderruns
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairLatencyBurnFast-2f45281f
         title: DeadairLatencyBurnFast (first_audio, server)
         condition: C
@@ -590,28 +590,28 @@ groups:
             model:
               expr: |-
                 (
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])))
                   > 14.4 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])))
                   > 14.4 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
                   >= 20
                 )
                 or
                 (
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
                   > 6 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])))
                   > 6 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
                   >= 20
                 )
               refId: A
@@ -644,11 +644,11 @@ groups:
           vantage: server
           objective: 95% within 2s
         annotations:
-          summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Values.B.Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from=now-362m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from=now-362m
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
-          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairLatencyBurnFast-7341faad
         title: DeadairLatencyBurnFast (answer, server)
         condition: C
@@ -661,28 +661,28 @@ groups:
             model:
               expr: |-
                 (
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])))
                   > 14.4 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])))
                   > 14.4 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
                   >= 20
                 )
                 or
                 (
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
                   > 6 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])))
                   > 6 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
                   >= 20
                 )
               refId: A
@@ -715,11 +715,11 @@ groups:
           vantage: server
           objective: 95% within 8s
         annotations:
-          summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Values.B.Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_answer&within=8s&vantage=server&from=now-362m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from=now-362m
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
-          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairTestCallOverdue
         title: DeadairTestCallOverdue
         condition: C
@@ -760,11 +760,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} is overdue"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: the test call {{ .Labels.scenario }} is overdue"
           description: Its result was due {{ printf "%.0f" .Values.B.Value }} minutes ago. Until one comes, a fault on its path would not alert.
           calls_url: http://localhost:9464/affected-calls?by=synthetic&from=now-62m
           runbook_url: http://localhost:9464/runbooks#deadairtestcalloverdue
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairTrafficStopped
         title: DeadairTrafficStopped
         condition: C
@@ -776,8 +776,10 @@ groups:
               to: 0
             model:
               expr: |-
-                (sum by (agent) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1w))
-                  or sum by (agent) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1d))) >= 10
+                (sum by (agent, environment) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1w))
+                  or sum by (agent, environment) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1d))) >= 10
+                unless
+                (sum by (agent, environment) (increase(deadair_turns_total{job="deadair", synthetic="false"}[30m])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair", synthetic="false"}[30m]))) > 0
                 unless
                 (sum by (agent) (increase(deadair_turns_total{job="deadair", synthetic="false"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", synthetic="false"}[30m]))) > 0
               refId: A
@@ -807,11 +809,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: no calls are arriving"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: no calls are arriving"
           description: No turns arrived in 30 minutes. This half hour usually has about {{ printf "%.0f" .Values.B.Value }} calls.
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairtrafficstopped
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairNoConfirmationSource
         title: DeadairNoConfirmationSource
         condition: C
@@ -823,8 +825,8 @@ groups:
               to: 0
             model:
               expr: |-
-                (sum by (agent) (increase(deadair_turns_total{job="deadair"}[6h])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair"}[6h]))) >= 20
-                unless
+                (sum by (agent, environment) (increase(deadair_turns_total{job="deadair"}[6h])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair"}[6h]))) >= 20
+                unless on (agent)
                 time() - max by (agent) (deadair_confirmation_source_last_seen_timestamp_seconds{job="deadair"}) <= 21600
               refId: A
               instant: true
@@ -853,11 +855,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: deadair cannot see its confirmations"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: deadair cannot see its confirmations"
           description: '{{ printf "%.0f" .Values.B.Value }} turns arrived with nothing from the hook, events, logs or wording. A silent confirmation would not page.'
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairnoconfirmationsource
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairCallsLosingRoots
         title: DeadairCallsLosingRoots
         condition: C
@@ -869,9 +871,9 @@ groups:
               to: 0
             model:
               expr: |-
-                (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) >= 5
+                (sum by (agent, environment) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent, environment) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) >= 5
                 and
-                (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) > 0.1 * sum by (agent) (increase(deadair_calls_total{job="deadair"}[1h]))
+                (sum by (agent, environment) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent, environment) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) > 0.1 * sum by (agent, environment) (increase(deadair_calls_total{job="deadair"}[1h]))
               refId: A
               instant: true
               range: false
@@ -899,11 +901,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: calls are losing their root spans"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: calls are losing their root spans"
           description: '{{ printf "%.0f" .Values.B.Value }} calls in an hour ended with no root span. The agent may be crashing in mid-call.'
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=missing_root&from=now-67m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=missing_root&from=now-67m
           runbook_url: http://localhost:9464/runbooks#deadaircallslosingroots
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairEvidenceUnverified
         title: DeadairEvidenceUnverified
         condition: C
@@ -916,17 +918,17 @@ groups:
             model:
               expr: |-
                 (
-                  (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m])))
-                  / (sum by (agent) (increase(deadair_messages_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair"}[30m]))) > 0.1
+                  (sum by (agent, environment) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent, environment) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m])))
+                  / (sum by (agent, environment) (increase(deadair_messages_total{job="deadair"}[30m])) - sum by (agent, environment) (increase(deadair_messages_retracted_total{job="deadair"}[30m]))) > 0.1
                   and
-                  (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m]))) >= 5
+                  (sum by (agent, environment) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent, environment) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m]))) >= 5
                 )
                 or
                 (
-                  (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m])))
-                  / (sum by (agent) (increase(deadair_turns_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair"}[30m]))) > 0.1
+                  (sum by (agent, environment) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m])))
+                  / (sum by (agent, environment) (increase(deadair_turns_total{job="deadair"}[30m])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair"}[30m]))) > 0.1
                   and
-                  (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m]))) >= 5
+                  (sum by (agent, environment) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m]))) >= 5
                 )
               refId: A
               instant: true
@@ -955,11 +957,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: speech is being left unverified"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is being left unverified"
           description: "{{ humanizePercentage .Values.B.Value }} of messages or turns in 30 minutes lacked the evidence for a verdict."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=unverified&from=now-32m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=unverified&from=now-32m
           runbook_url: http://localhost:9464/runbooks#deadairevidenceunverified
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairSourceUnbound
         title: DeadairSourceUnbound
         condition: C
@@ -1555,28 +1557,28 @@ groups:
             model:
               expr: |-
                 (
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])))
                   > 3 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])))
                   > 3 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
                   >= 20
                 )
                 or
                 (
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])))
                   > 1 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
                   > 1 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
                   >= 20
                 )
               refId: A
@@ -1609,11 +1611,11 @@ groups:
           vantage: server
           objective: 95% within 2s
         annotations:
-          summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Values.B.Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from=now-4322m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from=now-4322m
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
-          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairLatencyBurnSlow-7341faad
         title: DeadairLatencyBurnSlow (answer, server)
         condition: C
@@ -1626,28 +1628,28 @@ groups:
             model:
               expr: |-
                 (
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])))
                   > 3 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])))
                   > 3 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
                   >= 20
                 )
                 or
                 (
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])))
                   > 1 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
-                  / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+                  / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
                   > 1 * 0.05
                   and
-                  (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
+                  (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
                   >= 20
                 )
               refId: A
@@ -1680,8 +1682,8 @@ groups:
           vantage: server
           objective: 95% within 8s
         annotations:
-          summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Values.B.Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_answer&within=8s&vantage=server&from=now-4322m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from=now-4322m
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
-          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
