@@ -90,6 +90,23 @@ describeNeeding([alertmanager], "Alertmanager", () => {
       .toEqual(["DeadairAcceptedUndelivered bank block", ...pages]);
   });
 
+  it("does not let an outage in staging hold back production's page", async () => {
+    const { post, uninhibited } = await startPaging();
+    const staging = { agent: "bank", environment: "staging", severity: "warning" };
+    await post([
+      firing("DeadairSpeechOutage", staging),
+      firing("DeadairLatencyBurnSlow", staging),
+      firing("DeadairLatencyBurnFast", {
+        agent: "bank",
+        environment: "production",
+        severity: "critical",
+      }),
+    ]);
+    await expect
+      .poll(uninhibited, EVENTUALLY)
+      .toEqual(["DeadairLatencyBurnFast bank", "DeadairSpeechOutage bank"]);
+  });
+
   it("does not blame the agents while deadair is down", async () => {
     const { post, uninhibited } = await startPaging();
     await post([firing("DeadairDown"), firing("DeadairTrafficStopped", { agent: "bank" })]);

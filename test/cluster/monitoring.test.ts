@@ -76,25 +76,27 @@ describeNeeding([kafka, postgres, prometheus], "the dashboards and rules on two 
 
     const api = async (path: string) =>
       (await (await fetch(`${server.url}/api/v1/${path}`)).json()).data;
+    const yeses = async (): Promise<any[]> =>
+      (await api("alerts")).alerts
+        .filter(({ labels }: any) => labels.alertname === "DeadairAcceptedUndelivered")
+        .map(({ labels, annotations, value }: any) => ({ ...labels, ...annotations, value }));
+
+    /** Each tool has an alert. Its callers are counted by the rule, and again by its description. */
     async function expectAlerts() {
-      const yeses = async () =>
-        (await api("alerts")).alerts
-          .filter(({ labels }: any) => labels.alertname === "DeadairAcceptedUndelivered")
-          .map(({ labels, annotations, value }: any) => ({
-            ...labels,
-            ...annotations,
-            value: Number(value),
-          }))
-          .sort((left: any, right: any) => left.value - right.value);
-      await expect.poll(yeses, PATIENT).toMatchObject(
-        sent.map(({ environment, calls }) => ({
-          ...(environment && { environment }),
-          severity: environment === "staging" ? "warning" : "critical",
-          value: calls.length,
-          description: expect.stringContaining(`succeeded for ${calls.length}.`),
-        })),
-      );
-      return yeses();
+      const callers = async () => {
+        const sums: Record<string, number[]> = {};
+        for (const { environment = "none", severity, value, description } of await yeses()) {
+          const [counted, described] = sums[`${environment} ${severity}`] ?? [0, 0];
+          const ran = Number(/succeeded for (\d+)/.exec(description)?.[1]);
+          sums[`${environment} ${severity}`] = [counted + Number(value), described + ran];
+        }
+        return sums;
+      };
+      await expect.poll(callers, PATIENT).toEqual({
+        "production critical": [12, 12],
+        "staging warning": [13, 13],
+        "none critical": [14, 14],
+      });
     }
 
     async function expectPanels() {
@@ -122,14 +124,15 @@ describeNeeding([kafka, postgres, prometheus], "the dashboards and rules on two 
         .toEqual([`{} ${value.toPrecision(6)}`]);
     }
 
-    const [, staging] = await expectAlerts();
-    expect(staging.summary).toMatch(/^simulated-bank in staging: 13 callers/);
+    await expectAlerts();
+    const staging = (await yeses()).find(({ environment }) => environment === "staging");
+    expect(staging.summary).toMatch(/^simulated-bank in staging: /);
     expect(staging.dashboard_url).toContain("&var-environment=staging");
     const listed = await (
       await fetch(staging.calls_url.replace("/findings", "/api/findings"))
     ).json();
     expect(listed.items.map(({ environment }: any) => environment)).toEqual(
-      Array(13).fill("staging"),
+      Array(Number(staging.value)).fill("staging"),
     );
 
     await expectPanel("{{agent}}: all", 60 * calls.length);
