@@ -3,7 +3,7 @@ import { forJob } from "../metrics/promql.js";
 import { type Condition, toPromql } from "./condition.js";
 import type { AlertName } from "./runbooks/index.js";
 import type { AlertSettings } from "./settings.js";
-import { AGENT, COUNT, eachResult, environmentParameter } from "./templates.js";
+import { AGENT, AGENT_NAME, COUNT, eachResult, environmentParameter } from "./templates.js";
 
 /** How often each group of rules is evaluated. Long windows are costly, and change slowly. */
 export const INTERVAL_SECONDS = { pages: 1, urgent: 5, trends: 60, budgets: 300 } as const;
@@ -57,19 +57,23 @@ function callsPathOf({ callsPath, windowMinutes }: Alert, canQuery: boolean): st
   return `${callsPath}&from=${from}`;
 }
 
+/** Opens the dashboard on what the summary names. */
+function dashboardQueryOf({ summary }: Alert): string {
+  if (!summary.includes(AGENT_NAME)) return "";
+  const environment = summary.includes(AGENT) ? environmentParameter("var-environment") : "";
+  return `?var-agent={{ urlquery .Labels.agent }}${environment}`;
+}
+
 export function annotationsOf(
   alert: Alert,
   settings: AlertSettings,
   { canQuery }: { canQuery: boolean },
 ): Record<string, string> {
-  const agentVariable = alert.summary.includes(AGENT)
-    ? `?var-agent={{ urlquery .Labels.agent }}${environmentParameter("var-environment")}`
-    : "";
   return {
     summary: alert.summary,
     description: alert.description + forJob(settings.job, (canQuery && alert.queriedDetail) || ""),
     calls_url: `${settings.publicUrl}${callsPathOf(alert, canQuery)}`,
     runbook_url: `${settings.runbookUrl}#${alert.name.toLowerCase()}`,
-    dashboard_url: `${settings.grafanaUrl}/d/deadair-${alert.dashboard}${agentVariable}`,
+    dashboard_url: `${settings.grafanaUrl}/d/deadair-${alert.dashboard}${dashboardQueryOf(alert)}`,
   };
 }

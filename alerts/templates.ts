@@ -3,8 +3,9 @@ import { OVERFLOW, UNKNOWN } from "../metrics/labels.js";
 // Pieces of the Go templates in an alert's annotations. A name is only ever data to them.
 
 export const label = (name: string): string => `{{ .Labels.${name} }}`;
+export const AGENT_NAME = label("agent");
 /** The agent, and its environment if it names one. */
-export const AGENT = `${label("agent")}{{ with .Labels.environment }} in {{ . }}{{ end }}`;
+export const AGENT = `${AGENT_NAME}{{ with .Labels.environment }} in {{ . }}{{ end }}`;
 export const COUNT = '{{ printf "%.0f" .Value }}';
 export const SHARE = "{{ humanizePercentage .Value }}";
 

@@ -1,7 +1,7 @@
 import { METRICS } from "../../metrics/catalogue.js";
 import { aggregate, select } from "../../metrics/promql.js";
 import type { Alert } from "../alert.js";
-import { AGENT, COUNT, label } from "../templates.js";
+import { AGENT_NAME, COUNT, label } from "../templates.js";
 
 /** A take is told when it ends, so allow for a long one and for a scheduler that starts late. */
 const SLACK_SECONDS = 300;
@@ -28,7 +28,7 @@ export function testCallAlerts(): Alert[] {
       group: "urgent",
       condition: `${aggregate("max", [...by, "result"], notPassed)} > 0`,
       when: "The latest take of a test call failed, or could not run.",
-      summary: `${AGENT}: the test call ${SCENARIO} did not pass`,
+      summary: `${AGENT_NAME}: the test call ${SCENARIO} did not pass`,
       description: `Its latest result is ${label("result")}. The output of deadair call says why.`,
     },
     {
@@ -37,7 +37,7 @@ export function testCallAlerts(): Alert[] {
       group: "trends",
       condition: `(${lateSeconds}) / 60\n> (${interval} / 2 + ${SLACK_SECONDS}) / 60`,
       when: `A scheduled test call is late by over half its interval and ${SLACK_SECONDS / 60} minutes more.`,
-      summary: `${AGENT}: the test call ${SCENARIO} is overdue`,
+      summary: `${AGENT_NAME}: the test call ${SCENARIO} is overdue`,
       description: `Its result was due ${COUNT} minutes ago. Until one comes, a fault on its path would not alert.`,
     },
   ];
