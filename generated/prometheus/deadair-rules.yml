@@ -165,11 +165,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: the test call {{ .Labels.scenario }} did not pass"
+          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} did not pass"
           description: Its latest result is {{ .Labels.result }}. The output of deadair call says why.
           calls_url: http://localhost:9464/affected-calls?by=synthetic&from={{ range printf `vector(time() - 3720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairtestcallfailed
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
   - name: deadair-trends
     interval: 1m
     rules:
@@ -291,11 +291,11 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: the test call {{ .Labels.scenario }} is overdue"
+          summary: "{{ .Labels.agent }}: the test call {{ .Labels.scenario }} is overdue"
           description: Its result was due {{ printf "%.0f" .Value }} minutes ago. Until one comes, a fault on its path would not alert.
           calls_url: http://localhost:9464/affected-calls?by=synthetic&from={{ range printf `vector(time() - 3720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairtestcalloverdue
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairTrafficStopped
         expr: |-
           (sum by (agent, environment) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1w))
