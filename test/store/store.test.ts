@@ -329,6 +329,7 @@ describeStores("the store", ({ store }) => {
       expect(await listed({ agent: "shop", toMs: 20 })).toEqual([]);
       expect(await store.findingFacets()).toEqual({
         agents: ["bank", "shop"],
+        environments: [],
         providers: ["p2", "voice"],
         tools: [base.tool],
       });

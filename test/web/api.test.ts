@@ -207,6 +207,7 @@ describe("GET /api/findings", () => {
     const { json } = await (await siteWithFindings()).send("/api/findings/facets");
     expect(json).toEqual({
       agents: ["bank", "shop"],
+      environments: [],
       providers: ["bank-voice", "shop-voice", "voice"],
       tools: ["file_dispute"],
     });

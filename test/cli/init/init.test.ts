@@ -206,7 +206,7 @@ describe("deadair init, run again", () => {
     const dir = scratchDir();
     await deadair(["init", dir, "--only", "monitoring"]);
     const examples = contents(dir)["deadair.yaml"].replace(/^# (?=(?!yaml-)[a-z-]+:| )/gm, "");
-    expect(Object.keys(parse(examples))).toHaveLength(9);
+    expect(Object.keys(parse(examples))).toHaveLength(10);
     expect((await deadair(["check", fileWith(examples), "--no-secrets"])).stderr).toBe("");
   });
 
