@@ -216,7 +216,7 @@ export type ServeSettings = Resolved<typeof SETTINGS> & {
   readonly oidc: OidcSettings | undefined;
 };
 
-const PAIRS = [
+export const PAIRS = [
   ["kafka", "postgres"],
   ["tlsCert", "tlsKey"],
   ["kafkaCert", "kafkaKey"],
