@@ -87,6 +87,8 @@ ingress: {enabled: true}`,
     [`${WITH_RULES}config: {thresholds: {burn-misses: 5}}`, "ignore config.thresholds,"],
     [`${WITH_RULES}config: {tools: {pay: {severity: ticket}}}`, "config.tools.pay.severity,"],
     [`${WITH_RULES}config: {agents: {a: {without-confirmations: true}}}`, "config.agents.a.with"],
+    [`${WITH_RULES}config: {page-environment: [production]}`, "ignore config.page-environment,"],
+    [`${WITH_RULES}config: {prometheus-job: voice}`, "ignore config.prometheus-job,"],
     [`${WITH_RULES}configFile: 'objective: wait=answer,within=4s'`, "configFile.objective,"],
     ["{dashboards: {enabled: true}, config: {thresholds: {burn-misses: 5}}}", "config.thresholds,"],
     [
@@ -97,6 +99,14 @@ ingress: {enabled: true}`,
     const { code, stderr } = await helm(["template", "deadair"], values);
     expect(stderr).toContain(message);
     expect(code).toBe(1);
+  });
+
+  it("scrapes under the job that the settings name", async () => {
+    const rendered = await render(
+      "{serviceMonitor: {enabled: true}, config: {prometheus-job: a/$1}}",
+    );
+    const [{ relabelings }] = rendered("ServiceMonitor")[0].spec.endpoints;
+    expect(relabelings[0]).toMatchObject({ targetLabel: "job", replacement: "a/$$1" });
   });
 
   it("keeps a secret out of the ConfigMap and out of its refusal", async () => {

@@ -6,11 +6,11 @@ groups:
       - alert: DeadairAcceptedUndelivered
         expr: |-
           (
-            sum by (agent, tool) (
-              max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair"})
+            sum by (agent, environment, tool) (
+              max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair"})
               or
               (
-                max by (agent, synthetic, tool, tool_outcome, partition) (last_over_time(deadair_accepted_undelivered_calls_open{job="deadair"}[10m]))
+                max by (agent, synthetic, environment, tool, tool_outcome, partition) (last_over_time(deadair_accepted_undelivered_calls_open{job="deadair"}[10m]))
                 unless on (agent, partition)
                 deadair_accepted_undelivered_open{job="deadair"}
               )
@@ -18,8 +18,8 @@ groups:
           )
           or
           (
-            sum by (agent) (
-              max by (agent, synthetic, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair"})
+            sum by (agent, environment) (
+              max by (agent, synthetic, environment, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair"})
               unless on (agent, partition)
               deadair_accepted_undelivered_calls_open{job="deadair"}
             ) > 0
@@ -27,11 +27,11 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: '{{ .Labels.agent }}: {{ printf "%.0f" .Value }} caller{{ if ne (printf "%.0f" .Value) "1" }}s{{ end }} said yes to {{ if eq .Labels.tool "" "unknown" "(other)" }}a tool that is not named{{ else }}{{ .Labels.tool }}{{ end }}, and its question was not delivered'
-          description: 'An action may have run without consent. Callers unreviewed in the last 24 h: {{ printf "%.0f" .Value }}.{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, tool_outcome="succeeded"})) > 0` .Labels.agent .Labels.tool | query }} The tool ran and succeeded for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, tool_outcome="unknown"})) > 0` .Labels.agent .Labels.tool | query }} The tool may have run for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, tool_outcome="failed"})) > 0` .Labels.agent .Labels.tool | query }} The tool ran and failed for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, tool_outcome="not_run"})) > 0` .Labels.agent .Labels.tool | query }} The tool did not run for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, tool=%[2]q, synthetic="true"})) > 0` .Labels.agent .Labels.tool | query }} Synthetic calls among them: {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum by (tts_provider) (max by (agent, synthetic, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair", agent=%[1]q})) > 0` .Labels.agent | query | sortByLabel "tts_provider" }} Speech provider: {{ .Labels.tts_provider }}.{{ end }}'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&tool={{ if not (eq .Labels.tool "(other)" "unknown") }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
+          summary: '{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: {{ printf "%.0f" .Value }} caller{{ if ne (printf "%.0f" .Value) "1" }}s{{ end }} said yes to {{ if eq .Labels.tool "" "unknown" "(other)" }}a tool that is not named{{ else }}{{ .Labels.tool }}{{ end }}, and its question was not delivered'
+          description: 'An action may have run without consent. Callers unreviewed in the last 24 h: {{ printf "%.0f" .Value }}.{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, tool_outcome="succeeded"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} The tool ran and succeeded for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, tool_outcome="unknown"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} The tool may have run for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, tool_outcome="failed"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} The tool ran and failed for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, tool_outcome="not_run"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} The tool did not run for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, synthetic="true"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} Synthetic calls among them: {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum by (tts_provider) (max by (agent, synthetic, environment, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair", agent=%[1]q, environment=%[2]q})) > 0` .Labels.agent .Labels.environment | query | sortByLabel "tts_provider" }} Speech provider: {{ .Labels.tts_provider }}.{{ end }}'
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&tool={{ if not (eq .Labels.tool "(other)" "unknown") }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedundelivered
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairTestPage
         expr: max(deadair_test_page{job="deadair", severity="page"}) > 0
         labels:
@@ -60,23 +60,23 @@ groups:
       - alert: DeadairSpeechOutage
         expr: |-
           (
-            sum by (agent) (
-              max by (agent, synthetic, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
-              - min by (agent, synthetic, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+            sum by (agent, environment) (
+              max by (agent, synthetic, environment, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+              - min by (agent, synthetic, environment, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
               or
               last_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
               - min_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
             ) >= 3
             and
-            sum by (agent) (
-              max by (agent, synthetic, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
-              - min by (agent, synthetic, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+            sum by (agent, environment) (
+              max by (agent, synthetic, environment, partition) (last_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
+              - min by (agent, synthetic, environment, partition) (min_over_time(deadair_speech_failed_calls_total{job="deadair", partition!=""}[10m]))
               or
               last_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
               - min_over_time(deadair_speech_failed_calls_total{job="deadair", partition=""}[10m])
-            ) >= 0.5 * sum by (agent) (
-              max by (agent, synthetic, partition) (last_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
-              - min by (agent, synthetic, partition) (min_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
+            ) >= 0.5 * sum by (agent, environment) (
+              max by (agent, synthetic, environment, partition) (last_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
+              - min by (agent, synthetic, environment, partition) (min_over_time(deadair_calls_total{job="deadair", partition!=""}[10m]))
               or
               last_over_time(deadair_calls_total{job="deadair", partition=""}[10m])
               - min_over_time(deadair_calls_total{job="deadair", partition=""}[10m])
@@ -85,81 +85,81 @@ groups:
           or
           (
             (
-              sum by (agent) (max by (agent, synthetic, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 3
+              sum by (agent, environment) (max by (agent, synthetic, environment, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 3
               and
-              sum by (agent) (max by (agent, synthetic, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 0.5 * sum by (agent) (max by (agent, synthetic, partition) (deadair_calls_total{job="deadair"}))
+              sum by (agent, environment) (max by (agent, synthetic, environment, partition) (deadair_speech_failed_calls_total{job="deadair"})) >= 0.5 * sum by (agent, environment) (max by (agent, synthetic, environment, partition) (deadair_calls_total{job="deadair"}))
             )
             unless
-            sum by (agent) (last_over_time(deadair_calls_total{job="deadair"}[1h] offset 10m)) > 0
+            sum by (agent, environment) (last_over_time(deadair_calls_total{job="deadair"}[1h] offset 10m)) > 0
           )
         labels:
           severity: critical
         annotations:
-          summary: "{{ .Labels.agent }}: speech is failing"
-          description: '{{ printf "%.0f" .Value }} calls in 10 minutes had a synthesis or recognition failure.{{ range printf `sum by (stage, provider) (increase(deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"}[10m]) > 0 or (deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"} > 0 unless deadair_failures_total{job="deadair", agent=%[1]q, stage=~"recognition|synthesis"} offset 10m))` .Labels.agent | query | sortByLabel "provider" }} Failing: {{ .Labels.stage }} by {{ .Labels.provider }}.{{ end }}'
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=speech_failure&from={{ range printf `vector(time() - 720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is failing"
+          description: '{{ printf "%.0f" .Value }} calls in 10 minutes had a synthesis or recognition failure.{{ range printf `sum by (stage, provider) (increase(deadair_failures_total{job="deadair", agent=%[1]q, environment=%[2]q, stage=~"recognition|synthesis"}[10m]) > 0 or (deadair_failures_total{job="deadair", agent=%[1]q, environment=%[2]q, stage=~"recognition|synthesis"} > 0 unless deadair_failures_total{job="deadair", agent=%[1]q, environment=%[2]q, stage=~"recognition|synthesis"} offset 10m))` .Labels.agent .Labels.environment | query | sortByLabel "provider" }} Failing: {{ .Labels.stage }} by {{ .Labels.provider }}.{{ end }}'
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=speech_failure&from={{ range printf `vector(time() - 720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairspeechoutage
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairConfirmationNoFirstAudio
         expr: |-
-          sum by (agent, tts_provider) (
-            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"})
+          sum by (agent, environment, tts_provider) (
+            max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"})
             or
-            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"}[10m]))
+            max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="no_first_audio"}[10m]))
           ) > 0
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: no speech was produced for a confirmation"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: no speech was produced for a confirmation"
           description: 'The provider returned no audio for the question. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationnofirstaudio
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairConfirmationZeroPlayback
         expr: |-
-          sum by (agent, tts_provider) (
-            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"})
+          sum by (agent, environment, tts_provider) (
+            max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"})
             or
-            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"}[10m]))
+            max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="zero_playback"}[10m]))
           ) > 0
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: a confirmation's speech was produced and never played"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a confirmation's speech was produced and never played"
           description: "The audio was lost between the provider and the caller's player. Unreviewed in the last 24 h: {{ printf \"%.0f\" .Value }}. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationzeroplayback
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairConfirmationCutShort
         expr: |-
-          sum by (agent, tts_provider) (
-            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="partial"})
+          sum by (agent, environment, tts_provider) (
+            max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="partial"})
             or
-            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="partial"}[10m]))
+            max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="partial"}[10m]))
           ) > 0
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: a confirmation was cut short"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a confirmation was cut short"
           description: 'The question stopped partway, and the caller had not cut in. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationcutshort
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairAcceptedUnverified
         expr: |-
-          sum by (agent, tts_provider) (
-            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"})
+          sum by (agent, environment, tts_provider) (
+            max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"})
             or
-            max by (agent, synthetic, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"}[10m]))
+            max by (agent, synthetic, environment, tts_provider, delivery, resolution, partition) (last_over_time(deadair_confirmation_findings_open{job="deadair", delivery="unverified", resolution="confirmed"}[10m]))
           ) > 0
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: a caller said yes to a question that could not be verified"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a caller said yes to a question that could not be verified"
           description: 'The evidence for the question is missing or conflicts. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedunverified
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairTestCallFailed
         expr: max by (agent, scenario, result) (deadair_test_call_result{job="deadair", result!="passed"}) > 0
         labels:
@@ -176,63 +176,63 @@ groups:
       - alert: DeadairSilentMessagesRising
         expr: |-
           (
-            (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
-            / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m]))) > 0.02
+            (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
+            / (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m]))) > 0.02
             and
-            (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m]))) >= 5
+            (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m]))) >= 5
           )
           unless
-          (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
-          / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m])))
-          <= 2 * (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)))
-          / (sum by (agent, tts_provider) (increase(deadair_messages_total{job="deadair"}[1d] offset 15m)) - sum by (agent, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[1d] offset 15m)))
+          (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[15m])))
+          / (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair"}[15m])) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[15m])))
+          <= 2 * (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair", delivery=~"no_first_audio|zero_playback"}[1d] offset 15m)))
+          / (sum by (agent, environment, tts_provider) (increase(deadair_messages_total{job="deadair"}[1d] offset 15m)) - sum by (agent, environment, tts_provider) (increase(deadair_messages_retracted_total{job="deadair"}[1d] offset 15m)))
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: more messages are silent"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: more messages are silent"
           description: "{{ humanizePercentage .Value }} of messages in 15 minutes had no audio. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=silence&provider={{ if not (eq .Labels.tts_provider "(other)") }}{{ urlquery .Labels.tts_provider }}{{ end }}&from={{ range printf `vector(time() - 1020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=silence&provider={{ if not (eq .Labels.tts_provider "(other)") }}{{ urlquery .Labels.tts_provider }}{{ end }}&from={{ range printf `vector(time() - 1020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairsilentmessagesrising
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairPlaybackUnderruns
         expr: |-
-          (sum by (agent) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m])))
-          / (sum by (agent) (increase(deadair_playback_turns_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair"}[30m]))) > 0.1
+          (sum by (agent, environment) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent, environment) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m])))
+          / (sum by (agent, environment) (increase(deadair_playback_turns_total{job="deadair"}[30m])) - sum by (agent, environment) (increase(deadair_playback_turns_retracted_total{job="deadair"}[30m]))) > 0.1
           and
-          (sum by (agent) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m]))) >= 5
+          (sum by (agent, environment) (increase(deadair_playback_turns_total{job="deadair", playback="underrun"}[30m])) - sum by (agent, environment) (increase(deadair_playback_turns_retracted_total{job="deadair", playback="underrun"}[30m]))) >= 5
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: speech is stuttering at the caller's end"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is stuttering at the caller's end"
           description: The player ran dry in {{ humanizePercentage .Value }} of the turns reported in 30 minutes.
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=underrun&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=underrun&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairplaybackunderruns
-          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairLatencyBurnFast
         expr: |-
           (
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1h])))
             > 14.4 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[5m])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[5m])))
             > 14.4 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1h])))
             >= 20
           )
           or
           (
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
             > 6 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[30m])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[30m])))
             > 6 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
             >= 20
           )
         labels:
@@ -241,36 +241,36 @@ groups:
           vantage: server
           objective: 95% within 2s
         annotations:
-          summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
-          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairLatencyBurnFast
         expr: |-
           (
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1h])))
             > 14.4 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[5m])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[5m])))
             > 14.4 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1h])))
             >= 20
           )
           or
           (
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
             > 6 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[30m])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[30m])))
             > 6 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
             >= 20
           )
         labels:
@@ -279,11 +279,11 @@ groups:
           vantage: server
           objective: 95% within 8s
         annotations:
-          summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
-          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairTestCallOverdue
         expr: |-
           (time() - max by (agent, scenario) (deadair_test_call_due_timestamp_seconds{job="deadair"})) / 60
@@ -298,68 +298,70 @@ groups:
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}
       - alert: DeadairTrafficStopped
         expr: |-
-          (sum by (agent) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1w))
-            or sum by (agent) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1d))) >= 10
+          (sum by (agent, environment) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1w))
+            or sum by (agent, environment) (increase(deadair_calls_total{job="deadair", synthetic="false"}[30m] offset 1d))) >= 10
+          unless
+          (sum by (agent, environment) (increase(deadair_turns_total{job="deadair", synthetic="false"}[30m])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair", synthetic="false"}[30m]))) > 0
           unless
           (sum by (agent) (increase(deadair_turns_total{job="deadair", synthetic="false"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", synthetic="false"}[30m]))) > 0
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: no calls are arriving"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: no calls are arriving"
           description: No turns arrived in 30 minutes. This half hour usually has about {{ printf "%.0f" .Value }} calls.
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairtrafficstopped
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairNoConfirmationSource
         expr: |-
-          (sum by (agent) (increase(deadair_turns_total{job="deadair"}[6h])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair"}[6h]))) >= 20
-          unless
+          (sum by (agent, environment) (increase(deadair_turns_total{job="deadair"}[6h])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair"}[6h]))) >= 20
+          unless on (agent)
           time() - max by (agent) (deadair_confirmation_source_last_seen_timestamp_seconds{job="deadair"}) <= 21600
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: deadair cannot see its confirmations"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: deadair cannot see its confirmations"
           description: '{{ printf "%.0f" .Value }} turns arrived with nothing from the hook, events, logs or wording. A silent confirmation would not page.'
           calls_url: http://localhost:9464/setup
           runbook_url: http://localhost:9464/runbooks#deadairnoconfirmationsource
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairCallsLosingRoots
         expr: |-
-          (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) >= 5
+          (sum by (agent, environment) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent, environment) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) >= 5
           and
-          (sum by (agent) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) > 0.1 * sum by (agent) (increase(deadair_calls_total{job="deadair"}[1h]))
+          (sum by (agent, environment) (increase(deadair_coverage_gaps_total{job="deadair", kind="missing_root"}[1h])) - sum by (agent, environment) (increase(deadair_coverage_gaps_retracted_total{job="deadair", kind="missing_root"}[1h]))) > 0.1 * sum by (agent, environment) (increase(deadair_calls_total{job="deadair"}[1h]))
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: calls are losing their root spans"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: calls are losing their root spans"
           description: '{{ printf "%.0f" .Value }} calls in an hour ended with no root span. The agent may be crashing in mid-call.'
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=missing_root&from={{ range printf `vector(time() - 4020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=missing_root&from={{ range printf `vector(time() - 4020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadaircallslosingroots
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairEvidenceUnverified
         expr: |-
           (
-            (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m])))
-            / (sum by (agent) (increase(deadair_messages_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair"}[30m]))) > 0.1
+            (sum by (agent, environment) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent, environment) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m])))
+            / (sum by (agent, environment) (increase(deadair_messages_total{job="deadair"}[30m])) - sum by (agent, environment) (increase(deadair_messages_retracted_total{job="deadair"}[30m]))) > 0.1
             and
-            (sum by (agent) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m]))) >= 5
+            (sum by (agent, environment) (increase(deadair_messages_total{job="deadair", delivery="unverified"}[30m])) - sum by (agent, environment) (increase(deadair_messages_retracted_total{job="deadair", delivery="unverified"}[30m]))) >= 5
           )
           or
           (
-            (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m])))
-            / (sum by (agent) (increase(deadair_turns_total{job="deadair"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair"}[30m]))) > 0.1
+            (sum by (agent, environment) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m])))
+            / (sum by (agent, environment) (increase(deadair_turns_total{job="deadair"}[30m])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair"}[30m]))) > 0.1
             and
-            (sum by (agent) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m]))) >= 5
+            (sum by (agent, environment) (increase(deadair_turns_total{job="deadair", outcome="unverified"}[30m])) - sum by (agent, environment) (increase(deadair_turns_retracted_total{job="deadair", outcome="unverified"}[30m]))) >= 5
           )
         labels:
           severity: warning
         annotations:
-          summary: "{{ .Labels.agent }}: speech is being left unverified"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is being left unverified"
           description: "{{ humanizePercentage .Value }} of messages or turns in 30 minutes lacked the evidence for a verdict."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=unverified&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=unverified&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairevidenceunverified
-          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairSourceUnbound
         expr: |-
           (sum by (source) (increase(deadair_source_reports_total{job="deadair", result="unbound"}[1h])) - sum by (source) (increase(deadair_source_reports_retracted_total{job="deadair", result="unbound"}[1h]))) > 1.5
@@ -524,28 +526,28 @@ groups:
       - alert: DeadairLatencyBurnSlow
         expr: |-
           (
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[1d])))
             > 3 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[2h])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[2h])))
             > 3 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[1d])))
             >= 20
           )
           or
           (
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[3d])))
             > 1 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[6h])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2"}[6h])))
             > 1 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="first_audio", threshold="2", result="missed"}[3d])))
             >= 20
           )
         labels:
@@ -554,36 +556,36 @@ groups:
           vantage: server
           objective: 95% within 2s
         annotations:
-          summary: "{{ .Labels.agent }}: callers are waiting too long for first audio"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
-          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairLatencyBurnSlow
         expr: |-
           (
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[1d])))
             > 3 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[2h])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[2h])))
             > 3 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[1d])))
             >= 20
           )
           or
           (
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[3d])))
             > 1 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
-            / (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[6h])))
+            / (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8"}[6h])))
             > 1 * 0.05
             and
-            (sum by (agent) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
+            (sum by (agent, environment) (increase(deadair_objective_turns_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])) - sum by (agent, environment) (increase(deadair_objective_turns_retracted_total{job="deadair", synthetic="false", vantage="server", wait="answer", threshold="8", result="missed"}[3d])))
             >= 20
           )
         labels:
@@ -592,8 +594,8 @@ groups:
           vantage: server
           objective: 95% within 8s
         annotations:
-          summary: "{{ .Labels.agent }}: callers are waiting too long for the answer"
+          summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
-          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}
+          dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
