@@ -82,14 +82,34 @@ export function range(selector: string, window: string, offset?: string): string
   return `${selector}[${window}]${offset ? ` offset ${offset}` : ""}`;
 }
 
+/**
+ * How much each series of a cluster's stored counter grew. `increase()` misses what a partition
+ * gained while it moved between nodes, and counts twice what it gained before it moved back. Stored
+ * counters carry on across nodes, so newest less oldest is exact.
+ */
+export function partitionGrowth<Name extends string>(
+  counter: Metric<Name>,
+  { where, window, offset }: Selection<NoInfer<Name>>,
+): string {
+  const inCluster = { ...where, partition: { not: [""] } } as Matchers<Name>;
+  const samples = range(select(counter, inCluster), window, offset);
+  const newest = aggregate("max", identity(counter), `last_over_time(${samples})`);
+  return `${newest} - ${aggregate("min", identity(counter), `min_over_time(${samples})`)}`;
+}
+
 /** How much a counter grew over all nodes and partitions, less what was retracted meanwhile. */
 export function growth<Name extends string>(
   counter: Metric<Name>,
   { where, by = [], window, offset }: Selection<NoInfer<Name>>,
   over: "increase" | "rate" = "increase",
 ): string {
-  const summed = (metric: Metric<Name>): string =>
-    aggregate("sum", by, `${over}(${range(select(metric, where), window, offset)})`);
+  const estimated = (metric: Metric<Name>, more?: Matchers<never>): string =>
+    `${over}(${range(select(metric, { ...where, ...more } as Matchers<Name>), window, offset)})`;
+  const grown = (metric: Metric<Name>): string =>
+    over === "increase" && metric.scope === "partition"
+      ? `${estimated(metric, { partition: "" })} or ${partitionGrowth(metric, { where, window, offset })}`
+      : estimated(metric);
+  const summed = (metric: Metric<Name>): string => aggregate("sum", by, grown(metric));
   return counter.retracted
     ? `(${summed(counter)} - ${summed(counter.retracted)})`
     : summed(counter);

@@ -1,7 +1,7 @@
 import { METRICS } from "../../metrics/catalogue.js";
 import { OVERFLOW } from "../../metrics/labels.js";
 import type { Metric } from "../../metrics/metric.js";
-import { aggregate, identity, range, select, total } from "../../metrics/promql.js";
+import { aggregate, partitionGrowth, range, select, total } from "../../metrics/promql.js";
 import type { Alert } from "../alert.js";
 import { all, any, type Condition, percent, unless } from "../condition.js";
 import {
@@ -16,20 +16,11 @@ import { highShare, shareOf } from "./shares.js";
 
 const OUTAGE_WINDOW = "10m";
 
-/**
- * The outage turns on a handful of calls, so they are counted exactly. `increase()` extrapolates,
- * misses what a partition gained while it moved between nodes, and counts twice what it gained
- * before it moved back. Stored counters carry on across nodes, so newest less oldest is exact.
- */
+/** The outage turns on a handful of calls, so they are counted exactly. `increase()` extrapolates. */
 function exactGrowth(counter: Metric, deployments: Deployments): string {
-  const ends = (series: string): [string, string] => [
-    `last_over_time(${range(series, OUTAGE_WINDOW)})`,
-    `min_over_time(${range(series, OUTAGE_WINDOW)})`,
-  ];
-  const [newest, oldest] = ends(select(counter, { ...deployments, partition: { not: [""] } }));
-  const by = identity(counter);
-  const clustered = `${aggregate("max", by, newest)}\n  - ${aggregate("min", by, oldest)}`;
-  const embedded = ends(select(counter, { ...deployments, partition: "" })).join("\n  - ");
+  const clustered = partitionGrowth(counter, { where: deployments, window: OUTAGE_WINDOW });
+  const samples = range(select(counter, { ...deployments, partition: "" }), OUTAGE_WINDOW);
+  const embedded = `last_over_time(${samples})\n  - min_over_time(${samples})`;
   return aggregate("sum", DEPLOYMENT, `\n  ${clustered}\n  or\n  ${embedded}\n`);
 }
 

@@ -14,7 +14,17 @@ import { MONITOR_CASES, turnsBy } from "./cases/monitor.js";
 import { OBJECTIVE_CASES, objectiveTurns } from "./cases/objectives.js";
 import { SPEECH_CASES } from "./cases/speech.js";
 import { TEST_CALL_CASES } from "./cases/test-calls.js";
-import { BANK, type Case, flat, jump, promtoolFailures, series, steady } from "./promtool.js";
+import {
+  BANK,
+  type Case,
+  during,
+  flat,
+  jump,
+  promtoolFailures,
+  series,
+  steady,
+  type Values,
+} from "./promtool.js";
 
 const CASES: Record<string, Case[]> = {
   ...CONFIRMATION_CASES,
@@ -193,6 +203,27 @@ describeNeeding([prometheus], "promtool test rules", () => {
     expect(await failures([], "critical", [...paging, ...others])).toBe("");
     expect(await failures([odd], "critical", paging)).toBe("");
     expect(await failures([odd], "warning", others)).toBe("");
+  });
+
+  it("counts a partition's growth once, though it left a node and came back", async () => {
+    const onNode = (instance: string, values: Values) =>
+      series(METRICS.gaps, { instance, partition: "1", kind: "missing_root" }, values);
+    const failures = (lost: number, fires: Case["fires"]) => {
+      const rootless = jump(25, lost);
+      const input = [
+        ...onNode("a", (minute) => (minute >= 20 && minute < 30 ? null : rootless(minute))),
+        ...onNode("b", during(20, 30, rootless)),
+        ...series(METRICS.calls, { partition: "1" }, jump(5, 10)),
+      ];
+      const threshold = [parseThreshold("share-events=5")];
+      return failuresWith({ threshold }, "DeadairCallsLosingRoots", {
+        series: input,
+        at: 60,
+        fires,
+      });
+    };
+    expect(await failures(4, [])).toBe("");
+    expect(await failures(5, [BANK])).toBe("");
   });
 
   it("asks no source of an agent that is declared to have no confirmations", async () => {

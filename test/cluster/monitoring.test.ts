@@ -42,8 +42,8 @@ async function monitor(nodes: RunningServer[], alone: RunningServer) {
 /** A query's result, with each rate replaced by its counter: all began at 0, so that is exact. */
 async function resultOf(server: Prometheus, expr: string) {
   const exact = expr.replace(
-    /\b(?:rate|increase)\((\w+\{(?:"(?:\\.|[^"\\])*"|[^"}])*\})\[\w+\]/g,
-    "($1",
+    /\b(rate|increase|last_over_time|min_over_time)\((\w+\{(?:"(?:\\.|[^"\\])*"|[^"}])*\})\[\w+\]/g,
+    (_whole, over, series) => `${over === "min_over_time" ? "0 * " : ""}(${series}`,
   );
   const samples = await server.query(exact);
   return samples
