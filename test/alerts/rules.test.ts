@@ -14,7 +14,17 @@ import { MONITOR_CASES, turnsBy } from "./cases/monitor.js";
 import { OBJECTIVE_CASES, objectiveTurns } from "./cases/objectives.js";
 import { SPEECH_CASES } from "./cases/speech.js";
 import { TEST_CALL_CASES } from "./cases/test-calls.js";
-import { BANK, type Case, flat, jump, promtoolFailures, series, steady } from "./promtool.js";
+import {
+  BANK,
+  type Case,
+  during,
+  flat,
+  jump,
+  promtoolFailures,
+  series,
+  steady,
+  type Values,
+} from "./promtool.js";
 
 const CASES: Record<string, Case[]> = {
   ...CONFIRMATION_CASES,
@@ -153,6 +163,67 @@ describeNeeding([prometheus], "promtool test rules", () => {
     );
     const test = { series: failing, at: 30, fires: [{ agent: "small" }, BANK] };
     expect(await failuresWith({ policies }, "DeadairSpeechOutage", test)).toBe("");
+  });
+
+  it.each([
+    [
+      "DeadairAcceptedUndelivered",
+      { tool: "pay" },
+      (labels: object) => callsOpen(flat(1), { ...labels, tool: "pay" }),
+    ],
+    [
+      "DeadairSpeechOutage",
+      {},
+      (labels: object) =>
+        [METRICS.speechFailedCalls, METRICS.calls].flatMap((counter) =>
+          series(counter, { ...labels }, jump(55, 3)),
+        ),
+    ],
+    [
+      "DeadairLatencyBurnFast",
+      { wait: "answer", vantage: "server", objective: "99% within 8s" },
+      (labels: object) =>
+        objectiveTurns({ wait: "answer", threshold: "8", ...labels }, steady(9), steady(1)),
+    ],
+  ])("%s pages for every environment, until some are listed", async (name, own, trouble) => {
+    const odd = 'live.eu|"$x" {{ . }}';
+    const paging = [BANK, { ...BANK, environment: odd }];
+    const others = ["staging", odd.replace(".", "_")].map((environment) => ({
+      ...BANK,
+      environment,
+    }));
+    const objective = [parseAlertObjective("wait=answer,target=99%")];
+    const failures = (pageEnvironment: string[], severity: string, firing: object[]) =>
+      failuresWith({ objective, pageEnvironment }, name, {
+        series: [...paging, ...others].flatMap(trouble),
+        at: 60,
+        severity,
+        fires: firing.map((labels) => ({ ...labels, ...own })),
+      });
+    expect(await failures([], "critical", [...paging, ...others])).toBe("");
+    expect(await failures([odd], "critical", paging)).toBe("");
+    expect(await failures([odd], "warning", others)).toBe("");
+  });
+
+  it("counts a partition's growth once, though it left a node and came back", async () => {
+    const onNode = (instance: string, values: Values) =>
+      series(METRICS.gaps, { instance, partition: "1", kind: "missing_root" }, values);
+    const failures = (lost: number, fires: Case["fires"]) => {
+      const rootless = jump(25, lost);
+      const input = [
+        ...onNode("a", (minute) => (minute >= 20 && minute < 30 ? null : rootless(minute))),
+        ...onNode("b", during(20, 30, rootless)),
+        ...series(METRICS.calls, { partition: "1" }, jump(5, 10)),
+      ];
+      const threshold = [parseThreshold("share-events=5")];
+      return failuresWith({ threshold }, "DeadairCallsLosingRoots", {
+        series: input,
+        at: 60,
+        fires,
+      });
+    };
+    expect(await failures(4, [])).toBe("");
+    expect(await failures(5, [BANK])).toBe("");
   });
 
   it("asks no source of an agent that is declared to have no confirmations", async () => {
