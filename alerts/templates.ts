@@ -1,4 +1,4 @@
-import { OVERFLOW, UNKNOWN } from "../metrics/labels.js";
+import { OVERFLOW } from "../metrics/labels.js";
 
 // Pieces of the Go templates in an alert's annotations. A name is only ever data to them.
 
@@ -24,10 +24,9 @@ export function eachResult(promql: string, text: string, sortBy?: string): strin
   return `{{ range printf \`${format}\`${values} | query${sorted} }}${text}{{ end }}`;
 }
 
-/** A label as a filter of the web view. That knows only real names, so a stand-in filters nothing. */
-export function filterBy(name: string, standIns: readonly string[] = [OVERFLOW, UNKNOWN]): string {
-  const isStandIn = `eq .Labels.${name} ${standIns.map((one) => `"${one}"`).join(" ")}`;
-  return `{{ if not (${isStandIn}) }}{{ urlquery .Labels.${name} }}{{ end }}`;
+/** A label as a filter of the web view. The label for too many names filters nothing. */
+export function filterBy(name: string): string {
+  return `{{ if ne .Labels.${name} "${OVERFLOW}" }}{{ urlquery .Labels.${name} }}{{ end }}`;
 }
 
 /** Where there is none it adds nothing, not even an empty parameter. */
@@ -38,7 +37,7 @@ export function environmentParameter(name: string): string {
 
 /** The web view also calls an agent with no name `unknown`. */
 export function agentPage(path: string, query: string): string {
-  return `${path}?agent=${filterBy("agent", [OVERFLOW])}${environmentParameter("environment")}&${query}`;
+  return `${path}?agent=${filterBy("agent")}${environmentParameter("environment")}&${query}`;
 }
 
 /** The list of an agent's calls that had one kind of trouble. */

@@ -89,7 +89,7 @@ function silenceRising({ deployments, thresholds }: Scope): Alert {
     when: `In 15 minutes, over ${percent(limits.share)} of an agent's messages through one provider were silent, at least ${limits.events}, and over twice the share of the day before.`,
     summary: `${AGENT}: more messages are silent`,
     description: `${SHARE} of messages in 15 minutes had no audio. Speech provider: ${label("tts_provider")}.`,
-    callsPath: affectedCalls(`by=silence&provider=${filterBy("tts_provider", [OVERFLOW])}`),
+    callsPath: affectedCalls(`by=silence&provider=${filterBy("tts_provider")}`),
     windowMinutes: 15,
     dashboard: "on-call",
   };

@@ -29,7 +29,7 @@ groups:
         annotations:
           summary: '{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: {{ printf "%.0f" .Value }} caller{{ if ne (printf "%.0f" .Value) "1" }}s{{ end }} said yes to {{ if eq .Labels.tool "" "unknown" "(other)" }}a tool that is not named{{ else }}{{ .Labels.tool }}{{ end }}, and its question was not delivered'
           description: 'An action may have run without consent. Callers unreviewed in the last 24 h: {{ printf "%.0f" .Value }}.{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, tool_outcome="succeeded"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} The tool ran and succeeded for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, tool_outcome="unknown"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} The tool may have run for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, tool_outcome="failed"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} The tool ran and failed for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, tool_outcome="not_run"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} The tool did not run for {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum(max by (agent, synthetic, environment, tool, tool_outcome, partition) (deadair_accepted_undelivered_calls_open{job="deadair", agent=%[1]q, environment=%[2]q, tool=%[3]q, synthetic="true"})) > 0` .Labels.agent .Labels.environment .Labels.tool | query }} Synthetic calls among them: {{ printf "%.0f" .Value }}.{{ end }}{{ range printf `sum by (tts_provider) (max by (agent, synthetic, environment, tts_provider, partition) (deadair_accepted_undelivered_open{job="deadair", agent=%[1]q, environment=%[2]q})) > 0` .Labels.agent .Labels.environment | query | sortByLabel "tts_provider" }} Speech provider: {{ .Labels.tts_provider }}.{{ end }}'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&tool={{ if not (eq .Labels.tool "(other)" "unknown") }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&tool={{ if ne .Labels.tool "(other)" }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedundelivered
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairTestPage
@@ -94,7 +94,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is failing"
           description: '{{ printf "%.0f" .Value }} calls in 10 minutes had a synthesis or recognition failure.{{ range printf `sum by (stage, provider) (increase(deadair_failures_total{job="deadair", agent=%[1]q, environment=%[2]q, stage=~"recognition|synthesis"}[10m]) > 0 or (deadair_failures_total{job="deadair", agent=%[1]q, environment=%[2]q, stage=~"recognition|synthesis"} > 0 unless deadair_failures_total{job="deadair", agent=%[1]q, environment=%[2]q, stage=~"recognition|synthesis"} offset 10m))` .Labels.agent .Labels.environment | query | sortByLabel "provider" }} Failing: {{ .Labels.stage }} by {{ .Labels.provider }}.{{ end }}'
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=speech_failure&from={{ range printf `vector(time() - 720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=speech_failure&from={{ range printf `vector(time() - 720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairspeechoutage
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairConfirmationNoFirstAudio
@@ -109,7 +109,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: no speech was produced for a confirmation"
           description: 'The provider returned no audio for the question. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationnofirstaudio
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairConfirmationZeroPlayback
@@ -124,7 +124,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a confirmation's speech was produced and never played"
           description: "The audio was lost between the provider and the caller's player. Unreviewed in the last 24 h: {{ printf \"%.0f\" .Value }}. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationzeroplayback
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairConfirmationCutShort
@@ -139,7 +139,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a confirmation was cut short"
           description: 'The question stopped partway, and the caller had not cut in. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationcutshort
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairAcceptedUnverified
@@ -154,7 +154,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a caller said yes to a question that could not be verified"
           description: 'The evidence for the question is missing or conflicts. Unreviewed in the last 24 h: {{ printf "%.0f" .Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedunverified
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairTestCallFailed
@@ -188,7 +188,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: more messages are silent"
           description: "{{ humanizePercentage .Value }} of messages in 15 minutes had no audio. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=silence&provider={{ if not (eq .Labels.tts_provider "(other)") }}{{ urlquery .Labels.tts_provider }}{{ end }}&from={{ range printf `vector(time() - 1020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=silence&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&from={{ range printf `vector(time() - 1020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairsilentmessagesrising
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairPlaybackUnderruns
@@ -202,7 +202,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is stuttering at the caller's end"
           description: The player ran dry in {{ humanizePercentage .Value }} of the turns reported in 30 minutes.
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=underrun&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=underrun&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairplaybackunderruns
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairLatencyBurnFast
@@ -240,7 +240,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairLatencyBurnFast
@@ -278,7 +278,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 21720)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairTestCallOverdue
@@ -333,7 +333,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: calls are losing their root spans"
           description: '{{ printf "%.0f" .Value }} calls in an hour ended with no root span. The agent may be crashing in mid-call.'
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=missing_root&from={{ range printf `vector(time() - 4020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=missing_root&from={{ range printf `vector(time() - 4020)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadaircallslosingroots
           dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairEvidenceUnverified
@@ -356,7 +356,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is being left unverified"
           description: "{{ humanizePercentage .Value }} of messages or turns in 30 minutes lacked the evidence for a verdict."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=unverified&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=unverified&from={{ range printf `vector(time() - 1920)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairevidenceunverified
           dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairSourceUnbound
@@ -555,7 +555,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - alert: DeadairLatencyBurnSlow
@@ -593,6 +593,6 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from={{ range printf `vector(time() - 259320)` | query }}{{ printf "%.0f" .Value }}{{ end }}
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}

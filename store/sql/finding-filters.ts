@@ -19,8 +19,9 @@ export function filtersOf(wanted: FindingQuery): Filter[] {
     ["environment = ?", wanted.environment],
     ["role = ?", wanted.role],
     ["delivery = ?", wanted.delivery],
-    ["provider = ?", wanted.provider],
-    ["tool = ?", wanted.tool],
+    // As in the metrics, so that an alert's link selects what it counted.
+    ["coalesce(provider, 'unknown') = ?", wanted.provider],
+    ["coalesce(tool, CASE role WHEN 'confirmation' THEN 'unknown' END) = ?", wanted.tool],
     ["tool_outcome = ?", wanted.toolOutcome],
     ["resolution = ?", wanted.resolution],
     ["synthetic = ?", flag(wanted.synthetic)],

@@ -112,6 +112,14 @@ describe("GET /api/calls/ID", () => {
 });
 
 describe("GET /api/findings", () => {
+  it("takes the tool `unknown` for confirmations that name none", async () => {
+    const site = await siteWithFindings();
+    const call = confirmedCall({ sent: 0 }, new CallScript({ conversationId: "unnamed" }));
+    for (const piece of call.evidence) if ("tool" in piece) Object.assign(piece, { tool: null });
+    await site.record(call.evidence);
+    expect(await site.listed("tool=unknown")).toEqual(["unnamed"]);
+  });
+
   it("lists accepted undelivered first, and then the newest", async () => {
     expect(await (await siteWithFindings()).listed()).toEqual(["yes", "newer", "older"]);
   });

@@ -65,7 +65,7 @@ groups:
         annotations:
           summary: '{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: {{ printf "%.0f" .Values.B.Value }} caller{{ if ne (printf "%.0f" .Values.B.Value) "1" }}s{{ end }} said yes to {{ if eq .Labels.tool "" "unknown" "(other)" }}a tool that is not named{{ else }}{{ .Labels.tool }}{{ end }}, and its question was not delivered'
           description: 'An action may have run without consent. Callers unreviewed in the last 24 h: {{ printf "%.0f" .Values.B.Value }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&tool={{ if not (eq .Labels.tool "(other)" "unknown") }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&tool={{ if ne .Labels.tool "(other)" }}{{ urlquery .Labels.tool }}{{ end }}&accepted=true&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedundelivered
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairTestPage-3660315a
@@ -231,7 +231,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is failing"
           description: '{{ printf "%.0f" .Values.B.Value }} calls in 10 minutes had a synthesis or recognition failure.'
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=speech_failure&from=now-12m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=speech_failure&from=now-12m
           runbook_url: http://localhost:9464/runbooks#deadairspeechoutage
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairConfirmationNoFirstAudio
@@ -279,7 +279,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: no speech was produced for a confirmation"
           description: 'The provider returned no audio for the question. Unreviewed in the last 24 h: {{ printf "%.0f" .Values.B.Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=no_first_audio&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationnofirstaudio
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairConfirmationZeroPlayback
@@ -327,7 +327,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a confirmation's speech was produced and never played"
           description: "The audio was lost between the provider and the caller's player. Unreviewed in the last 24 h: {{ printf \"%.0f\" .Values.B.Value }}. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=zero_playback&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationzeroplayback
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairConfirmationCutShort
@@ -375,7 +375,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a confirmation was cut short"
           description: 'The question stopped partway, and the caller had not cut in. Unreviewed in the last 24 h: {{ printf "%.0f" .Values.B.Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=partial&review=open
           runbook_url: http://localhost:9464/runbooks#deadairconfirmationcutshort
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairAcceptedUnverified
@@ -423,7 +423,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: a caller said yes to a question that could not be verified"
           description: 'The evidence for the question is missing or conflicts. Unreviewed in the last 24 h: {{ printf "%.0f" .Values.B.Value }}. Speech provider: {{ .Labels.tts_provider }}.'
-          calls_url: http://localhost:9464/findings?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if not (eq .Labels.tts_provider "(other)" "unknown") }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
+          calls_url: http://localhost:9464/findings?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&role=confirmation&delivery=unverified&resolution=confirmed&review=open
           runbook_url: http://localhost:9464/runbooks#deadairacceptedunverified
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairTestCallFailed
@@ -525,7 +525,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: more messages are silent"
           description: "{{ humanizePercentage .Values.B.Value }} of messages in 15 minutes had no audio. Speech provider: {{ .Labels.tts_provider }}."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=silence&provider={{ if not (eq .Labels.tts_provider "(other)") }}{{ urlquery .Labels.tts_provider }}{{ end }}&from=now-17m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=silence&provider={{ if ne .Labels.tts_provider "(other)" }}{{ urlquery .Labels.tts_provider }}{{ end }}&from=now-17m
           runbook_url: http://localhost:9464/runbooks#deadairsilentmessagesrising
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairPlaybackUnderruns
@@ -572,7 +572,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is stuttering at the caller's end"
           description: The player ran dry in {{ humanizePercentage .Values.B.Value }} of the turns reported in 30 minutes.
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=underrun&from=now-32m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=underrun&from=now-32m
           runbook_url: http://localhost:9464/runbooks#deadairplaybackunderruns
           dashboard_url: http://localhost:3000/d/deadair-on-call?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairLatencyBurnFast-2f45281f
@@ -643,7 +643,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Values.B.Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from=now-362m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from=now-362m
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairLatencyBurnFast-7341faad
@@ -714,7 +714,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Values.B.Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning fast. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from=now-362m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from=now-362m
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnfast
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairTestCallOverdue
@@ -900,7 +900,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: calls are losing their root spans"
           description: '{{ printf "%.0f" .Values.B.Value }} calls in an hour ended with no root span. The agent may be crashing in mid-call.'
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=missing_root&from=now-67m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=missing_root&from=now-67m
           runbook_url: http://localhost:9464/runbooks#deadaircallslosingroots
           dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairEvidenceUnverified
@@ -956,7 +956,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: speech is being left unverified"
           description: "{{ humanizePercentage .Values.B.Value }} of messages or turns in 30 minutes lacked the evidence for a verdict."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=unverified&from=now-32m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=unverified&from=now-32m
           runbook_url: http://localhost:9464/runbooks#deadairevidenceunverified
           dashboard_url: http://localhost:3000/d/deadair-pipeline?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairSourceUnbound
@@ -1610,7 +1610,7 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for first audio"
           description: "{{ humanizePercentage .Values.B.Value }} of turns waited over 2 s for first audio or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from=now-4322m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_first_audio&within=2s&vantage=server&from=now-4322m
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
       - uid: DeadairLatencyBurnSlow-7341faad
@@ -1681,6 +1681,6 @@ groups:
         annotations:
           summary: "{{ .Labels.agent }}{{ with .Labels.environment }} in {{ . }}{{ end }}: callers are waiting too long for the answer"
           description: "{{ humanizePercentage .Values.B.Value }} of turns waited over 8 s for the answer or never got it. The objective allows 5%, and its budget is burning steadily. Rasa's server figures leave out end-of-speech detection."
-          calls_url: http://localhost:9464/affected-calls?agent={{ if not (eq .Labels.agent "(other)") }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from=now-4322m
+          calls_url: http://localhost:9464/affected-calls?agent={{ if ne .Labels.agent "(other)" }}{{ urlquery .Labels.agent }}{{ end }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&environment={{ urlquery .Labels.environment }}{{ end }}&by=slow_answer&within=8s&vantage=server&from=now-4322m
           runbook_url: http://localhost:9464/runbooks#deadairlatencyburnslow
           dashboard_url: http://localhost:3000/d/deadair-latency?var-agent={{ urlquery .Labels.agent }}{{ if and .Labels.environment (ne .Labels.environment "(other)") }}&var-environment={{ urlquery .Labels.environment }}{{ end }}
