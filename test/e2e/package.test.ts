@@ -1,6 +1,6 @@
 import { execFile, spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
@@ -89,8 +89,15 @@ async function expectItWorks(bin: string) {
 
   // These two load every command, and every file that is shipped beside the code.
   expect(await run(dir, [bin, "--help"])).toContain("demo");
-  await run(dir, [bin, "init", "agent"]);
-  expect(existsSync(join(dir, "agent/hooks/deadair_hook.py"))).toBe(true);
+  for (const [framework, path] of [
+    ["rasa", "hooks/deadair_hook.py"],
+    ["livekit", "deadair_livekit.py"],
+    ["pipecat", "deadair_pipecat.py"],
+  ]) {
+    await run(dir, [bin, "init", framework, "--framework", framework]);
+    const source = readFileSync(join(ROOT, "agents", basename(path)), "utf8");
+    expect(readFileSync(join(dir, framework, path), "utf8")).toBe(source);
+  }
 }
 
 describeNeeding([checkout, registry], "the package, installed elsewhere", () => {
