@@ -1,5 +1,4 @@
 import { METRICS } from "../../metrics/catalogue.js";
-import { OVERFLOW } from "../../metrics/labels.js";
 import type { Metric } from "../../metrics/metric.js";
 import { aggregate, partitionGrowth, range, select, total } from "../../metrics/promql.js";
 import type { Alert } from "../alert.js";
