@@ -10,7 +10,7 @@ export {
   reportOfBatches,
   reportOfStore,
 } from "./build.js";
-export { ALL_TIME, checkRange, parseIsoTime, type Range, weekUnlessGiven } from "./range.js";
+export { ALL_TIME, checkRange, type Range, weekUnlessGiven } from "./range.js";
 export { waitCharts } from "./render/charts.js";
 export { REPORT_CSS, REPORT_PAGE_CSS, reportBody } from "./render/page.js";
 export { periodOfSavedReport } from "./saved-report.js";

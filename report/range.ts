@@ -1,4 +1,4 @@
-import { DAY_MS, parseTimeMs, UnreadableTime } from "./parse-time.js";
+import { DAY_MS } from "./parse-time.js";
 
 /** Epoch milliseconds. `toMs` is not included, and either end may be infinite. */
 export interface Range {
@@ -9,16 +9,6 @@ export interface Range {
 export const ALL_TIME: Range = { fromMs: -Infinity, toMs: Infinity };
 
 const WEEK_MS = 7 * DAY_MS;
-
-/** `parseTimeMs` for a caller that wants null in place of the reason. */
-export function parseIsoTime(text: string): number | null {
-  try {
-    return parseTimeMs(text, Date.now());
-  } catch (error) {
-    if (error instanceof UnreadableTime) return null;
-    throw error;
-  }
-}
 
 /** Fills in a missing end as now, and a missing start as a week before the end. */
 export function weekUnlessGiven(given: Partial<Range>, nowMs: number): Range {

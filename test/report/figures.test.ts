@@ -3,11 +3,11 @@ import { describe, expect, it } from "vitest";
 import { mergeVerdicts } from "../../processor/model/verdict.js";
 import {
   latencyOfStore,
-  parseIsoTime,
   reportOfBatches,
   reportOfStore,
   weekUnlessGiven,
 } from "../../report/index.js";
+import { parseTimeMs, UnreadableTime } from "../../report/parse-time.js";
 import { MAX_ROWS } from "../../report/summarise.js";
 import { call, DAY_MS, reportOn, traffic, WEEK } from "./traffic.js";
 
@@ -287,7 +287,9 @@ describe("ranges", () => {
     ["03/09/2026", null],
     ["", null],
   ])("reads %j as %s", (text, atMs) => {
-    expect(parseIsoTime(text)).toBe(atMs);
+    const read = () => parseTimeMs(text, WEEK.toMs);
+    if (atMs === null) expect(read).toThrow(UnreadableTime);
+    else expect(read()).toBe(atMs);
   });
 
   it("default to the last seven days, and cannot be empty", () => {
