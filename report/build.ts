@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { turnPath } from "../processor/model/call-path.js";
 import type { Vantage, Verdicts } from "../processor/model/verdict.js";
+import { type CallSummary, summariesOf } from "../processor/summary.js";
 import type { StoreReader } from "../store/store.js";
-import { wholeCalls } from "./calls.js";
 import type { Examples } from "./causes/sums.js";
 import { emptyReasonOf, retentionWarnings, savedReportWarnings } from "./caveats.js";
 import { type Baseline, compare } from "./compare.js";
@@ -19,7 +19,7 @@ import { scopeOfWaits } from "./words.js";
 /** Each batch holds whole calls. */
 export type Batches = AsyncIterable<Verdicts> | Iterable<Verdicts>;
 
-export type CallScanner = Pick<StoreReader, "scanCalls">;
+export type CallScanner = Pick<StoreReader, "scanSummaries">;
 
 export interface LatencyOptions extends Selection {
   /** By default the server's, where there is any. */
@@ -70,7 +70,7 @@ export async function reportOfBatches(
   const earlierRange = baselineRange(checkRange(range), options);
   const tally = new PeriodTally(range, options);
   const earlier = earlierRange && new PeriodTally(earlierRange, baselineOptions(options));
-  await fill(earlier ? [tally, earlier] : [tally], batches, options);
+  await fill(earlier ? [tally, earlier] : [tally], summarised(batches), options);
   return finish(await describe(tally, options), options, async () => earlier);
 }
 
@@ -86,13 +86,17 @@ function pauser({ signal }: LatencyOptions): Pause {
   return () => setImmediate(undefined, { signal });
 }
 
+async function* summarised(batches: Batches): AsyncIterable<CallSummary[]> {
+  for await (const batch of batches) yield summariesOf(batch);
+}
+
 async function fill(
   tallies: readonly PeriodTally[],
-  batches: Batches,
+  batches: AsyncIterable<readonly CallSummary[]>,
   options: LatencyOptions,
 ): Promise<void> {
   for await (const batch of batches) {
-    for (const call of wholeCalls(batch)) {
+    for (const call of batch) {
       for (const tally of tallies) tally.add(call);
     }
     await pauser(options)();
@@ -105,7 +109,7 @@ async function scan(
   options: LatencyOptions,
 ): Promise<PeriodTally> {
   const tally = new PeriodTally(range, options);
-  await fill([tally], store.scanCalls(range.fromMs, range.toMs), options);
+  await fill([tally], store.scanSummaries(range.fromMs, range.toMs), options);
   return tally;
 }
 
@@ -205,7 +209,7 @@ async function baselineOf(
   const ofFiles = { ...baselineOptions(options), retainedFromMs: undefined };
   const tally = given ? new PeriodTally(ALL_TIME, ofFiles) : await previous();
   if (!tally) return { baseline: null, warnings: [] };
-  if (given) await fill([tally], given.batches, options);
+  if (given) await fill([tally], summarised(given.batches), options);
   const pause = pauser(options);
   const { period } = await periodOf(tally, await overallOf(tally, vantage, pause), pause);
   return {

@@ -1,17 +1,11 @@
 import { DEFAULT_OBJECTIVES, type Objectives } from "../config/objectives.js";
 import { type Framework, GUARD_DECISIONS } from "../processor/model/evidence.js";
 import { findingId } from "../processor/model/finding.js";
-import {
-  DELIVERIES,
-  type Delivery,
-  isFault,
-  type Moment,
-  type Vantage,
-} from "../processor/model/verdict.js";
-import type { WholeCall } from "./calls.js";
+import { DELIVERIES, type Delivery, type Vantage } from "../processor/model/verdict.js";
+import { type CallSummary, RATES, type RateName } from "../processor/summary.js";
 import type { Range } from "./range.js";
 import { RetainedCalls } from "./retained-calls.js";
-import { RATES, type Rate, type RateName } from "./shape.js";
+import type { Rate } from "./shape.js";
 import { tidy } from "./statistics.js";
 import { VantageTally } from "./vantage-tally.js";
 
@@ -66,8 +60,8 @@ export class PeriodTally {
     this.retained = new RetainedCalls(selection.retainedFromMs ?? -Infinity);
   }
 
-  add(whole: WholeCall): void {
-    const { call } = whole;
+  add(summary: CallSummary): void {
+    const { call } = summary;
     if (call.at_ms < this.#range.fromMs || call.at_ms >= this.#range.toMs) {
       this.callsOutsideRange += 1;
       return;
@@ -90,28 +84,24 @@ export class PeriodTally {
       if (leftOut) return;
     }
 
-    for (const { id, trace_id, delivery, accepted_undelivered, guard } of whole.confirmations) {
+    for (const { id, delivery, accepted_undelivered, guard } of summary.confirmations) {
       this.confirmations[delivery] += 1;
-      if (accepted_undelivered) this.acceptedUndelivered.push(findingId(trace_id, id));
+      if (accepted_undelivered) this.acceptedUndelivered.push(findingId(call.trace_id, id));
       if (guard) this.guard[guard] += 1;
     }
-    for (const { messages } of whole.turns) {
-      for (const { delivery } of messages) this.findings += Number(isFault(delivery));
-    }
-    for (const typical of this.retained.admit(whole)) this.#count(typical);
+    this.findings += summary.findings;
+    for (const typical of this.retained.admit(summary)) this.#count(typical);
   }
 
-  #count(whole: WholeCall): void {
-    const { call } = whole;
+  #count({ call, turns, events }: CallSummary): void {
     this.calls += 1;
     this.frameworks.add(call.framework);
     this.#noteTime(call.at_ms);
-    for (const turn of whole.turns) {
-      if (turn.trigger !== "speech" && turn.trigger !== "dtmf") continue;
-      this.vantages[turn.vantage].add(turn, whole);
+    for (const turn of turns) {
+      this.vantages[turn.vantage].add(turn, call);
       this.#noteTime(turn.at_ms);
     }
-    if (call.trace_id !== null) this.#addEvents(whole);
+    if (call.trace_id !== null) this.#addEvents(events);
   }
 
   get isPastRetention(): boolean {
@@ -150,33 +140,11 @@ export class PeriodTally {
     this.#latestMs = Math.max(this.#latestMs, atMs);
   }
 
-  #addEvents({ turns, moments }: WholeCall): void {
+  #addEvents(events: readonly RateName[]): void {
     this.#callsWithSpans += 1;
-    const events: RateName[] = [];
-    for (const moment of moments) {
-      const name = rateOf(moment);
-      if (name) events.push(name);
-    }
-    for (const { messages } of turns) {
-      for (const { delivery } of messages) {
-        const silent = delivery === "no_first_audio" || delivery === "zero_playback";
-        if (silent) events.push("silent_message");
-      }
-    }
     if (events.length === 0) return;
     for (const name of events) this.#events[name] += 1;
     for (const name of new Set(events)) this.#callsWithEvent[name] += 1;
-  }
-}
-
-function rateOf({ kind, detail }: Moment): RateName | null {
-  switch (kind) {
-    case "barge_in":
-      return detail === "accepted" ? kind : null;
-    case "suppressed_input":
-      return detail === "question_pending" ? "suppressed_while_question_pending" : null;
-    default:
-      return kind;
   }
 }
 

@@ -1,5 +1,4 @@
-import { needsReview } from "../processor/model/finding.js";
-import type { WholeCall } from "./calls.js";
+import type { CallSummary } from "../processor/summary.js";
 
 /** A call with a finding is taken to be one of a whole set if an ordinary one began this soon after. */
 const NEARBY_MS = 3_600_000;
@@ -11,24 +10,24 @@ const NEARBY_MS = 3_600_000;
  */
 export class RetainedCalls {
   leftOut = 0;
-  #held: WholeCall[] = [];
+  #held: CallSummary[] = [];
   #isWhole = false;
 
   constructor(readonly fromMs: number) {}
 
   /** The calls that can be counted now that this one has come. */
-  admit(whole: WholeCall): WholeCall[] {
-    const atMs = whole.call.at_ms;
-    if (this.#isWhole || atMs >= this.fromMs) return [whole];
+  admit(summary: CallSummary): CallSummary[] {
+    const atMs = summary.call.at_ms;
+    if (this.#isWhole || atMs >= this.fromMs) return [summary];
     const nearby = this.#held.filter(({ call }) => atMs - call.at_ms <= NEARBY_MS);
-    if (whole.confirmations.some(needsReview)) {
+    if (summary.needsReview) {
       this.leftOut += 1;
-      this.#held = [...nearby, whole];
+      this.#held = [...nearby, summary];
       return [];
     }
     this.#isWhole = true;
     this.leftOut -= nearby.length;
     this.#held = [];
-    return [...nearby, whole];
+    return [...nearby, summary];
   }
 }

@@ -2,6 +2,7 @@ import type { Wait } from "../config/objectives.js";
 import type { GuardDecision } from "../processor/model/evidence.js";
 import type { Disposition } from "../processor/model/finding.js";
 import type { Delivery, Outcome, Stage, Vantage } from "../processor/model/verdict.js";
+import type { RateName } from "../processor/summary.js";
 import type { Profile, WorkKind } from "./causes/profile-shape.js";
 
 export { WAITS, type Wait } from "../config/objectives.js";
@@ -222,15 +223,6 @@ export interface ObjectiveResult {
   /** Missed and unverified turns both spend it. Below zero, it is overspent. */
   readonly budget_left: number | null;
 }
-
-export const RATES = [
-  "barge_in",
-  "silence_timeout",
-  "silent_message",
-  "failure",
-  "suppressed_while_question_pending",
-] as const;
-export type RateName = (typeof RATES)[number];
 
 export interface Rate {
   readonly count: number;

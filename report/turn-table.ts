@@ -1,10 +1,6 @@
 import { compareText } from "../processor/model/order.js";
-import {
-  type CallVerdict,
-  OUTCOMES,
-  type TurnVerdict,
-  type WorkCall,
-} from "../processor/model/verdict.js";
+import { OUTCOMES } from "../processor/model/verdict.js";
+import type { CallSummary, Run, TimedTurn } from "../processor/summary.js";
 import { DIMENSIONS, type Dimension, type Wait, type WorkKind } from "./shape.js";
 
 const FIRST_CAPACITY = 1024;
@@ -73,7 +69,7 @@ export class RunTable {
   waitedMs = new Float32Array(FIRST_CAPACITY);
   readonly names = new NameColumn();
 
-  add(turnRow: number, runs: readonly WorkCall[]): void {
+  add(turnRow: number, runs: readonly Run[]): void {
     for (const { name, waited_ms } of runs) {
       if (this.length === this.turnRows.length) {
         this.turnRows = grown(this.turnRows);
@@ -106,14 +102,14 @@ export class TurnTable {
   callNumbers = new Uint32Array(FIRST_CAPACITY);
   readonly conversationIds: string[] = [];
   readonly traceIds: (string | null)[] = [];
-  #latestCall: CallVerdict | undefined;
+  #latestCall: CallSummary["call"] | undefined;
   /** Positions in `OUTCOMES`. */
   outcomes = new Uint8Array(FIRST_CAPACITY);
   readonly dimensions = Object.fromEntries(
     DIMENSIONS.map((dimension) => [dimension, new NameColumn()]),
   ) as Record<Dimension, NameColumn>;
 
-  add(turn: TurnVerdict, call: CallVerdict): void {
+  add(turn: TimedTurn, call: CallSummary["call"]): void {
     if (this.length === this.atMs.length) this.#grow();
     const row = this.length++;
     this.waitsMs.first_audio[row] = turn.first_audio_ms ?? Number.NaN;
@@ -141,7 +137,7 @@ export class TurnTable {
     dimensions.voice.set(row, call.voice);
   }
 
-  #addStages(row: number, { answer_stages_ms: stages, tools, models }: TurnVerdict): void {
+  #addStages(row: number, { answer_stages_ms: stages, tools, models }: TimedTurn): void {
     this.toolsMs[row] = stages?.tools ?? Number.NaN;
     this.modelMs[row] = stages?.model ?? Number.NaN;
     this.speechMs[row] = stages?.speech ?? Number.NaN;

@@ -1,8 +1,6 @@
 import type { Objectives } from "../config/objectives.js";
 import { compareText } from "../processor/model/order.js";
-import type { TurnVerdict } from "../processor/model/verdict.js";
-import { validWait } from "../processor/rules/waits.js";
-import type { WholeCall } from "./calls.js";
+import type { CallSummary, TimedTurn } from "../processor/summary.js";
 import { ObjectiveTally } from "./objectives.js";
 import type { SlowTurn, Stages, Wait } from "./shape.js";
 import { tidy } from "./statistics.js";
@@ -26,16 +24,16 @@ export class VantageTally {
     };
   }
 
-  add(turn: TurnVerdict, whole: WholeCall): void {
+  add(turn: TimedTurn, call: CallSummary["call"]): void {
     const { first_audio_ms, answer_ms, outcome, abandoned_after_ms } = turn;
-    this.table.add(turn, whole.call);
+    this.table.add(turn, call);
     // An invalid wait means that there was audio, at a time that cannot be trusted.
     const firstOutcome = turn.invalid_waits > 0 ? "unverified" : outcome;
     this.objectives.first_audio.add(first_audio_ms, firstOutcome, abandoned_after_ms);
     this.objectives.answer.add(answer_ms, outcome, abandoned_after_ms);
     this.invalidWaits += turn.invalid_waits;
     this.#addStages(turn);
-    this.#rank(turn, whole);
+    this.#rank(turn, call);
   }
 
   get stages(): Stages | null {
@@ -49,7 +47,7 @@ export class VantageTally {
     };
   }
 
-  #addStages({ first_audio_ms, processing_ms, first_byte_ms }: TurnVerdict): void {
+  #addStages({ first_audio_ms, processing_ms, first_byte_ms }: TimedTurn): void {
     if (first_audio_ms === null || processing_ms === null || first_byte_ms === null) return;
     this.#stages.n += 1;
     this.#stages.processingMs += processing_ms;
@@ -57,14 +55,14 @@ export class VantageTally {
     this.#stages.firstAudioMs += first_audio_ms;
   }
 
-  #rank(turn: TurnVerdict, whole: WholeCall): void {
+  #rank(turn: TimedTurn, call: CallSummary["call"]): void {
     const waitedMs =
-      turn.answer_ms ?? turn.abandoned_after_ms ?? waitInVain(turn, whole) ?? turn.first_audio_ms;
+      turn.answer_ms ?? turn.abandoned_after_ms ?? turn.unanswered_ms ?? turn.first_audio_ms;
     if (waitedMs === null || waitedMs < (this.slowest[SLOWEST_COUNT - 1]?.waited_ms ?? 0)) return;
     this.slowest.push({
-      conversation_id: turn.conversation_id,
-      trace_id: turn.trace_id,
-      agent: whole.call.agent,
+      conversation_id: call.conversation_id,
+      trace_id: call.trace_id,
+      agent: call.agent,
       turn: turn.turn,
       at_ms: turn.at_ms,
       outcome: turn.outcome,
@@ -81,29 +79,4 @@ export class VantageTally {
     );
     this.slowest.splice(SLOWEST_COUNT);
   }
-}
-
-/** How long the caller is known to have waited for an answer that never came. */
-function waitInVain(turn: TurnVerdict, whole: WholeCall): number | null {
-  const fromMs = turn.input_ended_at_ms;
-  if (turn.outcome !== "unanswered" || fromMs === null) return null;
-  const until = (atMs: number | null): number | null =>
-    atMs === null ? null : validWait(atMs - fromMs);
-  return until(endOfSilence(turn, whole)) ?? until(turn.ended_at_ms);
-}
-
-/** When the caller spoke again, the agent prompted them or the call ended. Null if a turn was lost. */
-function endOfSilence(turn: TurnVerdict, { call, turns }: WholeCall): number | null {
-  let latest = turn;
-  for (let at = turns.indexOf(turn) + 1; at < turns.length; at++) {
-    const next = turns[at] as TurnVerdict;
-    if (next.vantage !== turn.vantage) continue;
-    if (next.turn !== latest.turn + 1) return null;
-    const spoken = next.messages.find((message) => message.first_audio_at_ms !== null);
-    const atMs = next.input_started_at_ms ?? next.input_ended_at_ms ?? spoken?.first_audio_at_ms;
-    if (typeof atMs === "number") return atMs;
-    latest = next;
-  }
-  // The call's end is on the server's clock.
-  return (turn.vantage === "server" ? call.ended_at_ms : null) ?? latest.ended_at_ms;
 }

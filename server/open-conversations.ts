@@ -9,6 +9,7 @@ export const IDLE_MS = 300_000;
 
 /** Past either of these, a conversation's last turns are read back for each new one. */
 export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
+export const MAX_MID_TURN_IN_MEMORY = 6000;
 export const MAX_EVIDENCE_IN_MEMORY = 100_000;
 
 /** Past this, nothing at all is kept of a short call, and it is read back whole. */
@@ -77,7 +78,7 @@ export class OpenConversations {
       // Even a dead object, being old, would have the collector keep all that it points to.
       conversation.state = null;
     } else if (
-      this.#sizes.size < MAX_CONVERSATIONS_IN_MEMORY &&
+      this.#sizes.size < (state.isMidTurn ? MAX_MID_TURN_IN_MEMORY : MAX_CONVERSATIONS_IN_MEMORY) &&
       this.#totalSize + size <= MAX_EVIDENCE_IN_MEMORY
     ) {
       this.#sizes.set(conversation, size);

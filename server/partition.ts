@@ -138,22 +138,24 @@ export class PartitionJudge implements PartitionReader {
     this.#queue.setAtHead(false);
     this.#work = this.#work.then(async () => {
       this.#queue.setAtHead(true);
-      const hasJudged = await this.#judgeRound(0);
+      const taken = await this.#judgeRound(0);
       this.#queue.setAtHead(false);
-      await (hasJudged ? nextTurn() : rest(TICK_MS, this.#closing.signal));
+      await (taken === "none" ? rest(TICK_MS, this.#closing.signal) : nextTurn());
     });
     return this.#work;
   }
 
   #judgeDue(agoMs: number): Promise<void> {
     this.#work = this.#work.then(async () => {
-      while (!this.#closing.signal.aborted && (await this.#judgeRound(agoMs))) await nextTurn();
+      // What falls due during a round waits for the next tick, as a small commit costs nearly as much.
+      while (!this.#closing.signal.aborted && (await this.#judgeRound(agoMs)) === "part")
+        await nextTurn();
     });
     return this.#work;
   }
 
-  /** Judges the conversations whose grace ended `agoMs` ago. False if there were none. */
-  async #judgeRound(agoMs: number): Promise<boolean> {
+  /** Judges the conversations whose grace ended `agoMs` ago, and says how many of them it took. */
+  async #judgeRound(agoMs: number): Promise<"none" | "part" | "all"> {
     const { settings, now } = this.#context;
     const due = this.#queue.pastGrace(agoMs);
     const conversations = new Set<Conversation>();
@@ -175,7 +177,7 @@ export class PartitionJudge implements PartitionReader {
     const quietSinceMs = this.#queue.clockMs - IDLE_MS - settings.graceMs;
     const room = Math.max(0, MAX_CONVERSATIONS_PER_ROUND - conversations.size);
     const idle = new Set(this.#conversations.idle(quietSinceMs, through, room));
-    if (through === this.#entriesDue && conversations.size + idle.size === 0) return false;
+    if (through === this.#entriesDue && conversations.size + idle.size === 0) return "none";
 
     const round = new Round(this.#context);
     const graceEndedThrough =
@@ -192,12 +194,12 @@ export class PartitionJudge implements PartitionReader {
       await runTogether(tasks, this.#reader).catch((error: unknown) => {
         if (!this.#closing.signal.aborted) throw error;
       });
-      if (this.#closing.signal.aborted) return false;
+      if (this.#closing.signal.aborted) return "none";
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
       if (this.lagMs <= MAX_LAG_MS) await nextTurn();
     }
     await this.#commit(round, due, through);
-    return true;
+    return isFull() || idle.size === room ? "part" : "all";
   }
 
   /** The journal lets go of the entries up to `through`, as far as all their evidence is stored. */

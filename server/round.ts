@@ -53,7 +53,7 @@ export class Round {
     again: readonly (string | null)[],
   ): void {
     for (const news of calls) {
-      const { conversationId, traceId, revision, isOpen, outline, needsSummary } = news;
+      const { conversationId, traceId, revision, isOpen, outline, summary } = news;
       if (!revision && !outline && !again.includes(traceId)) continue;
       const findings = revision ? this.#count(news) : NONE;
       this.#commit.add({
@@ -62,7 +62,7 @@ export class Round {
         revision: this.#revision(news),
         isOpen,
         outline,
-        needsSummary,
+        summary,
         findings,
       });
     }

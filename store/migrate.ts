@@ -5,9 +5,10 @@ import { fromStored, insert, query, type Row, type Value, type Work } from "./sq
 import { lockFolder, openForWriting, requireStore } from "./sqlite/folder.js";
 
 /** Totals and coverage stay under partition 0: only their sums over partitions mean anything. */
-const KEYED_TABLES = ["calls", "totals", "coverage", "journal", "marks"] as const;
+const KEYED_TABLES = ["totals", "coverage", "journal", "marks"] as const;
 const NUMBERED_TABLES = [
   "conversations",
+  "calls",
   "revisions",
   "summaries",
   "unsplit_revisions",

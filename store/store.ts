@@ -13,6 +13,7 @@ import type {
   StoredCall,
   TimeRange,
 } from "../processor/publish/stored.js";
+import type { CallSummary } from "../processor/summary.js";
 import type {
   BulkReviewResult,
   FindingFacets,
@@ -114,8 +115,8 @@ export interface CallUpdate extends CallKey {
   readonly isOpen?: boolean;
   /** It could not be read or judged. The next update without this takes the mark off. */
   readonly isSetAside?: boolean;
-  /** It has closed, and its standing verdicts are to be kept in one row. That only saves time. */
-  readonly needsSummary?: boolean;
+  /** Of a call that has closed. It only saves a report time, and stands until the next revision. */
+  readonly summary?: CallSummary;
   readonly findings: readonly FindingUpdate[];
 }
 
@@ -206,6 +207,8 @@ export interface StoreReader {
    * with the event loop free between batches.
    */
   scanCalls(fromMs: number, toMs: number): AsyncIterable<Verdicts>;
+  /** The same calls, as a report reads them. */
+  scanSummaries(fromMs: number, toMs: number): AsyncIterable<readonly CallSummary[]>;
   /** Accepted undelivered first, then newest first. */
   findings(query: FindingQuery, page: PageRequest): Promise<Page<StoredFinding>>;
   /** The match that is listed after this finding, whether or not that one matches. */

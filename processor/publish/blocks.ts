@@ -71,6 +71,12 @@ export class Blocks {
     return size;
   }
 
+  /** The last block has input with no turn yet, so what comes next will be joined to it. */
+  get isMidTurn(): boolean {
+    const { ending } = this.#at(this.#blocks.length - 1);
+    return !ending?.lastTurn || ending.needsNextTurn || ending.turnsToReply > 0;
+  }
+
   get hasOpeningTurns(): boolean {
     return this.#opening !== null;
   }

@@ -1,5 +1,6 @@
 import { type Evidence, evidenceKey } from "../model/evidence.js";
 import { SECTIONS } from "../model/verdict.js";
+import type { CallSummary } from "../summary.js";
 import type { Publication } from "./published.js";
 import type { CallKey, CallOutline, TimeRange } from "./stored.js";
 
@@ -19,8 +20,8 @@ export interface CallNews extends CallKey {
   readonly isOpen: boolean;
   /** Null if the stored one will do. */
   readonly outline: CallOutline | null;
-  /** It has closed after several revisions, but few enough to be summed up in one go. */
-  readonly needsSummary: boolean;
+  /** Only when it closes, or changes after that. */
+  readonly summary: CallSummary | undefined;
 }
 
 /** The evidence that a call's next revision has to hold, and the time that the revision bears on. */

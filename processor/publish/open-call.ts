@@ -3,6 +3,7 @@ import { Call } from "../model/call.js";
 import { type Dated, type Evidence, ownTraceId } from "../model/evidence.js";
 import { insertInOrder } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
+import { currentVerdicts } from "../model/revision.js";
 import { NO_VERDICTS } from "../model/verdict.js";
 import { type Connection, isOf, isOpening } from "../playback/connections.js";
 import { type Standing, standingOf } from "../playback/standing.js";
@@ -10,11 +11,13 @@ import { isBindable } from "../routing.js";
 import { confirmToolsOf, everyConfirmTool } from "../rules/confirmed-tools.js";
 import { gapsAtEnd } from "../rules/gaps.js";
 import type { Bindable } from "../rules/unbound.js";
+import { type CallSummary, summariesOf } from "../summary.js";
 import { Blocks } from "./blocks.js";
 import { type Clock, Grace } from "./grace.js";
 import { type Arrival, type CallNews, Unsaved } from "./news.js";
-import { hasOtherLabels, isEqual, Published } from "./published.js";
+import { hasOtherLabels, isEqual, type Publication, Published } from "./published.js";
 import {
+  ALL_TIME,
   type CallOutline,
   evidenceAfter,
   type Reading,
@@ -33,9 +36,6 @@ export const MAX_EVIDENCE: Readonly<Record<Standing, number>> = {
   unticketed: 200,
 };
 
-/** A summary is made within a commit, which acknowledgements wait for. */
-const MAX_REVISIONS_SUMMED = 32;
-
 /** A call that is being judged as its evidence arrives. */
 export class OpenCall {
   readonly call: Call;
@@ -53,7 +53,6 @@ export class OpenCall {
   #heldFromMs = Infinity;
   readonly #pieceCounts: Record<Standing, number> = { trusted: 0, browser: 0, unticketed: 0 };
   #dropped = 0;
-  #revisionCount = 0;
 
   constructor(first: Dated<Evidence>, rules: Rules) {
     this.call = new Call(first);
@@ -73,7 +72,6 @@ export class OpenCall {
     }
     open.#published.restore(steps, () => true);
     open.#outline = outline;
-    open.#revisionCount = steps.length;
     return open;
   }
 
@@ -181,15 +179,14 @@ export class OpenCall {
     this.#changes = null;
     // What is said of a lost end has to be taken back if the call goes on.
     this.#heldFromMs = own.gaps[0]?.at_ms ?? publication.heldFromMs;
-    if (revision) this.#revisionCount += 1;
 
     const isOpen = !(isOver && mayClose);
-    const isWorthSummary = this.#revisionCount > 1 && this.#revisionCount <= MAX_REVISIONS_SUMMED;
-    const needsSummary = !isOpen && (revision !== null || this.isOpen) && isWorthSummary;
+    const summary =
+      !isOpen && (revision || this.isOpen) ? yield* this.#summarise(publication) : undefined;
     if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
     const outline = this.#updateOutline(isOpen, publication.added.calls.length > 0);
     const { conversationId, traceId } = call.origin;
-    return { conversationId, traceId, revision, publication, isOpen, outline, needsSummary };
+    return { conversationId, traceId, revision, publication, isOpen, outline, summary };
   }
 
   get isOpen(): boolean {
@@ -205,6 +202,20 @@ export class OpenCall {
   get #unsaved(): Unsaved {
     this.#changes ??= new Unsaved();
     return this.#changes;
+  }
+
+  /** Undefined for a trace that has proved to be no call. */
+  *#summarise({ added, withdrawn }: Publication): Reading<CallSummary | undefined> {
+    const { standing } = this.#published;
+    if (standing) return summariesOf(standing)[0];
+    const { conversationId, traceId } = this.call.origin;
+    const stored = yield* readHistory({
+      conversationId,
+      traceId,
+      ...ALL_TIME,
+      isForVerdicts: true,
+    });
+    return summariesOf(currentVerdicts([...stored, { verdicts: added, withdrawn }]))[0];
   }
 
   #forgetVerdicts(): void {

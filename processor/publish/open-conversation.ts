@@ -97,6 +97,13 @@ export class OpenConversation {
     return this.#calls.reduce((size, { blocks }) => size + blocks.size, 0);
   }
 
+  /** Its next judging is likely to need the turns that it has in memory. */
+  get isMidTurn(): boolean {
+    return this.#calls.some(
+      ({ grace, blocks }) => grace.nextPosition < Infinity || blocks.isMidTurn,
+    );
+  }
+
   /** It has calls, and none has many turns, so to read them back whole costs little. */
   get isShort(): boolean {
     return (

@@ -44,9 +44,20 @@ export class Published {
   /** The call's own, which always stays. */
   #call: Entry | undefined;
   #updates = 0;
+  #hasForgotten = false;
 
   get call(): CallVerdict | undefined {
     return (this.#byId?.get("call") ?? this.#call)?.verdict as CallVerdict | undefined;
+  }
+
+  /** Every verdict that stands. Undefined once any may have left memory. */
+  get standing(): Verdicts | undefined {
+    if (this.#hasForgotten) return undefined;
+    const lists = emptyLists();
+    for (const { section, verdict, isWithdrawn } of this.#entries.values()) {
+      if (!isWithdrawn) lists[section].push(verdict);
+    }
+    return inTimeOrder(lists);
   }
 
   /** Takes from stored steps the verdicts of a time that was not in memory. */
@@ -69,6 +80,7 @@ export class Published {
 
   forget(isKept: (atMs: number) => boolean): void {
     const entries = this.#byId;
+    this.#hasForgotten = true;
     if (!entries) return;
     this.#call = entries.get("call");
     this.#byId = null;

@@ -46,6 +46,8 @@ export interface CallsQuery {
 export interface HistoryQuery extends CallKey, TimeRange {
   /** Only this many of the newest. */
   readonly limit?: number;
+  /** Their evidence is not wanted, and is left empty. */
+  readonly isForVerdicts?: boolean;
 }
 
 /** One step in a call's history, as the judge reads it back. */

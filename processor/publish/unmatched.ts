@@ -112,7 +112,7 @@ export class Unmatched {
       publication,
       isOpen: this.isOpen,
       outline,
-      needsSummary: false,
+      summary: undefined,
     };
   }
 }

@@ -1,13 +1,12 @@
 import { GUARD_DECISIONS } from "../../processor/model/evidence.js";
 import { DELIVERIES, isFault } from "../../processor/model/verdict.js";
+import { RATES, type RateName } from "../../processor/summary.js";
 import {
   type AcceptedReviews,
   MEASURES,
   type Measure,
   type MeasureChange,
   type ObjectiveResult,
-  RATES,
-  type RateName,
   type Report,
   type SlowTurn,
   WAITS,

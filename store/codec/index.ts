@@ -1,9 +1,11 @@
 import type { Revision } from "../../processor/model/revision.js";
 import { SECTIONS, type Verdicts } from "../../processor/model/verdict.js";
 import type { Step } from "../../processor/publish/stored.js";
+import type { CallSummary } from "../../processor/summary.js";
 import type { NewRevision } from "../store.js";
 import { BlobReader, Bytes } from "./reader.js";
 import { asEvidence, PackedBlob } from "./records.js";
+import { readSummary, valuesOfSummary } from "./summary.js";
 import { writeBlob } from "./writer.js";
 
 // What the store's rows hold. Each decoder returns its error, so that one bad row stops no other.
@@ -41,11 +43,6 @@ export function encodeRevision(revision: Omit<NewRevision, "range">): Buffer {
   return Buffer.concat([head, ...blobs]);
 }
 
-/** All of a call's standing verdicts, as one change that takes the place of its history. */
-export function encodeSummary(verdicts: Verdicts): Buffer {
-  return writeBlob(verdicts, []);
-}
-
 export function decodeRevision(body: Buffer): StoredRevision | Error {
   return attempt(body, (head, bytes) => {
     const { verdicts, withdrawn } = readVerdictChange(head);
@@ -62,8 +59,17 @@ export function decodeRevision(body: Buffer): StoredRevision | Error {
   });
 }
 
-export function decodeVerdictChange(revisionOrSummary: Buffer): VerdictChange | Error {
-  return attempt(revisionOrSummary, readVerdictChange);
+/** It also reads a row of `unsplit_summaries`, which is a conversation's history as one change. */
+export function decodeVerdictChange(body: Buffer): VerdictChange | Error {
+  return attempt(body, readVerdictChange);
+}
+
+export function encodeSummary(summary: CallSummary): Buffer {
+  return writeBlob(valuesOfSummary(summary));
+}
+
+export function decodeSummary(body: Buffer): CallSummary | Error {
+  return attempt(body, readSummary);
 }
 
 export function isReadable<Value>(decoded: Value | Error): decoded is Value {

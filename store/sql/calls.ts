@@ -1,5 +1,5 @@
-import type { CallOutline } from "../../processor/publish/stored.js";
-import { fromExcluded, insert, queryEach, type Row, type Work } from "./database.js";
+import type { CallOutline, TimeRange } from "../../processor/publish/stored.js";
+import { fromExcluded, insert, query, queryEach, type Row, type Work } from "./database.js";
 
 // The rows that name a call, and say what is known of it without reading its revisions.
 
@@ -28,7 +28,8 @@ export type OutlineRow = [
   untraced: CallOutline["untraced"],
 ];
 
-const COLUMNS = `call_id, at_ms, is_set_aside, ${OUTLINE_COLUMNS}`;
+const LISTING_COLUMNS = "call_id, at_ms";
+const STATE_COLUMNS = `is_set_aside, ${OUTLINE_COLUMNS}`;
 
 export function outlineOf([fromMs, toMs, isOpen, untraced]: OutlineRow): CallOutline {
   return { range: { fromMs, toMs }, isOpen: isOpen === 1, untraced };
@@ -43,25 +44,50 @@ export function traceIdIn(verdictKey: string): string {
   return verdictKey.split("/")[1] ?? NO_CALL;
 }
 
-/** Those of these calls that are stored, by `nameOf`. */
-export function* readCallRows(keys: readonly CallRowKey[]): Work<Map<string, CallRow>> {
-  const rows = yield* queryEach<[...CallRowKey, string | null, number, number, ...OutlineRow]>(
-    KEY_COLUMNS,
-    keys,
-    `SELECT conversation, trace_id, ${COLUMNS} FROM wanted CROSS JOIN calls WHERE ${IS_WANTED}`,
+/** The ids of those of these calls that are stored, by `nameOf`. It reads only an index. */
+export function* readCallIds(keys: readonly CallRowKey[]): Work<Map<string, number>> {
+  const rows = yield* queryEach<[asked: number, id: number]>(
+    { asked: "BIGINT", ...KEY_COLUMNS },
+    keys.map((key, asked) => [asked, key[0], key[1]]),
+    `SELECT asked, id FROM wanted CROSS JOIN calls WHERE ${IS_WANTED}`,
   );
-  const calls = new Map<string, CallRow>();
-  for (const row of rows) {
-    const outline = outlineOf(row.slice(5) as OutlineRow);
-    calls.set(nameOf(row), { callId: row[2], atMs: row[3], isSetAside: row[4] === 1, outline });
-  }
-  return calls;
+  return new Map(rows.map(([asked, id]) => [nameOf(keys[asked] as CallRowKey), id]));
 }
 
-/** `sinceMs` is an arrival of the call's evidence, and counts only for a call that is new. */
-export function* saveCallRows(
-  calls: readonly (readonly [key: CallRowKey, row: CallRow, sinceMs: number])[],
-): Work<void> {
+export function* readCallRows(ids: readonly number[]): Work<Map<number, CallRow>> {
+  if (ids.length === 0) return new Map();
+  const rows = yield* query<[number, string | null, number, number, ...OutlineRow]>(
+    `SELECT id, ${LISTING_COLUMNS}, ${STATE_COLUMNS} FROM calls WHERE id IN ?`,
+    ids,
+  );
+  return new Map(
+    rows.map(([id, callId, atMs, isSetAside, ...outline]) => [
+      id,
+      { callId, atMs, isSetAside: isSetAside === 1, outline: outlineOf(outline) },
+    ]),
+  );
+}
+
+/** `sinceMs` is an arrival of the call's evidence, and counts only for a call that has none. */
+export type CallToSave = readonly [key: CallRowKey, row: CallRow, sinceMs: number];
+
+/** Adds the calls or replaces their rows, and gives their ids by `nameOf`. */
+export function* saveCallRows(calls: readonly CallToSave[]): Work<Map<string, number>> {
+  const saved = yield* upsert<[...CallRowKey, id: number]>(
+    calls,
+    `${fromExcluded(`${LISTING_COLUMNS}, ${STATE_COLUMNS}`)},
+     is_kept = coalesce(calls.is_kept, 0), since_ms = coalesce(calls.since_ms, excluded.since_ms)
+     RETURNING conversation, trace_id, id`,
+  );
+  return new Map(saved.map((row) => [nameOf(row), row[2]]));
+}
+
+/** For stored calls that keep their time and channel id: to set a column rewrites its indexes. */
+export function* saveCallStates(calls: readonly CallToSave[]): Work<void> {
+  yield* upsert(calls, fromExcluded(STATE_COLUMNS));
+}
+
+function upsert<Columns extends Row>(calls: readonly CallToSave[], set: string): Work<Columns[]> {
   const rows = calls.map(([key, { callId, atMs, isSetAside, outline }, sinceMs]): Row => {
     const { range, isOpen, untraced } = outline;
     return [
@@ -78,16 +104,31 @@ export function* saveCallRows(
       untraced,
     ];
   });
-  yield* insert(
-    `calls (conversation, trace_id, is_kept, since_ms, ${COLUMNS})`,
+  return insert<Columns>(
+    `calls (conversation, trace_id, is_kept, since_ms, ${LISTING_COLUMNS}, ${STATE_COLUMNS})`,
     rows,
-    `ON CONFLICT (conversation, trace_id) DO UPDATE SET ${fromExcluded(COLUMNS)}`,
+    `ON CONFLICT (conversation, trace_id) DO UPDATE SET ${set}`,
   );
 }
 
-export function* deleteRowsOf(table: string, keys: readonly CallRowKey[]): Work<void> {
-  const sql = `DELETE FROM ${table} WHERE (conversation, trace_id) IN (SELECT of_conversation, of_trace FROM wanted)`;
-  yield* queryEach(KEY_COLUMNS, keys, sql);
+export interface RevisionRow {
+  readonly range: TimeRange;
+  readonly judgedAtMs: number;
+  readonly body: Buffer;
 }
 
-export const REVISIONS = "revisions (conversation, trace_id, from_ms, to_ms, judged_at_ms, body)";
+export function* saveRevisions(
+  revisions: readonly (readonly [call: number, revision: RevisionRow])[],
+): Work<void> {
+  yield* insert(
+    "revisions (call, from_ms, to_ms, judged_at_ms, body)",
+    // A whole number takes less room in the index.
+    revisions.map(([call, { range, judgedAtMs, body }]) => [
+      call,
+      range.fromMs,
+      Math.ceil(range.toMs),
+      judgedAtMs,
+      body,
+    ]),
+  );
+}

@@ -1,6 +1,6 @@
 import { keyOf } from "../../processor/model/revision.js";
-import { ALL_TIME, type CallOutline, type TimeRange } from "../../processor/publish/stored.js";
-import { encode, encodeRevision } from "../codec/index.js";
+import { ALL_TIME, type CallOutline } from "../../processor/publish/stored.js";
+import { encode, encodeRevision, encodeSummary } from "../codec/index.js";
 import {
   type CallUpdate,
   type Commit,
@@ -12,28 +12,20 @@ import {
 import {
   type CallRow,
   type CallRowKey,
-  deleteRowsOf,
-  IS_WANTED,
-  KEY_COLUMNS,
+  type CallToSave,
   NO_CALL,
   NO_VERDICT_MS,
   nameOf,
-  REVISIONS,
+  type RevisionRow,
+  readCallIds,
   readCallRows,
   saveCallRows,
+  saveCallStates,
+  saveRevisions,
 } from "./calls.js";
 import { addCoverage } from "./coverage.js";
-import {
-  type Database,
-  fromExcluded,
-  insert,
-  query,
-  queryEach,
-  type Row,
-  type Work,
-} from "./database.js";
+import { type Database, fromExcluded, insert, query, type Row, type Work } from "./database.js";
 import { type EncodedFinding, encodeFinding, saveFindings } from "./findings.js";
-import { saveSummaries } from "./standing.js";
 import { lockConversations } from "./unsplit.js";
 
 /** What the tables need of an update. */
@@ -45,8 +37,8 @@ interface EncodedUpdate extends Pick<CallUpdate, "conversationId" | "outline"> {
   readonly staysOpen: boolean;
   /** From the call's own verdict, if that has changed. */
   readonly listing: Pick<CallRow, "callId" | "atMs"> | null;
-  readonly revision: { readonly range: TimeRange; readonly body: Buffer } | null;
-  readonly needsSummary: boolean;
+  readonly revision: RevisionRow | null;
+  readonly summary: Buffer | null;
   readonly withdrawn: readonly string[];
   readonly unbound: readonly (readonly [key: string, atMs: number, body: Buffer])[];
   readonly findings: readonly EncodedFinding[];
@@ -75,7 +67,7 @@ export function beginCommit(database: Database, now: () => number): Commit {
 }
 
 function encodeUpdate(update: CallUpdate, now: () => number): EncodedUpdate {
-  const { revision, needsSummary = false } = update;
+  const { revision, summary } = update;
   const call = revision?.verdicts.calls[0];
   const withdrawn = revision?.withdrawn.slice() ?? [];
   const withdrawal = withdrawn.some((key) => key.startsWith("calls/")) ? UNLISTED : null;
@@ -87,8 +79,12 @@ function encodeUpdate(update: CallUpdate, now: () => number): EncodedUpdate {
     isSetAside: update.isSetAside ?? false,
     staysOpen: Boolean(update.isOpen && !update.outline && !call) && update.findings.length === 0,
     listing: call ? { callId: call.call_id, atMs: call.at_ms } : withdrawal,
-    revision: revision && { range: { ...revision.range }, body: encodeRevision(revision) },
-    needsSummary,
+    revision: revision && {
+      range: { fromMs: revision.range.fromMs, toMs: revision.range.toMs },
+      judgedAtMs: revision.judgedAtMs,
+      body: encodeRevision(revision),
+    },
+    summary: summary ? encodeSummary(summary) : null,
     withdrawn,
     unbound: (revision?.verdicts.unbound_events ?? []).map((event) => [
       keyOf("unbound_events", event),
@@ -120,11 +116,13 @@ function* applyCommit(
     const conversation = known.get(update.conversationId) ?? added.get(update.conversationId);
     return [[conversation as number, update.traceId], update];
   });
-  const ofCalls = updates.filter(([, update]) => !update.staysOpen);
-  const ofKnown = ofCalls.filter(([, update]) => known.has(update.conversationId));
-  const closed = yield* saveCalls(ofCalls, yield* readCallRows(ofKnown.map(([key]) => key)));
-  yield* saveRevisions(updates);
-  yield* saveSummaries(closed);
+  const ofKnown = updates.filter(([, update]) => known.has(update.conversationId));
+  const ids = yield* saveCalls(updates, yield* readCallIds(ofKnown.map(([key]) => key)));
+  const revisions: [number, RevisionRow][] = [];
+  for (const [key, { revision }] of updates) {
+    if (revision) revisions.push([ids.get(nameOf(key)) as number, revision]);
+  }
+  yield* saveRevisions(revisions);
   yield* saveUnbound(updates);
   yield* saveFindings(updates, cursor);
   yield* addTotals(partition, round.totals, nowMs);
@@ -155,35 +153,47 @@ function* swapCursor({ partition, commits }: Cursor, position: number): Work<Cur
   return { partition, position, commits: commits + 1 };
 }
 
-/** Saves the calls' own rows, where they have changed. Returns those that need a summary. */
+/** Saves the calls' own rows and summaries, where they have changed. Adds new calls to `ids`. */
 function* saveCalls(
-  updates: readonly KeyedUpdate[],
-  stored: ReadonlyMap<string, CallRow>,
-): Work<CallRowKey[]> {
-  const changed = new Map<string, [key: CallRowKey, row: CallRow, sinceMs: number]>();
-  const closed = new Map<string, CallRowKey>();
-  const outdated: CallRowKey[] = [];
-  const withFindings: CallRowKey[] = [];
+  all: readonly KeyedUpdate[],
+  ids: Map<string, number>,
+): Work<Map<string, number>> {
+  const updates = all.filter(([key, { staysOpen }]) => !staysOpen || !ids.has(nameOf(key)));
+  const stored = yield* readCallRows(updates.flatMap(([key]) => ids.get(nameOf(key)) ?? []));
+  const changed = new Map<string, CallToSave>();
+  const relisted = new Set<string>();
+  const summaries = new Map<string, Buffer>();
+  const outdated: number[] = [];
+  const withFindings: number[] = [];
   for (const [key, update] of updates) {
     const name = nameOf(key);
-    const [, before = stored.get(name), sinceMs = update.atMs] = changed.get(name) ?? [];
+    const id = ids.get(name) ?? -1;
+    const [, before = stored.get(id), sinceMs = update.atMs] = changed.get(name) ?? [];
     const row = updated(before, update);
     if (row !== before) changed.set(name, [key, row, sinceMs]);
-    if (update.findings.length > 0 && stored.has(name)) withFindings.push(key);
+    if (row.callId !== before?.callId || row.atMs !== before.atMs) relisted.add(name);
+    if (update.findings.length > 0 && stored.has(id)) withFindings.push(id);
     // Only a closed call has a summary, which spares the revisions of an open one a deletion.
     const { isOpen } = row.outline;
-    if (!update.revision && !update.needsSummary && !isOpen) continue;
-    if (stored.get(name)?.outline.isOpen === false) outdated.push(key);
-    if (update.needsSummary && !isOpen) closed.set(name, key);
-    else closed.delete(name);
+    if (!update.revision && !update.summary && !isOpen) continue;
+    if (stored.get(id)?.outline.isOpen === false) outdated.push(id);
+    if (update.summary && !isOpen) summaries.set(name, update.summary);
+    else summaries.delete(name);
   }
-  yield* saveCallRows([...changed.values()]);
-  yield* deleteRowsOf("summaries", outdated);
+  const rowsThat = (areRelisted: boolean): CallToSave[] =>
+    [...changed].filter(([name]) => relisted.has(name) === areRelisted).map(([, call]) => call);
+  for (const [name, id] of yield* saveCallRows(rowsThat(true))) ids.set(name, id);
+  yield* saveCallStates(rowsThat(false));
+  if (outdated.length > 0) yield* query("DELETE FROM summaries WHERE call IN ?", outdated);
+  yield* insert(
+    "summaries (call, body)",
+    [...summaries].map(([name, body]) => [ids.get(name) as number, body]),
+  );
   // Retention has to look again at whether these are still to be kept for longer. The sum keeps
   // the planner off the index of all that are kept.
-  const sql = `UPDATE calls SET is_kept = 0 FROM wanted WHERE ${IS_WANTED} AND is_kept + 0 = 1`;
-  yield* queryEach(KEY_COLUMNS, withFindings, sql);
-  return [...closed.values()];
+  const sql = "UPDATE calls SET is_kept = 0 WHERE id IN ? AND is_kept + 0 = 1";
+  if (withFindings.length > 0) yield* query(sql, withFindings);
+  return ids;
 }
 
 function updated(
@@ -211,16 +221,6 @@ function widened({ range, isOpen, untraced }: CallOutline, stored: CallOutline):
     isOpen,
     untraced: untraced === "none" || stored.untraced === "undated" ? stored.untraced : untraced,
   };
-}
-
-function* saveRevisions(updates: readonly KeyedUpdate[]): Work<void> {
-  const rows: Row[] = [];
-  for (const [[conversation, traceId], { revision, atMs }] of updates) {
-    if (!revision) continue;
-    const { range, body } = revision;
-    rows.push([conversation, traceId, range.fromMs, range.toMs, atMs, body]);
-  }
-  yield* insert(REVISIONS, rows);
 }
 
 function* saveUnbound(updates: readonly KeyedUpdate[]): Work<void> {

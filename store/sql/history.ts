@@ -5,7 +5,7 @@ import {
   type Step,
   type StoredCall,
 } from "../../processor/publish/stored.js";
-import { decodeRevision, isReadable } from "../codec/index.js";
+import { decodeRevision, decodeVerdictChange, isReadable } from "../codec/index.js";
 import {
   IS_WANTED,
   KEY_COLUMNS,
@@ -84,11 +84,19 @@ export async function readHistory(
   const conversations = await splitConversations(database, queries);
   if (conversations.size === 0) return queries.map(() => []);
   const found = byFirstColumn(await database.read(findRevisions(queries, conversations)));
-  return queries.map((_query, asked) => {
+  return queries.map(({ isForVerdicts }, asked) => {
     const rows = (found.get(asked) ?? []).sort((left, right) => left[1] - right[1]);
-    const steps = rows.map(([, , body]) => decodeRevision(body));
+    const steps = rows.map(([, , body]) =>
+      isForVerdicts ? verdictsOf(body) : decodeRevision(body),
+    );
     return steps.find((step) => step instanceof Error) ?? steps.filter(isReadable);
   });
+}
+
+function verdictsOf(body: Buffer): Step | Error {
+  const change = decodeVerdictChange(body);
+  if (!isReadable(change)) return change;
+  return { evidence: [], moved: [], verdicts: change.verdicts, withdrawn: change.withdrawn };
 }
 
 type FoundRevision = [asked: number, id: number, body: Buffer];
@@ -109,8 +117,9 @@ function* findRevisions(
     }
     const rows = yield* query<[number, Buffer]>(
       `SELECT id, body FROM revisions WHERE id IN (
-         SELECT id FROM revisions WHERE conversation = ? AND trace_id = ? AND to_ms >= ? AND from_ms <= ?
-         ORDER BY id + 0 DESC LIMIT ?)`,
+         SELECT revisions.id FROM calls CROSS JOIN revisions WHERE conversation = ? AND trace_id = ?
+         AND call = calls.id AND revisions.to_ms >= ? AND revisions.from_ms <= ?
+         ORDER BY revisions.id + 0 DESC LIMIT ?)`,
       ...wanted,
       limit,
     );
@@ -120,8 +129,9 @@ function* findRevisions(
     yield* queryEach<FoundRevision>(
       { asked: "BIGINT", ...KEY_COLUMNS, start_ms: MS, end_ms: MS },
       unlimited,
-      `SELECT asked, id, body FROM wanted CROSS JOIN revisions
-       WHERE ${IS_WANTED} AND to_ms >= start_ms AND from_ms <= end_ms`,
+      `SELECT asked, revisions.id, body FROM wanted CROSS JOIN calls CROSS JOIN revisions
+       WHERE ${IS_WANTED} AND call = calls.id
+       AND revisions.to_ms >= start_ms AND revisions.from_ms <= end_ms`,
     ),
   );
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Database, query, type Work } from "./database.js";
-import { CONVERSATIONS_PER_BUCKET } from "./schema.js";
+import { ROWS_PER_BUCKET } from "./schema.js";
 
 // Looks up the ids that people give, by the indexes that `idIndexes` makes.
 
@@ -20,26 +20,30 @@ const IN_ANY_CASE = "IN (lower(?), lower(?), lower(?))";
 export async function findConversations(database: Database, id: string): Promise<string[]> {
   const sql = `SELECT name FROM conversations WHERE name = ? AND ${HAS_EVIDENCE}`;
   if ((await database.read(query(sql, id))).length > 0) return [id];
-  const matches = await search(database, (buckets) => matchCalls(id, buckets));
+  const matches = await search(database, "calls", (buckets) => matchCalls(id, buckets));
   return [...new Set(matches.filter(([stored]) => stored === id).map(([, name]) => name))];
 }
 
 export async function findSpellings(database: Database, id: string): Promise<string[]> {
-  let matches = await search(database, (buckets) => matchConversations(id, buckets));
-  if (matches.length === 0) matches = await search(database, (buckets) => matchCalls(id, buckets));
+  let matches = await search(database, "conversations", (buckets) =>
+    matchConversations(id, buckets),
+  );
+  if (matches.length === 0)
+    matches = await search(database, "calls", (buckets) => matchCalls(id, buckets));
   return [...new Set(matches.map(([stored]) => stored))];
 }
 
 /** Newest first, with the event loop free between steps. */
 async function search(
   database: Database,
+  table: "calls" | "conversations",
   match: (buckets: Buckets) => Work<Match[]>,
 ): Promise<Match[]> {
   if (database.engine === "postgres") return database.read(match(null));
   const [[first, last] = [0, 0]] = await database.read(
     query<[number, number]>(
-      `SELECT coalesce((SELECT min(id) FROM conversations), 0) / ${CONVERSATIONS_PER_BUCKET},
-              coalesce((SELECT max(id) FROM conversations), 0) / ${CONVERSATIONS_PER_BUCKET}`,
+      `SELECT coalesce((SELECT min(id) FROM ${table}), 0) / ${ROWS_PER_BUCKET},
+              coalesce((SELECT max(id) FROM ${table}), 0) / ${ROWS_PER_BUCKET}`,
     ),
   );
   const steps: Match[][] = [];
@@ -66,8 +70,8 @@ function* matchCalls(id: string, buckets: Buckets): Work<Match[]> {
   const matching = (column: string, condition: string, values: string[]): Work<Match[]> =>
     query<Match>(
       `SELECT ${column}, name FROM calls CROSS JOIN conversations
-       WHERE ${inBuckets("conversation", buckets)} AND ${condition} AND conversations.id = conversation
-       ORDER BY conversation + 0 DESC`,
+       WHERE ${inBuckets("calls.id", buckets)} AND ${condition} AND conversations.id = conversation
+       ORDER BY calls.id + 0 DESC`,
       ...(buckets ? [buckets] : []),
       ...values,
     );
@@ -79,7 +83,7 @@ function* matchCalls(id: string, buckets: Buckets): Work<Match[]> {
 }
 
 function inBuckets(column: string, buckets: Buckets): string {
-  return buckets ? `${column} / ${CONVERSATIONS_PER_BUCKET} IN ?` : "TRUE";
+  return buckets ? `${column} / ${ROWS_PER_BUCKET} IN ?` : "TRUE";
 }
 
 /** SQL's `lower` may know only A to Z, so other letters are tried in each case. */

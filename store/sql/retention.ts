@@ -1,11 +1,12 @@
 import type { Retention } from "../store.js";
-import { type CallRowKey, deleteRowsOf, IS_WANTED, KEY_COLUMNS, NO_CALL } from "./calls.js";
+import { type CallRowKey, NO_CALL } from "./calls.js";
 import { type Database, query, queryEach, type Row, type Work } from "./database.js";
 import { advanceMark, RETAINED_FROM } from "./marks.js";
 import { splitLocked } from "./unsplit.js";
 
 const ROWS_PER_STEP = 50;
-const TABLES_BY_CALL = ["revisions", "summaries", "findings", "reviews", "unbound", "calls"];
+
+type DueCall = readonly [...key: CallRowKey, id: number];
 
 /** Removes a few of the calls that are due, without decoding them. True if there may be more. */
 export function* expireStep(retention: Retention, engine: Database["engine"]): Work<boolean> {
@@ -20,9 +21,9 @@ export function* expireStep(retention: Retention, engine: Database["engine"]): W
     const sql = `SELECT id FROM conversations WHERE ${column} < ? ORDER BY ${column} ${limit}`;
     const unsplit = (yield* query<[number]>(sql, beforeMs)).flat();
     yield* splitLocked(unsplit);
-    const due = yield* query<CallRowKey>(
-      `SELECT conversation, trace_id FROM calls CROSS JOIN conversations
-       WHERE id = conversation AND is_kept = ? AND since_ms < ? ORDER BY since_ms ${limit}`,
+    const due = yield* query<DueCall>(
+      `SELECT conversation, trace_id, calls.id FROM calls CROSS JOIN conversations
+       WHERE conversations.id = conversation AND is_kept = ? AND since_ms < ? ORDER BY since_ms ${limit}`,
       isKept,
       beforeMs,
     );
@@ -45,49 +46,65 @@ export function* expireStep(retention: Retention, engine: Database["engine"]): W
 
 /** A call stays or goes whole, by its last arrival. What fits no call goes a revision at a time. */
 function* expireCalls(
-  keys: readonly CallRowKey[],
+  due: readonly DueCall[],
   plainBeforeMs: number,
   keptBeforeMs: number,
 ): Work<void> {
-  const ofNoCall = keys.filter(([, traceId]) => traceId === NO_CALL);
-  yield* deleteRowsOf("summaries", ofNoCall);
-  for (const table of ofNoCall.length > 0 ? ["revisions", "unbound"] : []) {
+  if (due.length === 0) return;
+  const ofNoCall = due.filter(([, traceId]) => traceId === NO_CALL);
+  if (ofNoCall.length > 0) {
     yield* query(
-      `DELETE FROM ${table} WHERE conversation IN ? AND trace_id = '' AND judged_at_ms < ?`,
+      "DELETE FROM revisions WHERE call IN ? AND judged_at_ms < ?",
+      ofNoCall.map(([, , id]) => id),
+      plainBeforeMs,
+    );
+    yield* query(
+      "DELETE FROM unbound WHERE conversation IN ? AND trace_id = '' AND judged_at_ms < ?",
       ofNoCall.map(([conversation]) => conversation),
       plainBeforeMs,
     );
   }
-  const ages = yield* queryEach<[...CallRowKey, number | null, number | null, number]>(
-    KEY_COLUMNS,
-    keys,
-    `SELECT of_conversation, of_trace,
-       (SELECT min(judged_at_ms) FROM revisions WHERE ${IS_WANTED}),
-       (SELECT max(judged_at_ms) FROM revisions WHERE ${IS_WANTED}),
-       (SELECT count(*) FROM findings WHERE ${IS_WANTED} AND role = 'confirmation')
-     FROM wanted`,
+  const ages = yield* query<[number, string, number | null, number | null, number]>(
+    `SELECT id, trace_id,
+       (SELECT min(judged_at_ms) FROM revisions WHERE call = calls.id),
+       (SELECT max(judged_at_ms) FROM revisions WHERE call = calls.id),
+       (SELECT count(*) FROM findings WHERE conversation = calls.conversation
+        AND trace_id = calls.trace_id AND role = 'confirmation')
+     FROM calls WHERE id IN ?`,
+    due.map(([, , id]) => id),
   );
-  const expired: CallRowKey[] = [];
+  const expired: number[] = [];
   const staying: Row[] = [];
-  for (const [conversation, traceId, firstMs, lastMs, findings] of ages) {
+  for (const [id, traceId, firstMs, lastMs, findings] of ages) {
     const isKept = traceId !== NO_CALL && findings > 0;
     const sinceMs = (traceId === NO_CALL ? firstMs : lastMs) ?? -Infinity;
-    if (sinceMs < (isKept ? keptBeforeMs : plainBeforeMs)) expired.push([conversation, traceId]);
-    else staying.push([conversation, traceId, Number(isKept), sinceMs]);
+    if (sinceMs < (isKept ? keptBeforeMs : plainBeforeMs)) expired.push(id);
+    else staying.push([id, Number(isKept), sinceMs]);
   }
   yield* markRemoval(expired, plainBeforeMs);
-  for (const table of TABLES_BY_CALL) yield* deleteRowsOf(table, expired);
+  yield* deleteCalls(expired);
   yield* queryEach(
-    { ...KEY_COLUMNS, kept: "BIGINT", arrived_at_ms: "DOUBLE PRECISION" },
+    { of_id: "BIGINT", kept: "BIGINT", arrived_at_ms: "DOUBLE PRECISION" },
     staying,
-    `UPDATE calls SET is_kept = kept, since_ms = arrived_at_ms FROM wanted WHERE ${IS_WANTED}`,
+    "UPDATE calls SET is_kept = kept, since_ms = arrived_at_ms FROM wanted WHERE id = of_id",
   );
 }
 
+function* deleteCalls(ids: readonly number[]): Work<void> {
+  const keys = "SELECT conversation, trace_id FROM calls WHERE id IN ?";
+  for (const table of ["findings", "reviews", "unbound"]) {
+    yield* query(`DELETE FROM ${table} WHERE (conversation, trace_id) IN (${keys})`, ids);
+  }
+  for (const table of ["revisions", "summaries"]) {
+    yield* query(`DELETE FROM ${table} WHERE call IN ?`, ids);
+  }
+  yield* query("DELETE FROM calls WHERE id IN ?", ids);
+}
+
 /** Lets a report tell a range that has lost calls from one whose old calls arrived lately. */
-function* markRemoval(expired: readonly CallRowKey[], plainBeforeMs: number): Work<void> {
-  const sql = `SELECT at_ms FROM wanted CROSS JOIN calls WHERE ${IS_WANTED} AND trace_id <> ''`;
-  const beganAtMs = (yield* queryEach<[number]>(KEY_COLUMNS, expired, sql)).flat();
+function* markRemoval(expired: readonly number[], plainBeforeMs: number): Work<void> {
+  const sql = "SELECT at_ms FROM calls WHERE id IN ? AND trace_id <> ''";
+  const beganAtMs = (yield* query<[number]>(sql, expired)).flat();
   if (beganAtMs.length === 0) return;
   // An agent's clock can be ahead, but no call began after it arrived.
   yield* advanceMark(RETAINED_FROM, Math.min(Math.max(...beganAtMs) + 1, plainBeforeMs));

@@ -161,11 +161,11 @@ function marks(): string {
   return "CREATE TABLE marks (name TEXT PRIMARY KEY, at_ms DOUBLE PRECISION NOT NULL)";
 }
 
-export const CONVERSATIONS_PER_BUCKET = 1024;
+export const ROWS_PER_BUCKET = 1024;
 
 /**
  * Finds an id in any case. On SQLite, three more random writes would slow every call, so each index
- * starts with a bucket of neighbouring conversations: a commit writes to the last few pages, and a
+ * starts with a bucket of neighbouring rows: a commit writes to the last few pages, and a
  * search looks once in each bucket.
  */
 function idIndexes(engine: Engine): string {
@@ -175,7 +175,7 @@ function idIndexes(engine: Engine): string {
       DROP INDEX calls_call;
       CREATE INDEX calls_call ON calls (lower(call_id))`;
   }
-  const bucket = `/ ${CONVERSATIONS_PER_BUCKET}`;
+  const bucket = `/ ${ROWS_PER_BUCKET}`;
   return `
     CREATE INDEX conversations_any_case ON conversations (id ${bucket}, lower(name));
     CREATE INDEX calls_trace ON calls (conversation ${bucket}, trace_id);
@@ -199,6 +199,49 @@ function findingSets(engine: Engine): string {
     CREATE INDEX reviews_finding ON reviews (finding, id)`;
 }
 
+/**
+ * Numbers the calls in order of arrival. What a commit costs is mostly the pages that it changes,
+ * and the open calls' entries in an index fill few pages if they are short and lie side by side.
+ */
+function numberedCalls(engine: Engine): string {
+  const { serial, blob } = TYPES[engine];
+  const kept = `conversation, trace_id, call_id, at_ms, from_ms, to_ms, is_open, untraced,
+    is_set_aside, since_ms, is_kept`;
+  const bucket = engine === "sqlite" ? `id / ${ROWS_PER_BUCKET},` : "";
+  return `
+    CREATE TABLE numbered_calls (
+      id ${serial}, conversation BIGINT NOT NULL, trace_id TEXT NOT NULL, call_id TEXT,
+      at_ms DOUBLE PRECISION NOT NULL, from_ms DOUBLE PRECISION, to_ms DOUBLE PRECISION,
+      is_open INTEGER, untraced TEXT, is_set_aside INTEGER, since_ms DOUBLE PRECISION, is_kept INTEGER
+    );
+    INSERT INTO numbered_calls (${kept}) SELECT ${kept} FROM calls ORDER BY conversation, trace_id;
+    DROP TABLE calls;
+    ALTER TABLE numbered_calls RENAME TO calls;
+    CREATE UNIQUE INDEX calls_key ON calls (conversation, trace_id);
+    CREATE INDEX calls_time ON calls (at_ms, conversation);
+    CREATE INDEX calls_to ON calls (conversation, to_ms) WHERE to_ms IS NOT NULL;
+    CREATE INDEX calls_open ON calls (conversation, is_open) WHERE is_open = 1;
+    CREATE INDEX calls_set_aside ON calls (conversation) WHERE is_set_aside = 1;
+    CREATE INDEX calls_due ON calls (is_kept, since_ms) WHERE since_ms IS NOT NULL;
+    CREATE INDEX calls_trace ON calls (${bucket} trace_id);
+    CREATE INDEX calls_call ON calls (${bucket} lower(call_id));
+
+    CREATE TABLE call_revisions (
+      id ${serial}, call BIGINT NOT NULL, from_ms DOUBLE PRECISION NOT NULL,
+      to_ms DOUBLE PRECISION NOT NULL, judged_at_ms DOUBLE PRECISION NOT NULL, body ${blob} NOT NULL
+    );
+    INSERT INTO call_revisions (call, from_ms, to_ms, judged_at_ms, body)
+      SELECT calls.id, revisions.from_ms, revisions.to_ms, judged_at_ms, body
+      FROM revisions JOIN calls USING (conversation, trace_id) ORDER BY revisions.id;
+    DROP TABLE revisions;
+    ALTER TABLE call_revisions RENAME TO revisions;
+    CREATE INDEX revisions_range ON revisions (call, to_ms);
+
+    -- These only save a report time. It reads the revisions of a call that has none.
+    DROP TABLE summaries;
+    CREATE TABLE summaries (id ${serial}, call BIGINT NOT NULL UNIQUE, body ${blob} NOT NULL)`;
+}
+
 interface Migration {
   readonly script: (engine: Engine) => string;
   /** What SQL alone cannot do. It runs after the script, in the same transaction. */
@@ -213,6 +256,7 @@ const MIGRATIONS: readonly Migration[] = [
   { script: marks },
   { script: idIndexes },
   { script: findingSets, fill: fillToolColumns },
+  { script: numberedCalls },
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

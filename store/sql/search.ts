@@ -44,8 +44,8 @@ function* readBodies(conversation: number, callId: string | undefined): Work<Buf
     return wanted.map(({ body }) => body);
   }
   const rows = yield* query<[Buffer]>(
-    `SELECT body FROM revisions WHERE conversation = ? ${traceIds ? "AND trace_id IN ?" : ""}
-     ORDER BY id + 0`,
+    `SELECT body FROM calls CROSS JOIN revisions WHERE call = calls.id AND conversation = ?
+     ${traceIds ? "AND trace_id IN ?" : ""} ORDER BY revisions.id + 0`,
     conversation,
     ...(traceIds ? [traceIds] : []),
   );

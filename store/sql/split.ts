@@ -11,7 +11,7 @@ import {
   type TimeRange,
 } from "../../processor/publish/stored.js";
 import { decodeRevision, encodeRevision, isReadable } from "../codec/index.js";
-import { NO_CALL, traceIdIn } from "./calls.js";
+import { NO_CALL, type RevisionRow, traceIdIn } from "./calls.js";
 
 /** A conversation as an earlier release stored it. */
 interface OldConversation {
@@ -23,11 +23,8 @@ interface OldConversation {
   readonly sinceMs: number;
 }
 
-interface SplitRevision {
+interface SplitRevision extends RevisionRow {
   readonly traceId: string;
-  readonly range: TimeRange;
-  readonly judgedAtMs: number;
-  readonly body: Buffer;
 }
 
 export interface Split {

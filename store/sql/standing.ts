@@ -1,50 +1,34 @@
 import { currentVerdicts } from "../../processor/model/revision.js";
 import type { Verdicts } from "../../processor/model/verdict.js";
-import { decodeVerdictChange, encodeSummary, isReadable } from "../codec/index.js";
-import { type CallRowKey, IS_WANTED, KEY_COLUMNS } from "./calls.js";
-import { byFirstColumn, insert, queryEach, type Work } from "./database.js";
+import { decodeVerdictChange, isReadable } from "../codec/index.js";
+import { byFirstColumn, query, type Work } from "./database.js";
 
-/** The verdicts that stand after some revisions, or in a summary. Undefined if none can be read. */
-export function standingOf(bodies: readonly Buffer[]): Verdicts | undefined {
-  const changes = bodies.map(decodeVerdictChange).filter(isReadable);
-  return changes.length > 0 ? currentVerdicts(changes) : undefined;
-}
-
-/** Each call's standing verdicts, from its revisions. */
-export function readStanding(keys: readonly CallRowKey[]): Work<(Verdicts | undefined)[]> {
-  return readFrom("revisions", IS_WANTED, keys);
+/** The verdicts that stand in these calls, by id. One with nothing readable is left out. */
+export function readStanding(calls: readonly number[]): Work<Map<number, Verdicts>> {
+  return readFrom("revisions", "call", calls);
 }
 
 /** The same for conversations that an earlier release stored whole. */
-export function* readUnsplitStanding(ids: readonly number[]): Work<(Verdicts | undefined)[]> {
-  const keys = ids.map((id): CallRowKey => [id, ""]);
-  const condition = "conversation = of_conversation";
-  const summed = yield* readFrom("unsplit_summaries", condition, keys);
-  const others = keys.filter((_, at) => !summed[at]);
-  const revised = yield* readFrom("unsplit_revisions", condition, others);
-  return summed.map((verdicts) => verdicts ?? revised.shift());
+export function* readUnsplitStanding(ids: readonly number[]): Work<Map<number, Verdicts>> {
+  const summed = yield* readFrom("unsplit_summaries", "conversation", ids);
+  const others = ids.filter((id) => !summed.has(id));
+  return new Map([...summed, ...(yield* readFrom("unsplit_revisions", "conversation", others))]);
 }
 
 function* readFrom(
   table: string,
-  condition: string,
-  keys: readonly CallRowKey[],
-): Work<(Verdicts | undefined)[]> {
-  const rows = yield* queryEach<[asked: number, id: number, body: Buffer]>(
-    { asked: "BIGINT", ...KEY_COLUMNS },
-    keys.map((key, asked) => [asked, ...key]),
-    `SELECT asked, id, body FROM wanted CROSS JOIN ${table} WHERE ${condition}`,
+  owner: string,
+  ids: readonly number[],
+): Work<Map<number, Verdicts>> {
+  const standing = new Map<number, Verdicts>();
+  if (ids.length === 0) return standing;
+  const rows = yield* query<[owner: number, id: number, body: Buffer]>(
+    `SELECT ${owner}, id, body FROM ${table} WHERE ${owner} IN ?`,
+    ids,
   );
-  const byKey = byFirstColumn(rows.sort((left, right) => left[1] - right[1]));
-  return keys.map((_, asked) => standingOf((byKey.get(asked) ?? []).map(([, , body]) => body)));
-}
-
-/** So that a report reads one row for each of these calls. */
-export function* saveSummaries(keys: readonly CallRowKey[]): Work<void> {
-  const standing = yield* readStanding(keys);
-  const rows = keys.flatMap((key, at) => {
-    const verdicts = standing[at];
-    return verdicts ? [[...key, encodeSummary(verdicts)]] : [];
-  });
-  yield* insert("summaries (conversation, trace_id, body)", rows);
+  for (const [id, own] of byFirstColumn(rows.sort((left, right) => left[1] - right[1]))) {
+    const changes = own.map(([, , body]) => decodeVerdictChange(body)).filter(isReadable);
+    if (changes.length > 0) standing.set(id, currentVerdicts(changes));
+  }
+  return standing;
 }

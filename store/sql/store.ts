@@ -19,10 +19,11 @@ import { claim, isSignedOut, RETAINED_FROM, readMark, signOut } from "./marks.js
 import { readPage } from "./paging.js";
 import { expireStep } from "./retention.js";
 import { addReview, listReviews, reviewFindings } from "./reviews.js";
-import { scanCalls } from "./scan.js";
+import { scanCalls, scanSummaries } from "./scan.js";
 import { listCalls, readRevisions } from "./search.js";
 
-const CALLS_OF_PARTITION = "calls CROSS JOIN conversations WHERE id = conversation AND part = ?";
+const CALLS_OF_PARTITION =
+  "calls CROSS JOIN conversations WHERE conversations.id = conversation AND part = ?";
 
 /** The store, on either engine. */
 export function createStore(database: Database, now: () => number): Store {
@@ -47,6 +48,7 @@ export function createStore(database: Database, now: () => number): Store {
     findConversations: (id) => findConversations(database, id),
     findSpellings: (id) => findSpellings(database, id),
     scanCalls: (fromMs, toMs) => scanCalls(database, fromMs, toMs),
+    scanSummaries: (fromMs, toMs) => scanSummaries(database, fromMs, toMs),
     coverage: () => database.read(readCoverage()),
 
     findings: (wanted, page) => database.read(listFindings(wanted, page)),

@@ -1,5 +1,5 @@
-import { NO_VERDICT_MS, REVISIONS, saveCallRows, traceIdIn } from "./calls.js";
-import { byFirstColumn, type Database, insert, query, queryEach, type Work } from "./database.js";
+import { NO_VERDICT_MS, nameOf, saveCallRows, saveRevisions, traceIdIn } from "./calls.js";
+import { byFirstColumn, type Database, query, queryEach, type Work } from "./database.js";
 import { type Split, splitByCall } from "./split.js";
 
 // Up to schema 2, revisions belonged to a conversation and could mix its calls. Such a conversation
@@ -75,10 +75,10 @@ export function* readUnsplit(ids: readonly number[]): Work<Map<number, Unsplit>>
 export function* splitLocked(ids: readonly number[]): Work<void> {
   if (ids.length === 0) return;
   const unsplit = [...(yield* readUnsplit(ids))];
-  for (const table of ["calls", "unsplit_revisions", "unsplit_summaries"]) {
+  for (const table of ["unsplit_revisions", "unsplit_summaries"]) {
     yield* query(`DELETE FROM ${table} WHERE conversation IN ?`, ids);
   }
-  yield* saveCallRows(
+  const callIds = yield* saveCallRows(
     unsplit.flatMap(([id, { calls, listed }]) => {
       const byTraceId = new Map(listed.map((call) => [call[1], call]));
       return [...calls].map(([traceId, { outline, sinceMs }]) => {
@@ -87,17 +87,11 @@ export function* splitLocked(ids: readonly number[]): Work<void> {
       });
     }),
   );
-  yield* insert(
-    REVISIONS,
+  // What is listed with no revision behind it has been given no range.
+  yield* query("DELETE FROM calls WHERE conversation IN ? AND to_ms IS NULL", ids);
+  yield* saveRevisions(
     unsplit.flatMap(([id, { revisions }]) =>
-      revisions.map(({ traceId, range, judgedAtMs, body }) => [
-        id,
-        traceId,
-        range.fromMs,
-        range.toMs,
-        judgedAtMs,
-        body,
-      ]),
+      revisions.map((one) => [callIds.get(nameOf([id, one.traceId])) as number, one] as const),
     ),
   );
   yield* queryEach(

@@ -111,11 +111,12 @@ export function openForReading(dataDir: string): Sqlite.Database {
 
 /** Lets a reader, who cannot migrate, see an earlier schema as one in which nothing is split yet. */
 function viewsOfUnsplit(version: 1 | 2): string {
-  const empty = "SELECT id, conversation, '' AS trace_id, body FROM main.revisions WHERE FALSE";
+  const empty = "SELECT id, conversation, 0 AS call, body FROM main.revisions WHERE FALSE";
   return `
     PRAGMA temp_store = MEMORY;
     CREATE TEMP VIEW unsplit_revisions AS SELECT * FROM main.revisions;
     CREATE TEMP VIEW unsplit_summaries AS ${version === 1 ? empty : "SELECT * FROM main.summaries"};
+    CREATE TEMP VIEW calls AS SELECT conversation AS id, * FROM main.calls;
     CREATE TEMP VIEW findings AS SELECT *, NULL AS tool, NULL AS tool_outcome,
       0 AS changed_part, 0 AS changed_commit FROM main.findings;
     CREATE TEMP VIEW reviews AS SELECT *, NULL AS disposition, NULL AS ticket FROM main.reviews;

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { mergeVerdicts } from "../../processor/model/verdict.js";
+import { summariesOf } from "../../processor/summary.js";
 import {
   latencyOfStore,
   reportOfBatches,
@@ -239,8 +240,8 @@ describe("the rest of a report", () => {
     const calls = [call([250, 251]), call([20_000], { at_ms: WEEK.toMs - 1 })];
     const { series, distribution } = await latencyOfStore(
       {
-        async *scanCalls() {
-          yield* calls;
+        async *scanSummaries() {
+          yield* calls.map(summariesOf);
         },
       },
       WEEK,
@@ -264,11 +265,11 @@ describe("the rest of a report", () => {
     let batches = 0;
     const store = {
       findings: () => Promise.reject(),
-      async *scanCalls() {
+      async *scanSummaries() {
         setImmediate(() => stop.abort());
         for (const batch of traffic(1, { calls: 20_000 })) {
           batches += 1;
-          yield batch;
+          yield summariesOf(batch);
         }
       },
     };

@@ -12,7 +12,13 @@ import { GraceQueue } from "../../server/grace-queue.js";
 import { IDLE_MS, MAX_CONVERSATIONS_IN_MEMORY } from "../../server/open-conversations.js";
 import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
 import { STORE_FILE } from "../../store/sqlite/folder.js";
-import { DAY_MS, expireAll, scan as scanStored } from "../store/support.js";
+import {
+  DAY_MS,
+  expireAll,
+  scan as scanStored,
+  scanSummaries,
+  summarised,
+} from "../store/support.js";
 import { CallScript, confirmedCall, EPOCH_MS, withTurns } from "../support/call.js";
 import { roughCall } from "../support/random-call.js";
 import { GRACE_MS, startRig } from "./rig.js";
@@ -256,7 +262,7 @@ it("gives a report the standing verdicts at every step, before a call ends and a
     await rig.accept(evidence);
     for (const waitMs of [GRACE_MS - 1000, 1000]) {
       await rig.after(waitMs);
-      expect(await scan(rig.store)).toEqual(await rig.verdicts());
+      expect(await scanSummaries(rig.store)).toEqual(summarised(await rig.verdicts()));
       counts.push(summaries.all().length);
     }
   }

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { keyOf } from "../../processor/model/revision.js";
 import { NO_VERDICTS } from "../../processor/model/verdict.js";
 import { ALL_TIME, type CallsQuery, LATEST_CALLS } from "../../processor/publish/stored.js";
+import { summariesOf } from "../../processor/summary.js";
 import { EPOCH_MS } from "../support/call.js";
 import { describeStores } from "./engines.js";
 import {
@@ -18,7 +19,9 @@ import {
   revision,
   save,
   scan,
+  scanSummaries,
   silentCall,
+  summarised,
   unboundReply,
   update,
 } from "./support.js";
@@ -144,19 +147,17 @@ describeStores("calls", ({ store, sql }) => {
 
     it("scans a call's summary in their place, until it is revised", async () => {
       const call = healthyCall("c1");
-      const withdrawn = [keyOf("turns", call.judge().turns[0])];
+      const withdrawn = [keyOf("turns", call.judge().turns.at(-1))];
       const later = update(call, { revision: revision({ withdrawn }), outline: null });
-      const revised = { ...call.judge(), turns: call.judge().turns.slice(1) };
-      await save(store, { ...judged(call), needsSummary: true });
-      expect([await scan(store), (await sql("SELECT id FROM summaries")).length]).toEqual([
-        call.judge(),
-        1,
-      ]);
+      const revised = { ...call.judge(), turns: call.judge().turns.slice(0, -1) };
+      await save(store, { ...judged(call), summary: summariesOf(call.judge())[0] });
+      expect(await scanSummaries(store)).toEqual(summarised(call.judge()));
       await save(store, later);
-      expect(await scan(store)).toEqual(revised);
-      await save(store, update(call, { needsSummary: true }));
+      expect(await scanSummaries(store)).toEqual(summarised(revised));
+      await save(store, update(call, { summary: summariesOf(revised)[0] }));
       await sql("DELETE FROM revisions");
-      expect(await scan(store)).toEqual(revised);
+      expect(await scanSummaries(store)).toEqual(summarised(revised));
+      expect(summarised(revised)).not.toEqual(summarised(call.judge()));
     });
 
     it("scans no call whose own verdict is withdrawn", async () => {
@@ -174,7 +175,9 @@ describeStores("calls", ({ store, sql }) => {
     it("costs only their own call its history, and are kept until retention", async () => {
       const [bad, good] = [healthyCall("c1"), healthyCall("c1")];
       await save(store, judged(bad), judged(good));
-      await sql(`UPDATE revisions ${CUT_SHORT} WHERE trace_id = '${bad.origin.traceId}'`);
+      await sql(
+        `UPDATE revisions ${CUT_SHORT} WHERE call = (SELECT id FROM calls WHERE trace_id = '${bad.origin.traceId}')`,
+      );
       expect(
         await store.history([bad, good].map((call) => ({ ...keyOfCall(call), ...ALL_TIME }))),
       ).toMatchObject([expect.any(Error), [{ evidence: good.evidence }]]);
@@ -190,9 +193,9 @@ describeStores("calls", ({ store, sql }) => {
 
     it("falls back from a summary to the revisions", async () => {
       const call = healthyCall("c1");
-      await save(store, { ...judged(call), needsSummary: true });
+      await save(store, { ...judged(call), summary: summariesOf(call.judge())[0] });
       await sql(`UPDATE summaries ${CUT_SHORT}`);
-      expect(await scan(store)).toEqual(call.judge());
+      expect(await scanSummaries(store)).toEqual(summarised(call.judge()));
     });
 
     it("leaves a finding or an unbound event out of its list", async () => {

@@ -2,7 +2,7 @@ import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
 import type { Database, Statement, Work } from "../../store/sql/database.js";
 import { findConversations, findSpellings } from "../../store/sql/ids.js";
-import { CONVERSATIONS_PER_BUCKET, migrationsFrom } from "../../store/sql/schema.js";
+import { migrationsFrom, ROWS_PER_BUCKET } from "../../store/sql/schema.js";
 import { sqliteDatabase } from "../../store/sqlite/database.js";
 import { findPasted } from "../../web/api/pasted-id.js";
 import { EPOCH_MS } from "../support/call.js";
@@ -56,8 +56,11 @@ describeStores("a pasted id", ({ store, sql }) => {
 
   it("is found however many conversations came after it", async () => {
     await save(store, judged(healthyCall("Old", EPOCH_MS, { traceId: TRACE_ID })));
-    const id = 450 * CONVERSATIONS_PER_BUCKET;
+    const id = 450 * ROWS_PER_BUCKET;
     await sql(`INSERT INTO conversations (id, name, part, is_open) VALUES (${id}, 'new', 0, 0)`);
+    await sql(
+      `INSERT INTO calls (id, conversation, trace_id, at_ms) VALUES (${id}, ${id}, 't', 0)`,
+    );
     expect([await found("OLD"), await found(TRACE_ID.toUpperCase())]).toEqual([["Old"], ["Old"]]);
   });
 });

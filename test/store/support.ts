@@ -3,6 +3,8 @@ import { type Finding, findingsOf } from "../../processor/model/finding.js";
 import { mergeVerdicts, NO_VERDICTS, type Verdicts } from "../../processor/model/verdict.js";
 import type { FindingUpdate } from "../../processor/publish/findings.js";
 import { ALL_TIME, type CallKey, type CallOutline } from "../../processor/publish/stored.js";
+import { type CallSummary, summariesOf } from "../../processor/summary.js";
+import { valuesOfSummary } from "../../store/codec/summary.js";
 import type {
   CallUpdate,
   Cursor,
@@ -97,6 +99,15 @@ export async function scan(store: StoreReader, fromMs = -Infinity, toMs = Infini
   for await (const batch of store.scanCalls(fromMs, toMs)) batches.push(batch);
   return mergeVerdicts(batches);
 }
+
+export async function scanSummaries(store: StoreReader, fromMs = -Infinity, toMs = Infinity) {
+  const summaries: CallSummary[] = [];
+  for await (const batch of store.scanSummaries(fromMs, toMs)) summaries.push(...batch);
+  return summaries.map(valuesOfSummary);
+}
+
+/** What `scanSummaries` should give. */
+export const summarised = (verdicts: Verdicts) => summariesOf(verdicts).map(valuesOfSummary);
 
 export async function expireAll(store: Store, nowMs: number) {
   let steps = 1;

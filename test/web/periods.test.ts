@@ -1,5 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
 import { NO_POLICIES, withSettings } from "../../config/policy.js";
+import { summariesOf } from "../../processor/summary.js";
 import { renderReport, reportOfStore } from "../../report/index.js";
 import { simulateCalls } from "../../simulator/simulate.js";
 import { openEmbedded } from "../../store/sqlite/index.js";
@@ -76,9 +77,10 @@ describe("the report", () => {
   it("stops reading when whoever asked has gone, and logs no fault", async () => {
     const { store, journal } = await openEmbedded(scratchDir());
     const scan = { started: false, stopped: false };
-    vi.spyOn(store, "scanCalls").mockImplementationOnce(async function* endless() {
+    vi.spyOn(store, "scanSummaries").mockImplementationOnce(async function* endless() {
       try {
-        for (scan.started = true; ; await new Promise(setImmediate)) yield confirmedCall().judge();
+        for (scan.started = true; ; await new Promise(setImmediate))
+          yield summariesOf(confirmedCall().judge());
       } finally {
         scan.stopped = true;
       }

@@ -1,4 +1,3 @@
-import type { Verdicts } from "../../processor/model/verdict.js";
 import { UnknownAsOfError } from "../../store/findings.js";
 import type { PageRequest, RetainedReader, Store } from "../../store/store.js";
 import { Problem, quote } from "../problem.js";
@@ -28,14 +27,17 @@ export function explainingFailures(store: WebStore): WebStore {
     signOut: (id, expiresAtMs) => attempt(() => store.signOut(id, expiresAtMs)),
     isSignedOut: (id) => attempt(() => store.isSignedOut(id)),
     close: () => store.close(),
-    async *scanCalls(fromMs, toMs): AsyncIterable<Verdicts> {
-      try {
-        yield* store.scanCalls(fromMs, toMs);
-      } catch (cause) {
-        throw unavailable(cause);
-      }
-    },
+    scanCalls: (fromMs, toMs) => attemptEach(store.scanCalls(fromMs, toMs)),
+    scanSummaries: (fromMs, toMs) => attemptEach(store.scanSummaries(fromMs, toMs)),
   };
+}
+
+async function* attemptEach<Batch>(batches: AsyncIterable<Batch>): AsyncIterable<Batch> {
+  try {
+    yield* batches;
+  } catch (cause) {
+    throw unavailable(cause);
+  }
 }
 
 async function attempt<Result>(act: () => Promise<Result>, page?: PageRequest): Promise<Result> {

@@ -20,6 +20,8 @@ export class Kept {
   readonly outlines = new Map<string | null, CallOutline>();
   /** Each read of a call's history, with the pieces that it gave. */
   readonly reads: (HistoryQuery & { pieces: number })[] = [];
+  /** How often all of a call's verdicts were read, without its evidence. */
+  summaryReads = 0;
   conversation: OpenConversation;
   dropped = 0;
   nowMs = 0;
@@ -93,6 +95,10 @@ export class Kept {
     const steps = this.steps.filter(
       (one) => one.traceId === traceId && one.toMs >= fromMs && one.fromMs <= toMs,
     );
+    if (read.history.isForVerdicts) {
+      this.summaryReads += 1;
+      return steps.map((step) => ({ ...step, evidence: [] }));
+    }
     this.reads.push({ ...read.history, pieces: steps.flatMap(({ evidence }) => evidence).length });
     return steps;
   }

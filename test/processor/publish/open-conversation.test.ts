@@ -270,6 +270,7 @@ describe("a long call", () => {
     expect(kept.verdicts).toEqual(call.judge());
     expect(kept.reads.length).toBeLessThanOrEqual(blocks);
     for (const { pieces } of kept.reads) expect(pieces).toBeLessThan(45);
+    expect(kept.summaryReads).toBe(1);
   });
 
   it("is joined up again by a line with no time", () => {
@@ -322,6 +323,7 @@ describe("a returning caller", () => {
       .add(calls[1].reply(8000, { source: "events" }).evidence.slice(-1), 2)
       .judge(2);
     expect(kept.reads.map(({ traceId }) => traceId)).toEqual([calls[1].origin.traceId]);
+    expect(kept.summaryReads).toBe(0);
     expect(kept.verdicts).toEqual(judge(calls.flatMap(({ evidence }) => evidence)));
   });
 });

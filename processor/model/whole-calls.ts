@@ -1,4 +1,4 @@
-import { UNKNOWN_AGENT } from "../processor/model/finding.js";
+import { UNKNOWN_AGENT } from "./finding.js";
 import type {
   CallVerdict,
   ConfirmationVerdict,
@@ -6,7 +6,7 @@ import type {
   TurnVerdict,
   Verdict,
   Verdicts,
-} from "../processor/model/verdict.js";
+} from "./verdict.js";
 
 export interface WholeCall {
   readonly call: CallVerdict;
