@@ -38,14 +38,17 @@ export interface PostgresDatabase extends Database {
 }
 
 /** Connects only when it is first used, and again after any failure. */
-export function postgresDatabase(url: string): PostgresDatabase {
+export function postgresDatabase(
+  url: string,
+  statementTimeoutMs = STATEMENT_TIMEOUT_MS,
+): PostgresDatabase {
   const place = placeOf(url);
   const pool = new pg.Pool({
     connectionString: url,
     fallback_application_name: "deadair",
     max: CONNECTIONS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    query_timeout: STATEMENT_TIMEOUT_MS,
+    query_timeout: statementTimeoutMs,
     keepAlive: true,
     types: TYPES,
   });

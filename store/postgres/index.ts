@@ -6,6 +6,7 @@ import { type PostgresDatabase, postgresDatabase, SCHEMA } from "./database.js";
 
 /** "dair" in ASCII. Advisory locks are numbers that the whole database shares. */
 const SETUP_LOCK = 0x64616972;
+const NO_TIMEOUT = 0;
 
 /** Opens the store, creating or upgrading its tables. Any number of nodes may do so at once. */
 export async function openPostgres(url: string, now: () => number = Date.now): Promise<Store> {
@@ -22,9 +23,10 @@ export async function openPostgresReader(url: string): Promise<RetainedReader> {
 }
 
 export async function connectAndUpgrade(url: string): Promise<PostgresDatabase> {
-  const database = postgresDatabase(url);
-  await closingOnFailure(database, () => database.write(upgrade(database.place)));
-  return database;
+  // An upgrade copies and indexes whole tables, which in a large store outlasts any time limit.
+  const patient = postgresDatabase(url, NO_TIMEOUT);
+  await patient.write(upgrade(patient.place)).finally(patient.close);
+  return postgresDatabase(url);
 }
 
 export async function closingOnFailure<Result>(
