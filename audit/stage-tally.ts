@@ -22,6 +22,8 @@ export class StageTally {
   readonly tools = new Map<string | null, Part>();
   withWork = 0;
   withoutWork = 0;
+  /** An agent may report its tools and not its model. */
+  hasModels = false;
   /** Slowest first. */
   readonly slowest: TurnVerdict[] = [];
 
@@ -38,6 +40,7 @@ export class StageTally {
       return;
     }
     this.withWork += 1;
+    this.hasModels ||= turn.models.length > 0;
     for (const [stage, part] of this.stages) part.add(stages[stage] ?? 0);
     for (const { name, waited_ms } of turn.tools) {
       if (!this.tools.has(name) && this.tools.size < MAX_TOOL_NAMES) {

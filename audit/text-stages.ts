@@ -32,7 +32,7 @@ export function stagesText(tally: StageTally): string {
     .join("");
 }
 
-function stageTable({ stages, tools, withWork }: StageTally): string {
+function stageTable({ stages, tools, withWork, hasModels }: StageTally): string {
   const waitedMs = [...stages.values()].reduce((sum, { totalMs }) => sum + totalMs, 0);
   const row = (name: string, { totalMs, longestMs }: Part): string[] => [
     name.length > MAX_NAME_LENGTH ? `${[...name].slice(0, MAX_NAME_LENGTH).join("")}…` : name,
@@ -45,7 +45,9 @@ function stageTable({ stages, tools, withWork }: StageTally): string {
     .slice(0, TOOLS_SHOWN)
     .map(([name, part]) => row(`  ${name ?? UNKNOWN_VALUE}`, part));
   const rows = [...stages].flatMap(([stage, part]) => [
-    row(capitalised(stage), part),
+    stage === "model" && !hasModels
+      ? ["Model", "not reported", "", ""]
+      : row(capitalised(stage), part),
     ...(stage === "tools" ? toolRows : []),
   ]);
   return table([[`${counted(withWork, "answer")}, server`, "mean", "share", "max"], ...rows], 1);

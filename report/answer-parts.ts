@@ -23,7 +23,8 @@ export function answerPartsOf(profile: Profile): AnswerParts | null {
   return {
     stages_ms: {
       tools: withWork === 0 ? null : tenths(meanOf(quantities.tools)),
-      model: withWork === 0 ? null : tenths(meanOf(quantities.model)),
+      // An agent may report its tools and not its model.
+      model: work.model.length === 0 ? null : tenths(meanOf(quantities.model)),
       speech: withSpeech === 0 ? null : tenths(meanOf(quantities.speech)),
       other: tenths(meanOf(quantities.other)),
     },

@@ -58,7 +58,11 @@ export class CauseSearch {
   }
 
   answer(): Blame[] {
-    const [hasSpeech, hasWork] = [this.#reportsAlike("has_speech"), this.#reportsAlike("has_work")];
+    const hasSpeech = this.#reportsAlike("has_speech");
+    const [hadModels, hasModels] = [this.#before, this.#now].map(
+      ({ work }) => work.model.length > 0,
+    );
+    const hasWork = this.#reportsAlike("has_work") && hadModels === hasModels;
     const work = WORK_KINDS.map((kind) => this.#work(kind));
     const lengths = work.flatMap(({ lengths }) => lengths);
     const speech = hasSpeech ? this.#blamesIn("speech", { kind: "speech" }) : [];

@@ -47,6 +47,10 @@ describe("the stages in audit's text", () => {
     `);
   });
 
+  it("are not zero for the model, where only tools are reported", () => {
+    expect(textOf(answered(7800).work(5100, 7700))).toMatch(/^ {2}Model +not reported *$/m);
+  });
+
   it("name five tools, as printable text of a bounded length", () => {
     const call = answered(9000).work(5100, 7000, { name: `\u001b[2J${"x".repeat(200)}` });
     for (let at = 0; at < 9; at += 1)

@@ -3,6 +3,7 @@ import { periodOfSavedReport, type Report, renderReport } from "../../report/ind
 import { reportOn } from "./traffic.js";
 import {
   compareWeeks,
+  hideModels,
   only,
   type Plant,
   slowModel,
@@ -160,6 +161,7 @@ describe("no cause is named", () => {
 
   it.each<[string, Week]>([
     ["work that is only now reported", { reportsWork: false }],
+    ["a model that is only now reported", { plants: [hideModels] }],
     ["a tool that got faster", { plants: [slowTool("find_order", 2000)] }],
   ])("for %s", async (_, before) => {
     expect((await compare({}, before)).comparison).toMatchObject({
@@ -167,6 +169,10 @@ describe("no cause is named", () => {
       causes: [],
     });
   });
+});
+
+it("blames nothing when a model is no longer reported", async () => {
+  expect((await compare({ plants: [hideModels] }, {})).comparison.causes).toEqual([]);
 });
 
 it("opens with one sentence, and links to a turn in which the slow tool ran", async () => {
@@ -246,6 +252,12 @@ describe("the mean stages", () => {
     expect(renderReport(report, "markdown")).toMatch(
       /\| Now \| not reported \| not reported \|.*No work is reported by bank, cards\./s,
     );
+  });
+
+  it("are not zero for the model of an agent that reports only its tools", async () => {
+    const { answer_parts } = await reportOn(weekOf(1, { plants: [hideModels] }));
+    expect(answer_parts?.stages_ms.model).toBeNull();
+    expect(answer_parts?.stages_ms.tools).toBeGreaterThan(0);
   });
 
   it("keep 50 tools of any number, and their names as text", async () => {

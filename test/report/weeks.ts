@@ -57,6 +57,9 @@ export const slowOther =
   (turn) => {
     turn.other += byMs;
   };
+export const hideModels: Plant = (turn) => {
+  for (const { ms } of turn.models.splice(0)) turn.other += ms;
+};
 export const only =
   (fields: Partial<Draft>, plant: Plant): Plant =>
   (turn, random) => {
