@@ -15,8 +15,8 @@ export class ObjectiveTally {
   add(waitMs: number | null, outcome: Outcome, abandonedAfterMs: number | null): void {
     const { thresholdMs } = this.#objective;
     const counts = this.#counts;
-    if (waitMs !== null) counts[waitMs <= thresholdMs ? "within" : "missed"] += 1;
-    else if (outcome === "unanswered") counts.missed += 1;
+    if (waitMs !== null && waitMs <= thresholdMs) counts.within += 1;
+    else if (waitMs !== null || outcome === "unanswered") counts.missed += 1;
     else if (outcome !== "abandoned" || abandonedAfterMs === null) counts.unverified += 1;
     else counts[abandonedAfterMs <= thresholdMs ? "excused" : "missed"] += 1;
   }

@@ -4,7 +4,7 @@ import type { CallSummary, Run, TimedTurn } from "../processor/summary.js";
 import { DIMENSIONS, type Dimension, type Wait, type WorkKind } from "./shape.js";
 
 const FIRST_CAPACITY = 1024;
-const GROWTH = 1.5;
+const GROWTH = 2;
 
 /** Codes are 16 bits wide. Values that come after they have run out share the last one. */
 const OVERFLOW_CODE = 0xffff;

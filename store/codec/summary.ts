@@ -7,6 +7,8 @@ import type { BlobReader } from "./reader.js";
 /** A summary of another version cannot be read, and is made again from the call's revisions. */
 const VERSION = 1;
 
+const NONE: readonly never[] = [];
+
 export function valuesOfSummary(summary: CallSummary): unknown[] {
   const { call, turns, confirmations, needsReview, findings, events } = summary;
   // biome-ignore format: as in `readSummary`
@@ -82,7 +84,10 @@ function readConfirmation(r: BlobReader): object {
 }
 
 function readEach(reader: BlobReader, read: (reader: BlobReader) => object): readonly object[] {
-  const items: object[] = [];
-  for (let left = reader.next() as number; left > 0; left--) items.push(read(reader));
+  const count = reader.next() as number;
+  if (count === 0) return NONE;
+  // Most are of one item, and a list that is pushed to takes room for seventeen.
+  const items = [read(reader)];
+  while (items.length < count) items.push(read(reader));
   return items;
 }

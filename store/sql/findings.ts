@@ -13,6 +13,8 @@ import { latestReviews } from "./reviews.js";
 
 /** More than a list of choices can usefully show. */
 const MAX_FACET_VALUES = 500;
+/** Of all four together, which takes one pass over the findings. */
+const MAX_FACET_ROWS = 20_000;
 const ROWS_PER_FILL = 2000;
 
 const OWN_COLUMNS =
@@ -152,19 +154,13 @@ function* readFindings(rows: readonly FindingRow[]): Work<StoredFinding[]> {
 }
 
 export function* readFacets(): Work<FindingFacets> {
-  function* values(column: string): Work<string[]> {
-    const rows = yield* query<[string]>(
-      `SELECT DISTINCT ${column} FROM findings WHERE ${column} IS NOT NULL LIMIT ?`,
-      MAX_FACET_VALUES,
-    );
-    return rows.flat().sort();
-  }
-  return {
-    agents: yield* values("agent"),
-    environments: yield* values("environment"),
-    providers: yield* values("provider"),
-    tools: yield* values("tool"),
-  };
+  const rows = yield* query<(string | null)[]>(
+    "SELECT DISTINCT agent, environment, provider, tool FROM findings LIMIT ?",
+    MAX_FACET_ROWS,
+  );
+  const values = (column: number): string[] =>
+    [...new Set(rows.flatMap((row) => row[column] ?? []))].slice(0, MAX_FACET_VALUES).sort();
+  return { agents: values(0), environments: values(1), providers: values(2), tools: values(3) };
 }
 
 export function* countOpenFindings(sinceMs: number): Work<OpenFindings[]> {

@@ -2,19 +2,22 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { filterVerdicts, mergeVerdicts, type Verdicts } from "../../processor/model/verdict.js";
 import { type CallSummary, summariesOf } from "../../processor/summary.js";
 import { decodeSummary, isReadable } from "../codec/index.js";
-import { type Database, query } from "./database.js";
+import { type Database, query, type Work } from "./database.js";
+import { TYPES } from "./schema.js";
 import { readStanding, readUnsplitStanding } from "./standing.js";
 
 /** Each is a few milliseconds of work, which is how long ingestion may have to wait. */
 const CALLS_PER_BATCH = 100;
+/** Summaries that are fetched together are read in the order in which they lie, which is quicker. */
+const CALLS_PER_LISTING = 2000;
 
-type Listed = [atMs: number, conversation: number, id: number, summary: Buffer | null];
+type Listed = [atMs: number, conversation: number, id: number];
 
-/** It reads the index of times, and no row of `calls`. */
-const nextCalls = (summary: string): string => `
-  SELECT at_ms, conversation, id, ${summary} FROM calls
+/** It reads the index of times, and no row. */
+const NEXT_CALLS = `
+  SELECT at_ms, conversation, id FROM calls
   WHERE (at_ms, conversation, id) > (?, ?, ?) AND at_ms < ?
-  ORDER BY at_ms, conversation, id LIMIT ${CALLS_PER_BATCH}`;
+  ORDER BY at_ms, conversation, id LIMIT ${CALLS_PER_LISTING}`;
 
 export async function* scanCalls(
   database: Database,
@@ -22,9 +25,12 @@ export async function* scanCalls(
   toMs: number,
 ): AsyncIterable<Verdicts> {
   const scan = new Scan(database, fromMs, toMs);
-  for await (const listed of scan.batches(nextCalls("NULL"))) {
-    const standing = await scan.standingOf(listed);
-    if (standing.size > 0) yield mergeVerdicts([...standing.values()]);
+  for await (const listed of scan.listings()) {
+    while (listed.length > 0) {
+      const standing = await scan.standingOf(listed.splice(0, CALLS_PER_BATCH));
+      if (standing.size > 0) yield mergeVerdicts([...standing.values()]);
+      await nextTurn();
+    }
   }
 }
 
@@ -35,19 +41,34 @@ export async function* scanSummaries(
   toMs: number,
 ): AsyncIterable<CallSummary[]> {
   const scan = new Scan(database, fromMs, toMs);
-  const sql = nextCalls("(SELECT body FROM summaries WHERE call = calls.id)");
-  for await (const listed of scan.batches(sql)) {
-    const stored = listed.map(([, , , body]) => body && decodeSummary(body));
-    const isMissing = (_call: Listed, at: number) => !stored[at] || !isReadable(stored[at]);
-    const standing = await scan.standingOf(listed.filter(isMissing));
-    const batch: CallSummary[] = [];
-    for (const [at, call] of listed.entries()) {
-      const verdicts = standing.get(call);
-      if (verdicts) for (const summary of summariesOf(verdicts)) batch.push(summary);
-      else if (!isMissing(call, at)) batch.push(stored[at] as CallSummary);
+  for await (const listed of scan.listings()) {
+    const ids = listed.map(([, , id]) => id);
+    const bodies = await database.read(readSummaries(ids, database.engine));
+    while (listed.length > 0) {
+      await nextTurn();
+      yield scan.summariesOf(listed.splice(0, CALLS_PER_BATCH), bodies);
     }
-    if (batch.length > 0) yield batch;
   }
+}
+
+/** By call. They come joined in one value, as a buffer for each costs more than to decode it. */
+function* readSummaries(
+  calls: readonly number[],
+  engine: Database["engine"],
+): Work<Map<number, Buffer>> {
+  const [[joined, parts] = []] = yield* query<[Buffer | null, string | null]>(
+    `SELECT CAST(string_agg(body, '') AS ${TYPES[engine].blob}), string_agg(call || ',' || length(body), ',')
+     FROM summaries WHERE call IN ?`,
+    calls,
+  );
+  const bodies = new Map<number, Buffer>();
+  const callsAndLengths: number[] = JSON.parse(`[${parts ?? ""}]`);
+  for (let at = 0, end = 0; joined && at < callsAndLengths.length; at += 2) {
+    const start = end;
+    end += callsAndLengths[at + 1] as number;
+    bodies.set(callsAndLengths[at] as number, joined.subarray(start, end));
+  }
+  return bodies;
 }
 
 /** One pass over the calls that began in a range, in that order. */
@@ -61,18 +82,37 @@ class Scan {
     readonly toMs: number,
   ) {}
 
-  async *batches(sql: string): AsyncIterable<Listed[]> {
-    for (let after: Listed | undefined = [this.fromMs, -1, -1, null]; after; ) {
+  async *listings(): AsyncIterable<Listed[]> {
+    for (let after: Listed | undefined = [this.fromMs, -1, -1]; after; ) {
       const listed: Listed[] = await this.database.read(
-        query<Listed>(sql, after[0], after[1], after[2], this.toMs),
+        query<Listed>(NEXT_CALLS, ...after, this.toMs),
       );
-      after = listed[CALLS_PER_BATCH - 1];
-      yield listed.filter(([, conversation]) => !this.#givenWhole.has(conversation));
-      await nextTurn();
+      after = listed[CALLS_PER_LISTING - 1];
+      yield listed;
     }
   }
 
-  async standingOf(listed: readonly Listed[]): Promise<Map<Listed, Verdicts>> {
+  async summariesOf(
+    listed: readonly Listed[],
+    bodies: ReadonlyMap<number, Buffer>,
+  ): Promise<CallSummary[]> {
+    const stored = listed.map(([, conversation, id]) => {
+      const body = !this.#givenWhole.has(conversation) && bodies.get(id);
+      const summary = body && decodeSummary(body);
+      return summary && isReadable(summary) ? summary : undefined;
+    });
+    const standing = await this.standingOf(listed.filter((_, at) => !stored[at]));
+    const summaries: CallSummary[] = [];
+    listed.forEach((call, at) => {
+      const verdicts = standing.get(call);
+      if (stored[at]) summaries.push(stored[at]);
+      else if (verdicts) for (const summary of summariesOf(verdicts)) summaries.push(summary);
+    });
+    return summaries;
+  }
+
+  async standingOf(calls: readonly Listed[]): Promise<Map<Listed, Verdicts>> {
+    const listed = calls.filter(([, conversation]) => !this.#givenWhole.has(conversation));
     const standing = new Map<Listed, Verdicts>();
     if (listed.length === 0) return standing;
     // The unsplit come first, so that a conversation which is split meanwhile is not missed.

@@ -3,7 +3,7 @@ import { fillToolColumns } from "./findings.js";
 
 type Engine = Database["engine"];
 
-const TYPES = {
+export const TYPES = {
   // In SQLite only this exact spelling makes the key the row's own id.
   sqlite: { serial: "INTEGER PRIMARY KEY", blob: "BLOB", clustered: "WITHOUT ROWID" },
   postgres: {
