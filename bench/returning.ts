@@ -38,8 +38,9 @@ export async function run(): Promise<void> {
       const load = next(CALLS_MEASURED, 6, callers);
       return costOf(server, load, () => paced(server, load.inSequence(1, copy)));
     };
-    // Another copy has other conversation ids. The first of these lets the compiler settle.
+    // Another copy has other conversation ids. The first two let the compiler settle on both paths.
     await measure(CALLS_MEASURED, 1);
+    await measure(CALLERS, 3);
     return [await measure(CALLS_MEASURED, 2), await measure(CALLERS, 0)];
   });
   const growth = round(returning / first, 2);
