@@ -1,3 +1,4 @@
+import { countLeading } from "../processor/model/order.js";
 import { ALL_METRICS } from "./catalogue.js";
 import { BUCKETS_SECONDS, UNKNOWN } from "./labels.js";
 import { type Labels, type Metric, withoutEmpty } from "./metric.js";
@@ -35,8 +36,7 @@ export function seriesKey(metric: Metric, labels: Labels, part?: HistogramPart):
 
 /** The position of the bucket that holds a value. */
 export function bucketOf(seconds: number): number {
-  const position = BUCKETS_SECONDS.findIndex((bound) => seconds <= bound);
-  return position < 0 ? BUCKETS_SECONDS.length : position;
+  return countLeading(BUCKETS_SECONDS, (bound) => !(seconds <= bound));
 }
 
 /** Reads a key of any release in today's terms. Null if today's catalogue has no place for it. */

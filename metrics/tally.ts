@@ -9,7 +9,7 @@ import {
 import { METRICS } from "./catalogue.js";
 import { type Counter, countVerdicts } from "./counts.js";
 import { bucketOf, SUM, type Total } from "./series-key.js";
-import { type SeriesNode, SeriesTree } from "./series-tree.js";
+import { type AgentSeries, type SeriesNode, SeriesTree } from "./series-tree.js";
 import { newToolRuns, TIMINGS } from "./timings.js";
 
 /** What a tally holds for one series. */
@@ -29,6 +29,8 @@ export class Tally implements Counter {
   readonly #netted: SeriesNode[] = [];
   /** While a revision is being counted, whether counts are for it or for what it replaced. */
   #nettingSign = 0;
+  /** A call's verdicts come together, which saves looking up its labels for each. */
+  #latest: { call: CallVerdict | undefined; series: AgentSeries } | undefined;
 
   constructor(tree = new SeriesTree()) {
     this.#tree = tree;
@@ -37,10 +39,10 @@ export class Tally implements Counter {
 
   add(change: Change): void {
     const { added, removed } = change;
-    const seriesNow = (verdict: Verdict) => this.#tree.forCall(change.callOf(verdict));
+    const seriesNow = (verdict: Verdict) => this.#seriesOf(change.callOf(verdict));
     // What is taken back was counted under the call as it stood then.
     const seriesThen = (verdict: Verdict) =>
-      this.#tree.forCall(
+      this.#seriesOf(
         removed.calls.find((call) => call.trace_id === verdict.trace_id) ?? change.callOf(verdict),
       );
     if (SECTIONS.every((section) => section === "calls" || removed[section].length === 0)) {
@@ -82,6 +84,12 @@ export class Tally implements Counter {
     }
   }
 
+  #seriesOf(call: CallVerdict | undefined): AgentSeries {
+    if (!this.#latest || this.#latest.call !== call)
+      this.#latest = { call, series: this.#tree.forCall(call) };
+    return this.#latest.series;
+  }
+
   /** A revised verdict is both added and removed, and cancels out wherever its labels are the same. */
   #settleNets(): void {
     for (const series of this.#netted) {
@@ -95,7 +103,7 @@ export class Tally implements Counter {
 
   /** A histogram cannot take a sample back, so the first figure for a turn is the one that stays. */
   #time(turn: TurnVerdict, change: Change): void {
-    const series = this.#tree.forCall(change.callOf(turn));
+    const series = this.#seriesOf(change.callOf(turn));
     const earlier = change.earlier("turns", turn);
     for (const timing of TIMINGS) {
       const durationMs = timing.durationMs(turn);
@@ -128,7 +136,7 @@ export class Tally implements Counter {
   }
 
   #countCall(call: CallVerdict, earlier: readonly CallVerdict[]): void {
-    const series = this.#tree.forCall(call);
+    const series = this.#seriesOf(call);
     if (earlier.length === 0) this.#increment(series.of(METRICS.calls), call);
     if (call.speech_failed && !earlier.some((version) => version.speech_failed)) {
       this.#increment(series.of(METRICS.speechFailedCalls), call);

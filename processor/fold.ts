@@ -3,7 +3,7 @@ import { type JudgedBlock, judgeBlock, type Rules } from "./judge-block.js";
 import { blockOf, type Carry } from "./model/block.js";
 import type { Call } from "./model/call.js";
 import type { Evidence } from "./model/evidence.js";
-import { compareEvidence } from "./model/order.js";
+import { compareEvidence, countLeading } from "./model/order.js";
 import type { CallerReport } from "./model/playback-report.js";
 import type { Connection } from "./playback/connections.js";
 import { earliestTimeOfReport, timeOfReport } from "./playback/pairing.js";
@@ -35,11 +35,16 @@ export function fold(
 ): FoldedBlock[] {
   const offsetMs = connection?.offsetMs ?? 0;
   const waiting = contents.reports.toSorted((left, right) => right.endedMs - left.endedMs);
+  let earliestMs = Infinity;
+  // For each report, how far back it or any later one can reach.
+  const reachMs = waiting.map((report) => {
+    earliestMs = Math.min(earliestMs, earliestTimeOfReport(report, offsetMs));
+    return earliestMs;
+  });
+  const countFrom = (atMs: number): number =>
+    countLeading(waiting, (report) => timeOfReport(report, offsetMs) >= atMs);
   const mayCutAt = (atMs: number) =>
-    waiting.every(
-      (report) =>
-        earliestTimeOfReport(report, offsetMs) >= atMs || timeOfReport(report, offsetMs) < atMs,
-    );
+    waiting.length === 0 || (reachMs[countFrom(atMs) - 1] ?? Infinity) >= atMs;
   const confirmTools = confirmToolsOf(rules, call.origin);
   const blocks: FoldedBlock[] = [];
   let carry = firstCarry;
@@ -48,8 +53,7 @@ export function fold(
     const { end, ending } = findCut(contents.evidence, start, confirmTools, mayCutAt);
     const evidence = contents.evidence.slice(start, end);
     const endMs = contents.evidence[end]?.atMs ?? Infinity;
-    const later = waiting.findLastIndex((report) => timeOfReport(report, offsetMs) >= endMs);
-    const reports = waiting.splice(later + 1);
+    const reports = waiting.splice(countFrom(endMs));
     if (reports.length > 1) reports.sort(compareEvidence);
     const block = blockOf(call, carry, evidence);
     const judged = judgeBlock(block, isLast && endMs === Infinity, connection, reports, rules);

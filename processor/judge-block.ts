@@ -31,7 +31,7 @@ import { gapsOf } from "./rules/gaps.js";
 import { addOutcomesOfRuns, awaitsGuard } from "./rules/guard.js";
 import { loggedAsSilent, weighLog } from "./rules/missing-audio.js";
 import { isPending, isSpeechFailure, momentsOf } from "./rules/moments.js";
-import { reportedConfirmations } from "./rules/questions.js";
+import { type Confirmation, reportedConfirmations } from "./rules/questions.js";
 import { takenReply } from "./rules/replies.js";
 import { messageVerdict, turnVerdict } from "./rules/turns.js";
 import { type Unbind, unboundEvent } from "./rules/unbound.js";
@@ -100,9 +100,7 @@ export function judgeBlock(
     });
   });
 
-  const awaitingGuard = asked.flatMap((one, at) =>
-    awaitsGuard(one) ? (confirmations[at]?.id ?? []) : [],
-  );
+  const awaitingGuard = confirmations.filter((_, at) => awaitsGuard(asked[at] as Confirmation));
 
   const moments = momentsOf(block, turns, confirmations);
   const gaps = gapsOf(block, joined);
@@ -124,7 +122,7 @@ export function judgeBlock(
       awaitsReply: isPending(block.carry, confirmations, Infinity),
     },
     running: joined.turns.filter(({ isRunning }) => isRunning && isLast).map(({ id }) => id),
-    awaitingGuard,
+    awaitingGuard: mapped(awaitingGuard, ({ id }) => id),
   };
 }
 

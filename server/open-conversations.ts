@@ -7,7 +7,7 @@ import { Conversation, PackedArrival } from "./conversation.js";
  */
 export const IDLE_MS = 300_000;
 
-/** Past either of these, a conversation's last turns are read back for each new one. */
+/** Past any of these, a conversation's last turns are read back for each new one. */
 export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
 export const MAX_MID_TURN_IN_MEMORY = 6000;
 export const MAX_EVIDENCE_IN_MEMORY = 100_000;

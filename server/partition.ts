@@ -23,7 +23,8 @@ const RETRY_MS = 1000;
 const GATHER_MS = 250;
 
 /** A larger round shares its commit among more calls. Acknowledgements wait for all of a commit. */
-const MAX_CONVERSATIONS_PER_ROUND = 2000;
+const CONVERSATIONS_PER_ROUND = 500;
+const CONVERSATIONS_PER_LATE_ROUND = 2000;
 const MAX_EVIDENCE_PER_ROUND = 60_000;
 /** Within a round, acknowledgements get their turn after this many conversations. */
 const CONVERSATIONS_PER_SLICE = 32;
@@ -127,8 +128,9 @@ export class PartitionJudge implements PartitionReader {
 
   async #tick(): Promise<void> {
     const { signal } = this.#closing;
-    while (!signal.aborted) {
-      await rest(TICK_MS, signal);
+    for (let tick = rest(TICK_MS, signal); !signal.aborted; ) {
+      await tick;
+      tick = rest(TICK_MS, signal);
       await this.#judgeDue(GATHER_MS);
     }
   }
@@ -159,9 +161,10 @@ export class PartitionJudge implements PartitionReader {
     const { settings, now } = this.#context;
     const due = this.#queue.pastGrace(agoMs);
     const conversations = new Set<Conversation>();
+    const most =
+      this.lagMs > MAX_LAG_MS / 2 ? CONVERSATIONS_PER_LATE_ROUND : CONVERSATIONS_PER_ROUND;
     let size = 0;
-    const isFull = () =>
-      conversations.size >= MAX_CONVERSATIONS_PER_ROUND || size >= MAX_EVIDENCE_PER_ROUND;
+    const isFull = () => conversations.size >= most || size >= MAX_EVIDENCE_PER_ROUND;
     const overdue = this.#queue.pastGrace(agoMs + longGraceMs(settings.graceMs));
     for (const { number, conversations: own } of overdue) {
       if (number > this.#entriesDue || isFull()) break;
@@ -175,7 +178,7 @@ export class PartitionJudge implements PartitionReader {
       for (const one of entry.conversations) if (one.isDue(through)) conversations.add(one);
     }
     const quietSinceMs = this.#queue.clockMs - IDLE_MS - settings.graceMs;
-    const room = Math.max(0, MAX_CONVERSATIONS_PER_ROUND - conversations.size);
+    const room = Math.max(0, most - conversations.size);
     const idle = new Set(this.#conversations.idle(quietSinceMs, through, room));
     if (through === this.#entriesDue && conversations.size + idle.size === 0) return "none";
 

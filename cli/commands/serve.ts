@@ -8,7 +8,7 @@ import { closeOnSignal, startServer } from "../serve/server.js";
 
 const V8_FLAGS = [
   // Left alone, garbage may reach three times the live heap on a machine with memory to spare.
-  "--heap-growing-percent=200",
+  "--heap-growing-percent=150",
   // V8 sees a few calls stay in memory, and would put every later verdict straight into old space.
   "--no-allocation-site-pretenuring",
 ];

@@ -1,7 +1,9 @@
 const WORD_BYTES = 4;
+const BUCKET_BITS = 9;
 
 interface Entry {
   readonly name: string;
+  readonly byteCount: number;
   /** The name's bytes, four at a time from its end, where names with a common prefix differ. */
   readonly words: Int32Array;
   readonly next: Entry | null;
@@ -10,19 +12,18 @@ interface Entry {
 /** The names that a reader wants. It finds one among bytes without making a string of them. */
 export class Vocabulary {
   readonly #names: ReadonlySet<string>;
-  readonly #byLength: (Entry | null)[];
+  readonly #buckets = Array.from({ length: 2 ** BUCKET_BITS }, (): Entry | null => null);
 
   constructor(names: readonly string[]) {
     this.#names = new Set(names);
-    const longest = Math.max(0, ...names.map((name) => Buffer.byteLength(name)));
-    this.#byLength = Array.from({ length: longest + 1 }, () => null);
     for (const name of this.#names) {
       const bytes = Buffer.from(name);
       if (bytes.length < WORD_BYTES) throw new RangeError(`"${name}" is too short to look up`);
       const words = Int32Array.from({ length: Math.ceil(bytes.length / WORD_BYTES) }, (_, index) =>
         bytes.readInt32LE(Math.max(0, bytes.length - (index + 1) * WORD_BYTES)),
       );
-      this.#byLength[bytes.length] = { name, words, next: this.#byLength[bytes.length] ?? null };
+      const [byteCount, bucket] = [bytes.length, bucketOf(words[0] as number, bytes.length)];
+      this.#buckets[bucket] = { name, byteCount, words, next: this.#buckets[bucket] ?? null };
     }
   }
 
@@ -31,8 +32,10 @@ export class Vocabulary {
   }
 
   find(view: DataView, start: number, end: number): string | null {
-    if (end - start >= this.#byLength.length) return null;
-    for (let entry = this.#byLength[end - start]; entry; entry = entry.next) {
+    if (end - start < WORD_BYTES) return null;
+    const bucket = bucketOf(view.getInt32(end - WORD_BYTES, true), end - start);
+    for (let entry = this.#buckets[bucket]; entry; entry = entry.next) {
+      if (entry.byteCount !== end - start) continue;
       const { words } = entry;
       let index = 0;
       let at = end - WORD_BYTES;
@@ -44,4 +47,8 @@ export class Vocabulary {
     }
     return null;
   }
+}
+
+function bucketOf(lastWord: number, byteCount: number): number {
+  return Math.imul(lastWord + byteCount, 0x9e3779b1) >>> (32 - BUCKET_BITS);
 }

@@ -54,13 +54,11 @@ const USUAL_DISORDER = 8;
 export function insertInOrder<Piece extends Evidence>(pieces: Piece[], piece: Piece): boolean {
   // A span is exported as it ends, so nearly every piece belongs among the last few.
   let position = pieces.length;
-  if (
-    position > 0 &&
-    compareEvidence(pieces[Math.max(position - USUAL_DISORDER, 0)] as Piece, piece) > 0
-  ) {
-    position = countLeading(pieces, (other) => compareEvidence(other, piece) <= 0);
-  }
   for (; position > 0; position--) {
+    if (position === pieces.length - USUAL_DISORDER) {
+      position = countLeading(pieces, (other) => compareEvidence(other, piece) <= 0);
+      if (position === 0) break;
+    }
     const order = compareEvidence(pieces[position - 1] as Piece, piece);
     if (order === 0) return false;
     if (order < 0) break;
@@ -76,6 +74,8 @@ interface Timed {
 
 /** The position of the last item at or before a time, in a list in time order; -1 if none. */
 export function positionAt(items: readonly Timed[], atMs: number): number {
+  const last = items.length - 1;
+  if (last < 0 || (items[last] as Timed).atMs <= atMs) return last;
   return countLeading(items, (item) => item.atMs <= atMs) - 1;
 }
 

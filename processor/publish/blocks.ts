@@ -71,7 +71,7 @@ export class Blocks {
     return size;
   }
 
-  /** The last block has input with no turn yet, so what comes next will be joined to it. */
+  /** The last block has input with no turn yet, or an open question, so what comes next will be joined to it. */
   get isMidTurn(): boolean {
     const { ending } = this.#at(this.#blocks.length - 1);
     return !ending?.lastTurn || ending.needsNextTurn || ending.turnsToReply > 0;
@@ -90,11 +90,21 @@ export class Blocks {
     return this.#at(this.#positionAt(atMs));
   }
 
+  /** Whether these can be added with nothing read back. */
+  hasRoomFor(evidence: readonly Evidence[]): boolean {
+    const isNew = this.#blocks.length === 1 && !this.#at(0).ending && this.#at(0).contents !== null;
+    return isNew || evidence.every((piece) => this.#findRoomFor(piece));
+  }
+
+  *makeRoomFor(evidence: readonly Evidence[]): Reading<void> {
+    for (const piece of evidence) if (!this.#findRoomFor(piece)) yield* this.loadFor(piece);
+  }
+
   /**
-   * Whether a piece can be added with nothing read back. One that comes after all that was judged
-   * gets a block of its own, which is joined to the one before if no cut proves to lie between.
+   * A piece that comes after all that was judged gets a block of its own, which is joined to the
+   * one before if no cut proves to lie between.
    */
-  hasRoomFor(piece: Evidence): boolean {
+  #findRoomFor(piece: Evidence): boolean {
     if (piece.kind === "root") return true;
     const atMs = this.timeOf(piece);
     const { ending, isStale, contents } = this.blockAt(atMs);

@@ -1,6 +1,6 @@
 import { callVerdict, type Rules } from "../judge-block.js";
 import { Call } from "../model/call.js";
-import { type Dated, type Evidence, ownTraceId } from "../model/evidence.js";
+import { type Dated, type Evidence, type Origin, ownTraceId } from "../model/evidence.js";
 import { insertInOrder } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
 import { currentVerdicts } from "../model/revision.js";
@@ -184,6 +184,8 @@ export class OpenCall {
     const summary =
       !isOpen && (revision || this.isOpen) ? yield* this.#summarise(publication) : undefined;
     if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
+    // Even a dead object, being old, would have the garbage collector keep all that it points to.
+    if (!isOpen && this.#outline) this.leaveMemory();
     const outline = this.#updateOutline(isOpen, publication.added.calls.length > 0);
     const { conversationId, traceId } = call.origin;
     return { conversationId, traceId, revision, publication, isOpen, outline, summary };
@@ -240,13 +242,7 @@ export class OpenCall {
     const { call, blocks } = this;
     const { root, origin, hasVoiceSpans } = call;
     call.note(piece);
-    const hasOtherTools =
-      confirmToolsOf(this.#rules, call.origin) !== confirmToolsOf(this.#rules, origin);
-    if (
-      call.origin.framework !== origin.framework ||
-      call.hasVoiceSpans !== hasVoiceSpans ||
-      hasOtherTools
-    )
+    if (call.hasVoiceSpans !== hasVoiceSpans || this.#isJudgedOtherwise(origin, call.origin))
       blocks.makeStale(-Infinity);
     const isNew = piece.kind === "root" ? insertInOrder(this.#roots, piece) : blocks.add(piece);
     if (isNew) this.#pieceCounts.trusted += 1;
@@ -261,6 +257,15 @@ export class OpenCall {
       );
     }
     return isNew;
+  }
+
+  #isJudgedOtherwise(before: Origin, after: Origin): boolean {
+    if (before === after) return false;
+    const rules = this.#rules;
+    return (
+      before.framework !== after.framework ||
+      confirmToolsOf(rules, before) !== confirmToolsOf(rules, after)
+    );
   }
 
   #addMatched(piece: Bindable): boolean {

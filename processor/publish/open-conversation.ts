@@ -149,15 +149,15 @@ export class OpenConversation {
     const range = again.includes(null) ? ALL_TIME : rangeOf(unpacked);
     yield* this.#readBack(traceIds, range, untraced, clock);
 
-    for (const [at, arrival] of arrivals.entries()) {
+    for (let at = 0; at < arrivals.length; at++) {
+      const arrival = arrivals[at] as Arrival;
       const evidence = unpacked[at] as Evidence[];
       if (arrival.traceId === null) continue;
       this.current = arrival.traceId;
       const open =
         this.#find(arrival.traceId) ??
         this.#add(new OpenCall(evidence[0] as Dated<Evidence>, this.#rules));
-      for (const piece of evidence)
-        if (!open.blocks.hasRoomFor(piece)) yield* open.blocks.loadFor(piece);
+      if (!open.blocks.hasRoomFor(evidence)) yield* open.blocks.makeRoomFor(evidence);
       open.receive(arrival, evidence, clock);
     }
     const hasUntraced =
@@ -196,7 +196,8 @@ export class OpenConversation {
 
   #add(open: OpenCall): OpenCall {
     open.grace = this.#graces?.get(open.traceId) ?? open.grace;
-    this.#calls.push(open);
+    // A list that has grown old would have the garbage collector keep all that it is given.
+    this.#calls = [...this.#calls, open];
     return open;
   }
 

@@ -50,4 +50,9 @@ const SINCE_FORMAT_2 = split(`
   environment production staging
 `);
 
-export const WORDS: readonly string[] = [...NAMES, ...SENTENCES, ...SINCE_FORMAT_2];
+/** V8 keeps one copy of each key and literal, and compares two of those by address alone. */
+function asKey(word: string): string {
+  return Object.keys({ [word]: null })[0] as string;
+}
+
+export const WORDS: readonly string[] = [...NAMES, ...SENTENCES, ...SINCE_FORMAT_2].map(asKey);

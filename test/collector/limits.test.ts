@@ -7,6 +7,7 @@ import {
   IDLE_MS,
   MAX_CONVERSATIONS_IN_MEMORY,
   MAX_EVIDENCE_IN_MEMORY,
+  MAX_MID_TURN_IN_MEMORY,
   MAX_OPEN_CONVERSATIONS,
 } from "../../server/open-conversations.js";
 import { MAX_WAITING } from "../../server/partition.js";
@@ -36,6 +37,7 @@ it.each([
   ["Warnings", limits.MAX_WARNINGS_PER_FILE],
   ["Pieces of evidence", MAX_EVIDENCE_PER_CALL],
   ["Open calls with their last", MAX_CONVERSATIONS_IN_MEMORY],
+  ["The same, for calls in mid-turn", MAX_MID_TURN_IN_MEMORY],
   ["Evidence in memory", MAX_EVIDENCE_IN_MEMORY],
   ["Arrivals within", MAX_WAITING],
   ["Open conversations", MAX_OPEN_CONVERSATIONS],

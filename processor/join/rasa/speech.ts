@@ -1,6 +1,6 @@
 import type { Block } from "../../model/block.js";
 import type { Synthesis, Transmission, Turn } from "../../model/evidence.js";
-import { compareText, latestAt, positionAt, sortIfNeeded } from "../../model/order.js";
+import { compareText, latestAt, mapped, positionAt, sortIfNeeded } from "../../model/order.js";
 
 /** Sibling spans are opened and closed together, and their times may differ by this much. */
 const SIBLING_SLACK_MS = 1;
@@ -37,18 +37,17 @@ export function turnsLostBetween({ index }: Turn, next: Turn): number {
 /** Pairs a block's speech spans into messages, in time order. */
 export function joinSpeech(block: Block): Speech[] {
   const speech: Speech[] = [];
-  const attemptsIn = new Map<Synthesis, Transmission[]>();
+  const { syntheses } = block;
+  const attemptsIn = mapped(syntheses, (): Transmission[] => []);
   for (const transmission of block.transmissions) {
-    const synthesis = latestAt(block.syntheses, transmission.atMs + SIBLING_SLACK_MS);
-    if (synthesis && transmission.endMs <= synthesis.endMs + SIBLING_SLACK_MS) {
-      const attempts = attemptsIn.get(synthesis);
-      if (attempts) attempts.push(transmission);
-      else attemptsIn.set(synthesis, [transmission]);
-    } else speech.push(withoutSynthesis(block, transmission, transmission.atMs));
+    const position = positionAt(syntheses, transmission.atMs + SIBLING_SLACK_MS);
+    const toMs = position < 0 ? -Infinity : (syntheses[position] as Synthesis).endMs;
+    if (transmission.endMs <= toMs + SIBLING_SLACK_MS) attemptsIn[position]?.push(transmission);
+    else speech.push(withoutSynthesis(block, transmission, transmission.atMs));
   }
-  for (const synthesis of block.syntheses) {
-    addMessagesIn(block, synthesis, attemptsIn.get(synthesis) ?? [], speech);
-  }
+  syntheses.forEach((synthesis, at) => {
+    addMessagesIn(block, synthesis, attemptsIn[at] as Transmission[], speech);
+  });
   return sortIfNeeded(
     speech,
     (left, right) => left.atMs - right.atMs || compareText(left.id, right.id),

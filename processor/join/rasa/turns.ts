@@ -17,9 +17,9 @@ const FILLER_SLACK_MS = 50;
 const NONE: readonly never[] = [];
 
 export function joinRasa(block: Block): Joined {
-  const speechOf = groupBy(joinSpeech(block), ({ turn }) => turn);
-  const workOf = groupBy(block.work, ({ atMs, parentId }) => turnOwning(block, atMs, parentId));
-  const orphans = speechOf.get(undefined) ?? NONE;
+  const speechOf = byTurn(joinSpeech(block), ({ turn }) => turn);
+  const workOf = byTurn(block.work, ({ atMs, parentId }) => turnOwning(block, atMs, parentId));
+  const orphans = speechOf(undefined);
 
   const turns: JoinedTurn[] = [];
   const afterMissingTurns: Turn[] = [];
@@ -27,7 +27,7 @@ export function joinRasa(block: Block): Joined {
   block.turns.forEach((span, position) => {
     if ((span.index ?? 0) > number + 1) afterMissingTurns.push(span);
     number = span.index ?? number + 1;
-    const said = speechOf.get(span) ?? NONE;
+    const said = speechOf(span);
     const previous = position > 0 ? block.turns[position - 1] : undefined;
     const unused = unusedInput(block, span, previous);
     if (isAddedByHangUp(span, said, unused)) return;
@@ -54,7 +54,7 @@ export function joinRasa(block: Block): Joined {
           one === last && wasTalkedOver(block, one, succeededAtMs),
         ),
       ),
-      work: workOf.get(span) ?? NONE,
+      work: workOf(span),
       cutIn: firstCutIn(block, span, span.atMs, Math.max(span.endMs, last?.endMs ?? 0)),
       processingMs: span.processingMs,
       turnsLostAfter: next ? turnsLostBetween(span, next) : null,
@@ -74,6 +74,18 @@ export function joinRasa(block: Block): Joined {
       return turns.findLast(({ id }) => id === span?.id);
     },
   };
+}
+
+/** Most blocks have one turn that owns everything, and need no map. */
+function byTurn<Item>(
+  items: readonly Item[],
+  ownerOf: (item: Item) => Turn | undefined,
+): (turn: Turn | undefined) => readonly Item[] {
+  const first = items[0] && ownerOf(items[0]);
+  if (items.every((item) => ownerOf(item) === first))
+    return (turn) => (turn === first ? items : NONE);
+  const groups = groupBy(items, ownerOf);
+  return (turn) => groups.get(turn) ?? NONE;
 }
 
 /** The last input before a turn, unless it came early enough to have started the one before. */
@@ -102,7 +114,8 @@ function startedBy(
   return Math.abs(reportedStartMs - input.atMs) <= REPORTED_WAIT_SLACK_MS;
 }
 
-function claimFillers(span: Turn, said: readonly Speech[]): Speech[] {
+function claimFillers(span: Turn, said: readonly Speech[]): readonly Speech[] {
+  if (span.fillersAtMs.length === 0) return NONE;
   const fillers: Speech[] = [];
   for (const atMs of span.fillersAtMs.toSorted((left, right) => left - right)) {
     const filler = said.find(
