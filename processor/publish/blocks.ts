@@ -71,7 +71,7 @@ export class Blocks {
     return size;
   }
 
-  /** The last block has input with no turn yet, or an open question, so what comes next will be joined to it. */
+  /** The last block awaits a turn or a reply, so what comes next will be joined to it. */
   get isMidTurn(): boolean {
     const { ending } = this.#at(this.#blocks.length - 1);
     return !ending?.lastTurn || ending.needsNextTurn || ending.turnsToReply > 0;

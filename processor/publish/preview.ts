@@ -20,10 +20,7 @@ export class Preview {
     for (const piece of pieces) {
       const { kind } = piece;
       const isPart = kind === "input" || kind === "synthesis" || kind === "transmission";
-      this.canWait &&=
-        isPart ||
-        (kind === "work" && piece.operation === "model") ||
-        (kind === "question" && ownTraceId(piece) !== null);
+      this.canWait &&= isPart || (kind === "work" && piece.operation === "model");
       this.hasSeparateYes ||= kind === "reply" && piece.confirmed && ownTraceId(piece) === null;
       if (isDated(piece)) this.toMs = Math.max(this.toMs, endOf(piece));
       const isOfTurn = isPart || kind === "work" || kind === "turn";
