@@ -21,12 +21,13 @@ type GroupRow = [
 export function* summariseFindings(wanted: FindingQuery): Work<FindingSummary> {
   const asOf = yield* readAsOf();
   const [condition, ...parameters] = where(filtersOf(wanted));
-  // One statement, so that every figure is of the same moment.
+  // One statement, so that every figure is of the same moment. "+ 0" has the rows read in their own
+  // order, which is quicker than by the index of conversations.
   const rows = yield* query<GroupRow>(
     `SELECT role, tool, tool_outcome, count(*), sum(accepted), sum(${IS_REVIEWED}),
        min(at_ms), max(at_ms),
        (SELECT count(*) FROM
-         (SELECT DISTINCT conversation, trace_id FROM findings WHERE ${condition}) AS of_calls)
+         (SELECT 1 FROM findings WHERE ${condition} GROUP BY conversation + 0, trace_id) AS of_calls)
      FROM findings WHERE ${condition} GROUP BY role, tool, tool_outcome`,
     ...parameters,
     ...parameters,

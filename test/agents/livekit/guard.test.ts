@@ -1,22 +1,12 @@
-import { once } from "node:events";
-import { text } from "node:stream/consumers";
 import { expect, it } from "vitest";
-import { startPython } from "../../../examples/live-calls.js";
 import { verdictsOn } from "../../../examples/local-server.js";
 import { describeNeeding } from "../../support/needs.js";
 import { livekit } from "../../support/programs/needs.js";
 import { startServer } from "../../support/server.js";
+import { runPython } from "../run-python.js";
 
-async function run(endpoint: string, ...cases: string[]) {
-  const child = startPython("livekit", "test/agents/livekit/run_guard.py", [endpoint, ...cases]);
-  const [output, log, [code]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, "close"),
-  ]);
-  expect(code, log.slice(-3000)).toBe(0);
-  return JSON.parse(output);
-}
+const run = (endpoint: string, ...cases: string[]) =>
+  runPython("livekit", "test/agents/livekit/run_guard.py", [endpoint, ...cases]);
 
 const ALLOWED = "sent allowed";
 const SILENT = "no_first_audio refused";

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { expect, it } from "vitest";
 import { startPython } from "../../../examples/live-calls.js";
@@ -6,18 +5,10 @@ import { verdictsOn } from "../../../examples/local-server.js";
 import { describeNeeding } from "../../support/needs.js";
 import { pipecat } from "../../support/programs/needs.js";
 import { startServer } from "../../support/server.js";
+import { runPython } from "../run-python.js";
 
-async function run(otlpUrl: string, ...cases: string[]) {
-  const args = [`${otlpUrl}/v1/traces`, ...cases];
-  const child = startPython("pipecat", "test/agents/pipecat/cases.py", args);
-  const [output, log, [code]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, "close"),
-  ]);
-  expect(code, log.slice(-3000)).toBe(0);
-  return JSON.parse(output);
-}
+const run = (otlpUrl: string, ...cases: string[]) =>
+  runPython("pipecat", "test/agents/pipecat/cases.py", [`${otlpUrl}/v1/traces`, ...cases]);
 
 const ALLOWED = "sent allowed";
 const SILENT = "no_first_audio refused";
