@@ -162,8 +162,8 @@ export class PartitionJudge implements PartitionReader {
     const { settings, now } = this.#context;
     const due = this.#queue.pastGrace(agoMs);
     const conversations = new Set<Conversation>();
-    const most =
-      this.lagMs > MAX_LAG_MS / 2 ? CONVERSATIONS_PER_LATE_ROUND : CONVERSATIONS_PER_ROUND;
+    const isBehind = this.lagMs > MAX_LAG_MS / 2;
+    const most = isBehind ? CONVERSATIONS_PER_LATE_ROUND : CONVERSATIONS_PER_ROUND;
     let size = 0;
     const isFull = () => conversations.size >= most || size >= MAX_EVIDENCE_PER_ROUND;
     const overdue = this.#queue.pastGrace(agoMs + longGraceMs(settings.graceMs));
@@ -186,7 +186,7 @@ export class PartitionJudge implements PartitionReader {
     const round = new Round(this.#context);
     const graceEndedThrough =
       this.#entriesStored + this.#queue.pastGrace(Math.min(agoMs, 0)).length;
-    const clock = { graceEndedThrough, idleIfQuietSinceMs: quietSinceMs, nowMs: now() };
+    const clock = { graceEndedThrough, idleIfQuietSinceMs: quietSinceMs, nowMs: now(), isBehind };
     const idleClock = { ...clock, idleIfQuietSinceMs: Infinity };
     this.#openBeforeRound = this.#conversations.size;
     const waiting = [...new Set([...conversations, ...idle])];

@@ -15,6 +15,8 @@ export interface Clock {
   /** Nothing more is expected of a call whose last evidence came by then. */
   readonly idleIfQuietSinceMs: number;
   readonly nowMs: number;
+  /** Judging is late, and should leave out what only saves time later. */
+  readonly isBehind?: boolean;
 }
 
 const CALLER_SUFFIX = ".caller";

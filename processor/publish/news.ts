@@ -20,7 +20,7 @@ export interface CallNews extends CallKey {
   readonly isOpen: boolean;
   /** Null if the stored one will do. */
   readonly outline: CallOutline | null;
-  /** Only when it closes, or changes after that. */
+  /** At most when it closes, or changes after that. */
   readonly summary: CallSummary | undefined;
 }
 

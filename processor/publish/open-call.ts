@@ -36,6 +36,9 @@ export const MAX_EVIDENCE: Readonly<Record<Standing, number>> = {
   unticketed: 200,
 };
 
+/** An outage can end thousands of long calls at once, and to read them all back would hold up pages. */
+const MAX_TURNS_SUMMARISED_WHEN_BEHIND = 16;
+
 /** A call that is being judged as its evidence arrives. */
 export class OpenCall {
   readonly call: Call;
@@ -182,7 +185,7 @@ export class OpenCall {
 
     const isOpen = !(isOver && mayClose);
     const summary =
-      !isOpen && (revision || this.isOpen) ? yield* this.#summarise(publication) : undefined;
+      !isOpen && (revision || this.isOpen) ? yield* this.#summarise(publication, clock) : undefined;
     if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
     // Even a dead object, being old, would have the garbage collector keep all that it points to.
     if (!isOpen && this.#outline) this.leaveMemory();
@@ -206,10 +209,15 @@ export class OpenCall {
     return this.#changes;
   }
 
-  /** Undefined for a trace that has proved to be no call. */
-  *#summarise({ added, withdrawn }: Publication): Reading<CallSummary | undefined> {
+  /** Undefined for a trace that has proved to be no call, and if there is no time for it. */
+  *#summarise(
+    { added, withdrawn }: Publication,
+    { isBehind }: Clock,
+  ): Reading<CallSummary | undefined> {
     const { standing } = this.#published;
     if (standing) return summariesOf(standing)[0];
+    if (isBehind && this.blocks.carry.turnNumber > MAX_TURNS_SUMMARISED_WHEN_BEHIND)
+      return undefined;
     const { conversationId, traceId } = this.call.origin;
     const stored = yield* readHistory({
       conversationId,

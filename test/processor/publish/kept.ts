@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { type JudgeOptions, rulesOf } from "../../../processor/judge.js";
 import { type Evidence, ownTraceId } from "../../../processor/model/evidence.js";
 import { groupBy } from "../../../processor/model/order.js";
@@ -13,6 +14,7 @@ import {
   type Step,
   type TimeRange,
 } from "../../../processor/publish/stored.js";
+import { summariesOf } from "../../../processor/summary.js";
 
 /** An open conversation, with what a store would keep for it. */
 export class Kept {
@@ -27,6 +29,7 @@ export class Kept {
   nowMs = 0;
   /** A call that has been quiet since then is idle. */
   quietSinceMs = -Infinity;
+  isBehind = false;
   #arrivals: Arrival[] = [];
 
   constructor(readonly options: JudgeOptions = {}) {
@@ -51,6 +54,7 @@ export class Kept {
       graceEndedThrough,
       idleIfQuietSinceMs: isIdle ? Infinity : this.quietSinceMs,
       nowMs: this.nowMs,
+      isBehind: this.isBehind,
     };
     const task = this.conversation.judge(this.#arrivals.splice(0), clock);
     let step = task.next([]);
@@ -63,6 +67,11 @@ export class Kept {
       const { added: verdicts, withdrawn } = publication;
       const all = [...arrivals.flatMap((arrival) => arrival.unpack()), ...evidence];
       this.steps.push({ traceId, fromMs, toMs, evidence: all, moved, verdicts, withdrawn });
+    }
+    for (const { traceId, summary } of step.value.calls) {
+      if (!summary) continue;
+      const own = this.steps.filter((one) => one.traceId === traceId);
+      expect([summary]).toEqual(summariesOf(currentVerdicts(own)));
     }
     return step.value.calls.find(({ revision }) => revision)?.publication;
   }

@@ -273,6 +273,14 @@ describe("a long call", () => {
     expect(kept.summaryReads).toBe(1);
   });
 
+  it("is not read back for its summary while judging is behind", () => {
+    const call = confirmedCall();
+    const { kept } = played(call);
+    kept.isBehind = true;
+    kept.add(call.root(1_020_000).evidence.slice(-1), 1000).judge(1000, true);
+    expect([kept.verdicts, kept.summaryReads]).toEqual([call.judge(), 0]);
+  });
+
   it("is joined up again by a line with no time", () => {
     const call = confirmedCall({ sent: 0 });
     const { kept } = played(call);
