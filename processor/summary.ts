@@ -9,7 +9,7 @@ import {
   type Verdicts,
   type WorkCall,
 } from "./model/verdict.js";
-import { type WholeCall, wholeCalls } from "./model/whole-calls.js";
+import { type JudgedCall, wholeCalls } from "./model/whole-calls.js";
 import { validWait } from "./rules/waits.js";
 
 // All that a report reads of a call. Summaries are stored, so a change to what one holds or means
@@ -72,7 +72,7 @@ export function summariesOf(verdicts: Verdicts): CallSummary[] {
   return wholeCalls(verdicts).map(summaryOf);
 }
 
-function summaryOf(whole: WholeCall): CallSummary {
+function summaryOf(whole: JudgedCall): CallSummary {
   const { call, confirmations } = whole;
   const turns: TimedTurn[] = [];
   const events: RateName[] = [];
@@ -99,7 +99,7 @@ function summaryOf(whole: WholeCall): CallSummary {
   };
 }
 
-function timedTurn(turn: TurnVerdict, whole: WholeCall): TimedTurn {
+function timedTurn(turn: TurnVerdict, whole: JudgedCall): TimedTurn {
   return {
     turn: turn.turn,
     at_ms: turn.at_ms,
@@ -133,7 +133,7 @@ function rateOf({ kind, detail }: Moment): RateName | null {
   }
 }
 
-function waitInVain(turn: TurnVerdict, whole: WholeCall): number | null {
+function waitInVain(turn: TurnVerdict, whole: JudgedCall): number | null {
   const fromMs = turn.input_ended_at_ms;
   if (turn.outcome !== "unanswered" || fromMs === null) return null;
   const until = (atMs: number | null): number | null =>
@@ -142,7 +142,7 @@ function waitInVain(turn: TurnVerdict, whole: WholeCall): number | null {
 }
 
 /** When the caller spoke again, the agent prompted them or the call ended. Null if a turn was lost. */
-function endOfSilence(turn: TurnVerdict, { call, turns }: WholeCall): number | null {
+function endOfSilence(turn: TurnVerdict, { call, turns }: JudgedCall): number | null {
   let latest = turn;
   for (let at = turns.indexOf(turn) + 1; at < turns.length; at++) {
     const next = turns[at] as TurnVerdict;

@@ -8,7 +8,7 @@ import type {
   Verdicts,
 } from "./verdict.js";
 
-export interface WholeCall {
+export interface JudgedCall {
   readonly call: CallVerdict;
   readonly turns: TurnVerdict[];
   readonly confirmations: ConfirmationVerdict[];
@@ -19,12 +19,12 @@ export interface WholeCall {
  * Sorts a batch's verdicts into calls. It takes both ids to name one: a caller can reuse a
  * conversation id, and recorded runs have no trace id.
  */
-export function wholeCalls(batch: Verdicts): WholeCall[] {
-  const calls: WholeCall[] = [];
-  const byConversation = new Map<string, WholeCall[]>();
-  let latest: WholeCall | undefined;
+export function wholeCalls(batch: Verdicts): JudgedCall[] {
+  const calls: JudgedCall[] = [];
+  const byConversation = new Map<string, JudgedCall[]>();
+  let latest: JudgedCall | undefined;
 
-  const callOf = (verdict: Verdict, describe: (verdict: Verdict) => CallVerdict): WholeCall => {
+  const callOf = (verdict: Verdict, describe: (verdict: Verdict) => CallVerdict): JudgedCall => {
     const { conversation_id, trace_id } = verdict;
     if (latest?.call.conversation_id === conversation_id && latest.call.trace_id === trace_id) {
       return latest;

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Database, query, type Work } from "./database.js";
 import { ROWS_PER_BUCKET } from "./schema.js";
 
-// Looks up the ids that people give, by the indexes that `idIndexes` makes.
+// Looks up the ids that people give, by the indexes that `idIndexes` and `numberedCalls` make.
 
 const BUCKETS_PER_STEP = 200;
 
