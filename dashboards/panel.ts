@@ -59,7 +59,7 @@ export function perMinute<Name extends string>(
   return counter.retracted ? `clamp_min(${rate}, 0)` : rate;
 }
 
-/** With nothing to divide by this is NaN, which Grafana leaves as a gap. */
+/** With nothing to divide by, or only retractions, there is no sample, and so no empty line in the legend. */
 export function share<Name extends string>(
   counter: Metric<Name>,
   whole: Matchers<NoInfer<Name>>,
@@ -67,7 +67,7 @@ export function share<Name extends string>(
   { by }: { by: readonly NoInfer<Name>[] },
 ): string {
   const sum = (where: typeof whole): string => growth(counter, { where, by, window: STEP });
-  return `clamp(${sum({ ...whole, ...part })} / ${sum(whole)}, 0, 1)`;
+  return `clamp(${sum({ ...whole, ...part })} / (${sum(whole)} > 0), 0, 1)`;
 }
 
 export function quantile<Name extends string>(

@@ -66,7 +66,11 @@ describeNeeding([kafka, postgres, prometheus], "the dashboards and rules on two 
       return { environment, calls: [...simulateCalls(12 + seed, { ...plot, environment, seed })] };
     });
     const calls = sent.flatMap((one) => one.calls);
-    await Promise.all([scatter(nodes, calls), deliver(alone, spansOf(calls))]);
+    // A node that is scraped before its own first call of an agent has zeros for an unknown provider.
+    await deliver(nodes[0], calls[0].spans);
+    await expectTurns(nodes, [calls[0]]);
+    for (const node of nodes) expect(await node.metric("deadair_messages_total")).toBeDefined();
+    await Promise.all([scatter(nodes, calls.slice(1)), deliver(alone, spansOf(calls))]);
     for (const { otlpHttpUrl: url } of [nodes[0], alone]) {
       const canary = { url, token: undefined, agent: "simulated-bank" };
       await tellStanding(canary, "balance", { result: "passed", everyMs: 600_000 });
