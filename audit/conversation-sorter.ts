@@ -1,6 +1,6 @@
 import type { Evidence } from "../processor/model/evidence.js";
 import { compareText } from "../processor/model/order.js";
-import { packEvidence, unpackEvidence } from "../store/packed.js";
+import { pack, unpack } from "../store/packed.js";
 import { type Extent, SpillFile } from "./spill-file.js";
 
 /** About 10 MB of evidence, or 500 calls. */
@@ -56,7 +56,7 @@ export class ConversationSorter {
 
   evidenceOf(id: string): Evidence[] {
     const extents = this.#conversations.get(id)?.spilled ?? NOTHING_SPILLED;
-    const spilled = extents.flatMap((extent) => unpackEvidence(this.#file.read(extent)));
+    const spilled = extents.flatMap((extent) => unpack<Evidence[]>(this.#file.read(extent)));
     return spilled.concat(this.#held.get(id) ?? []);
   }
 
@@ -77,7 +77,7 @@ export class ConversationSorter {
     for (const [id, pieces] of this.#held) {
       const conversation = this.#conversation(id);
       // Unlike push, concat leaves no spare room in what is usually a list of one or two.
-      conversation.spilled = conversation.spilled.concat(this.#file.append(packEvidence(pieces)));
+      conversation.spilled = conversation.spilled.concat(this.#file.append(pack(pieces)));
     }
     this.#held.clear();
     this.#heldPieces = 0;

@@ -23,14 +23,13 @@ export interface FoldedBlock extends Contents {
 
 /**
  * Cuts some of a call into blocks, and judges each from its own evidence and what the one before it
- * carries on. `isLast` says that the call has nothing later.
+ * carries on.
  */
 export function fold(
   call: Call,
   connection: Connection | undefined,
   firstCarry: Carry,
   contents: Contents,
-  isLast: boolean,
   rules: Rules,
 ): FoldedBlock[] {
   const offsetMs = connection?.offsetMs ?? 0;
@@ -56,7 +55,7 @@ export function fold(
     const reports = waiting.splice(countFrom(endMs));
     if (reports.length > 1) reports.sort(compareEvidence);
     const block = blockOf(call, carry, evidence);
-    const judged = judgeBlock(block, isLast && endMs === Infinity, connection, reports, rules);
+    const judged = judgeBlock(block, connection, reports, rules);
     blocks.push({ evidence, reports, ending, judged });
     carry = judged.carry;
     start = end;

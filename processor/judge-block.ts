@@ -46,7 +46,7 @@ export interface JudgedBlock {
   readonly verdicts: Verdicts;
   /** For the next block. */
   readonly carry: Carry;
-  /** The ids of the turns that have more to come. Only a call's last block has any. */
+  /** The ids of the turns that have more to come, for as long as this is the call's last block. */
   readonly running: readonly string[];
   /** The ids of the confirmations whose yes the guard may yet prove to have refused. */
   readonly awaitingGuard: readonly string[];
@@ -55,7 +55,6 @@ export interface JudgedBlock {
 /** One step of the fold. `reports` are those of the call's connection that fall in the block. */
 export function judgeBlock(
   block: Block,
-  isLast: boolean,
   connection: Connection | undefined,
   reports: readonly CallerReport[],
   rules: Rules,
@@ -121,7 +120,7 @@ export function judgeBlock(
       hasWork: block.carry.hasWork || block.work.length > 0,
       awaitsReply: isPending(block.carry, confirmations, Infinity),
     },
-    running: joined.turns.filter(({ isRunning }) => isRunning && isLast).map(({ id }) => id),
+    running: joined.turns.filter(({ isRunning }) => isRunning).map(({ id }) => id),
     awaitingGuard: mapped(awaitingGuard, ({ id }) => id),
   };
 }

@@ -76,7 +76,7 @@ export function judgeConversation(evidence: readonly Evidence[], rules: Rules): 
 
 function judgeCall(whole: WholeCall, rules: Rules): Verdicts[] {
   const { call, connection } = whole;
-  const blocks = fold(call, connection, FIRST_CARRY, whole, true, rules);
+  const blocks = fold(call, connection, FIRST_CARRY, whole, rules);
   const last = (blocks.at(-1) as FoldedBlock).judged;
   const calls = [callVerdict(call, last.carry, connection)];
   const gaps = gapsAtEnd(call, last.verdicts.confirmations);

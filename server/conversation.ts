@@ -5,6 +5,7 @@ import type { Arrival } from "../processor/publish/news.js";
 import { OpenConversation } from "../processor/publish/open-conversation.js";
 import { countToJudge } from "../processor/publish/preview.js";
 import type { Reading } from "../processor/publish/stored.js";
+import { pack, unpack } from "../store/packed.js";
 import type { PackedEvidence } from "../store/store.js";
 import type { Round } from "./round.js";
 
@@ -28,8 +29,11 @@ export class PackedArrival implements Arrival {
 
 /** A conversation that has had evidence lately. */
 export class Conversation {
-  /** Null until it is first judged, and when memory is short. */
+  /** Null until it is first judged, and while it is paused. */
   state: OpenConversation | null = null;
+  /** Its bytes are held as a string, which is the form that costs the garbage collector least. */
+  #paused = "";
+  #nextPosition = Infinity;
   /** What has arrived since it was last judged. */
   inbox: PackedArrival[] = [];
   lastPosition = -1;
@@ -54,13 +58,23 @@ export class Conversation {
    * arrivals, so it often does not.
    */
   isDue(position: number): boolean {
-    if ((this.state?.nextPosition ?? Infinity) <= position) return true;
+    if (this.#nextPosition <= position) return true;
     return this.inbox.some((one) => one.position <= position && !one.packed.canWait);
   }
 
   /** Whether some of its evidence up to there is still only in the journal. */
   isUnstored(position: number): boolean {
     return (this.inbox[0]?.position ?? Infinity) <= position;
+  }
+
+  get pausedBytes(): number {
+    return this.#paused.length;
+  }
+
+  /** Packs its state into bytes, until it is next judged. */
+  pause(): void {
+    if (this.state) this.#paused = pack(this.state.pause()).toString("latin1");
+    this.state = null;
   }
 
   /** Takes from the inbox what is past its grace, and all that could concern that. */
@@ -86,7 +100,10 @@ export class Conversation {
         broken.length > 0 ? inbox.filter(({ traceId }) => !broken.includes(traceId)) : inbox;
       const state =
         this.state ?? new OpenConversation(id, round.rules, [...broken, ...this.leftOut], failed);
+      const paused = this.#paused;
+      this.#paused = "";
       try {
+        if (paused) state.resume(unpack(Buffer.from(paused, "latin1")));
         round.add(yield* state.judge(arrivals, clock, again), again);
         this.state = state;
         break;
@@ -100,6 +117,7 @@ export class Conversation {
         this.#setAside = [...this.#setAside, [blamed, error]];
       }
     }
+    this.#nextPosition = this.state?.nextPosition ?? Infinity;
     for (const [at, [traceId, error]] of this.#setAside.entries()) {
       const packed = inbox.filter((one) => one.traceId === traceId).map((one) => one.packed);
       round.setAside(

@@ -1,5 +1,8 @@
+import type { Clock } from "../processor/publish/grace.js";
+import type { Reading } from "../processor/publish/stored.js";
 import type { PackedEvidence } from "../store/store.js";
 import { Conversation, PackedArrival } from "./conversation.js";
+import type { Round } from "./round.js";
 
 /**
  * How long a call must be quiet before nothing more is expected of it. A live call is never quiet
@@ -7,13 +10,14 @@ import { Conversation, PackedArrival } from "./conversation.js";
  */
 export const IDLE_MS = 300_000;
 
-/** Past any of these, a conversation's last turns are read back for each new one. */
+/**
+ * Past either of these, a conversation is packed into bytes between its turns. As objects, thousands
+ * of them would have each full collection of garbage hold up acknowledgements.
+ */
 export const MAX_CONVERSATIONS_IN_MEMORY = 1000;
-export const MAX_MID_TURN_IN_MEMORY = 6000;
 export const MAX_EVIDENCE_IN_MEMORY = 100_000;
-
-/** Past this, nothing at all is kept of a short call, and it is read back whole. */
-const MAX_OUTLINED = 30_000;
+/** Until this, one in mid-turn is packed with its last turns, which then need no reading back. */
+export const MAX_PAUSED_BYTES = 64 * 2 ** 20;
 
 /** Past this, the quietest are closed early. One that goes on is opened again. */
 export const MAX_OPEN_CONVERSATIONS = 200_000;
@@ -27,6 +31,7 @@ export class OpenConversations {
   /** How many pieces each of those in memory holds. */
   readonly #sizes = new Map<Conversation, number>();
   #totalSize = 0;
+  #pausedBytes = 0;
 
   get size(): number {
     return this.#open.size;
@@ -62,35 +67,28 @@ export class OpenConversations {
     return idle;
   }
 
-  /** Once it has been judged, forgets it, or as much of it as there is no room for. */
-  keep(
-    conversation: Conversation,
-    judged: readonly PackedArrival[],
-    graceEndedThrough: number,
-  ): void {
-    const { state } = conversation;
-    const size = state?.size ?? 0;
+  /** Judges one. It then forgets it, or as much of it as there is no room for. */
+  *judge(conversation: Conversation, round: Round, clock: Clock): Reading<void> {
+    this.#pausedBytes -= conversation.pausedBytes;
     this.#totalSize -= this.#sizes.get(conversation) ?? 0;
     this.#sizes.delete(conversation);
+    yield* conversation.judge(round, clock);
+    const { state } = conversation;
     if (!state?.isOpen) {
       if (conversation.inbox.length === 0 && !conversation.hasCallSetAside)
         this.#open.delete(conversation.id);
       // Even a dead object, being old, would have the collector keep all that it points to.
       conversation.state = null;
     } else if (
-      this.#sizes.size < (state.isMidTurn ? MAX_MID_TURN_IN_MEMORY : MAX_CONVERSATIONS_IN_MEMORY) &&
-      this.#totalSize + size <= MAX_EVIDENCE_IN_MEMORY
+      this.#sizes.size < MAX_CONVERSATIONS_IN_MEMORY &&
+      this.#totalSize + state.size <= MAX_EVIDENCE_IN_MEMORY
     ) {
-      this.#sizes.set(conversation, size);
-      this.#totalSize += size;
-    } else if (
-      this.#open.size > MAX_OUTLINED &&
-      state.isShort &&
-      state.nextPosition >= (judged[0]?.position ?? Infinity)
-    ) {
-      // As after a restart: what is still within its grace is given again, and so waits again.
-      conversation.inbox.unshift(...judged.filter(({ position }) => position > graceEndedThrough));
-      conversation.state = null;
-    } else state.leaveMemory();
+      this.#sizes.set(conversation, state.size);
+      this.#totalSize += state.size;
+    } else {
+      if (!state.isMidTurn || this.#pausedBytes > MAX_PAUSED_BYTES) state.leaveMemory();
+      conversation.pause();
+      this.#pausedBytes += conversation.pausedBytes;
+    }
   }
 }

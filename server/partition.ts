@@ -1,7 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { METRICS } from "../metrics/catalogue.js";
-import type { Clock } from "../processor/publish/grace.js";
-import type { Reading } from "../processor/publish/stored.js";
 import {
   type Cursor,
   type JournalEntry,
@@ -13,7 +11,7 @@ import type { Conversation } from "./conversation.js";
 import { type Arrival, GraceQueue, longGraceMs } from "./grace-queue.js";
 import { IDLE_MS, OpenConversations } from "./open-conversations.js";
 import { type Reader, runTogether } from "./reading.js";
-import { rest } from "./rest.js";
+import { letRequestsThrough, rest } from "./rest.js";
 import { Round } from "./round.js";
 
 const TICK_MS = 250;
@@ -152,7 +150,7 @@ export class PartitionJudge implements PartitionReader {
     this.#work = this.#work.then(async () => {
       // What falls due during a round waits for the next tick, as a small commit costs nearly as much.
       while (!this.#closing.signal.aborted && (await this.#judgeRound(agoMs)) === "part")
-        await nextTurn();
+        await letRequestsThrough();
     });
     return this.#work;
   }
@@ -193,14 +191,18 @@ export class PartitionJudge implements PartitionReader {
     while (waiting.length > 0) {
       const tasks = waiting.splice(0, CONVERSATIONS_PER_SLICE).map((one) =>
         // It may have had news since the round began.
-        this.#judge(one, round, idle.has(one) && one.lastPosition <= through ? idleClock : clock),
+        this.#conversations.judge(
+          one,
+          round,
+          idle.has(one) && one.lastPosition <= through ? idleClock : clock,
+        ),
       );
       await runTogether(tasks, this.#reader).catch((error: unknown) => {
         if (!this.#closing.signal.aborted) throw error;
       });
       if (this.#closing.signal.aborted) return "none";
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
-      if (this.lagMs <= MAX_LAG_MS) await nextTurn();
+      if (this.lagMs <= MAX_LAG_MS) await letRequestsThrough();
     }
     await this.#commit(round, due, through);
     return isFull() || idle.size === room ? "part" : "all";
@@ -224,12 +226,6 @@ export class PartitionJudge implements PartitionReader {
       this.#entriesStored += stored.length;
       this.#openBeforeRound = 0;
     });
-  }
-
-  *#judge(conversation: Conversation, round: Round, clock: Clock): Reading<void> {
-    const arrivals = conversation.inbox;
-    yield* conversation.judge(round, clock);
-    this.#conversations.keep(conversation, arrivals, clock.graceEndedThrough);
   }
 
   /** A store that is down is waited for. That is no fault of the call which was being read. */

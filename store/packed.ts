@@ -1,12 +1,11 @@
-import type { Evidence } from "../processor/model/evidence.js";
 import { BlobReader, Bytes } from "./codec/reader.js";
 import { writeBlob } from "./codec/writer.js";
 
-/** Evidence as bytes that mean nothing but to `unpackEvidence`, for what does not fit in memory. */
-export function packEvidence(evidence: readonly Evidence[]): Buffer {
-  return writeBlob(evidence);
+/** Plain data as bytes that mean nothing but to `unpack`, for what would fill memory as objects. */
+export function pack(value: unknown): Buffer {
+  return writeBlob(value);
 }
 
-export function unpackEvidence(packed: Buffer): Evidence[] {
-  return new BlobReader(new Bytes(packed)).next() as Evidence[];
+export function unpack<Value>(packed: Buffer): Value {
+  return new BlobReader(new Bytes(packed)).next() as Value;
 }

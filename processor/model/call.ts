@@ -7,6 +7,8 @@ export const CLOCK_SLACK_MS = 1000;
 /** How long after its last span a call with no root may still be running, as in a slow tool. */
 export const ROOTLESS_REACH_MS = 120_000;
 
+export type PausedCall = [named: Dated<Evidence>, atMs: number, lastMs: number, root: Root | null];
+
 /** What is true of a whole call. It comes out the same in whatever order its spans are noted. */
 export class Call {
   atMs: number;
@@ -20,6 +22,18 @@ export class Call {
     this.atMs = first.atMs;
     this.lastMs = first.atMs;
     this.note(first);
+  }
+
+  static resume([named, atMs, lastMs, root]: PausedCall): Call {
+    const call = new Call(named);
+    call.atMs = atMs;
+    call.lastMs = lastMs;
+    call.root = root;
+    return call;
+  }
+
+  pause(): PausedCall {
+    return [this.#named, this.atMs, this.lastMs, this.root];
   }
 
   get origin(): Origin {

@@ -1,36 +1,44 @@
-import { type Ending, isCut } from "../cuts.js";
-import { type Contents, type FoldedBlock, fold } from "../fold.js";
+import { isCut } from "../cuts.js";
+import { type Contents, fold } from "../fold.js";
 import { type JudgedBlock, OPENING_TURNS, openingTurns, type Rules } from "../judge-block.js";
 import { type Carry, FIRST_CARRY } from "../model/block.js";
 import type { Call } from "../model/call.js";
 import type { Evidence } from "../model/evidence.js";
-import { countLeading, insertInOrder } from "../model/order.js";
+import { compareEvidence, countLeading, insertInOrder, mapped } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import type { Connection } from "../playback/connections.js";
 import { earliestTimeOfReport, timeOfReport } from "../playback/pairing.js";
 import { confirmToolsOf } from "../rules/confirmed-tools.js";
+import {
+  emptyBlock,
+  forget,
+  type KeptBlock,
+  keptBlock,
+  type PausedBlock,
+  pauseBlock,
+  resumeBlock,
+} from "./kept-block.js";
 import { isEqual } from "./published.js";
 import type { Reading, TimeRange } from "./stored.js";
 
 /** About how much of a call one late piece has read back. */
-export const TURNS_READ_BACK = 8;
+const TURNS_READ_BACK = 8;
 /** The next turn may touch these, and must not have more read back with them. */
 const LAST_KEPT_APART = 2;
 
-/** A block of a running call, or several that have left memory. */
-export interface KeptBlock {
-  fromMs: number;
-  /** These two are what it leaves to the next. Both are null until it is first judged. */
-  ending: Ending | null;
-  carry: Carry | null;
-  /** One of its messages would take its provider from the root. */
-  lacksProvider: boolean;
-  /** It has to be cut and judged again. */
-  isStale: boolean;
-  contents: Contents | null;
-  judged: JudgedBlock | null;
+interface OpeningTurns {
+  readonly turns: readonly TurnVerdict[];
+  readonly toMs: number;
 }
+
+export type PausedBlocks = [
+  blocks: PausedBlock[],
+  activeFromMs: number,
+  lastReportMs: number,
+  connection: Connection | undefined,
+  opening: OpeningTurns | null,
+];
 
 /**
  * The fold, kept from one arrival to the next. A change makes its block stale, and the blocks after
@@ -38,11 +46,11 @@ export interface KeptBlock {
  */
 export class Blocks {
   connection: Connection | undefined;
-  readonly #blocks = [emptyBlock(-Infinity)];
+  #blocks = [emptyBlock(-Infinity)];
   /** No earlier block is stale or in memory, so no step has to look at all of a long call. */
   #activeFromMs = -Infinity;
   #lastReportMs = -Infinity;
-  #opening: { readonly turns: readonly TurnVerdict[]; readonly toMs: number } | null = null;
+  #opening: OpeningTurns | null = null;
   readonly #call: Call;
   readonly #rules: Rules;
   readonly #readBack: (range: TimeRange) => Reading<readonly Evidence[]>;
@@ -56,6 +64,19 @@ export class Blocks {
     this.#call = call;
     this.#rules = rules;
     this.#readBack = readBack;
+  }
+
+  pause(): PausedBlocks {
+    const blocks = mapped(this.#blocks, pauseBlock);
+    return [blocks, this.#activeFromMs, this.#lastReportMs, this.connection, this.#opening];
+  }
+
+  resume([blocks, activeFromMs, lastReportMs, connection, opening]: PausedBlocks): void {
+    this.#blocks = mapped(blocks, resumeBlock);
+    this.#activeFromMs = activeFromMs;
+    this.#lastReportMs = lastReportMs;
+    this.connection = connection;
+    this.#opening = opening;
   }
 
   /** What the call carried on when it was last judged. */
@@ -75,6 +96,11 @@ export class Blocks {
   get isMidTurn(): boolean {
     const { ending } = this.#at(this.#blocks.length - 1);
     return !ending?.lastTurn || ending.needsNextTurn || ending.turnsToReply > 0;
+  }
+
+  /** The ids of the turns that have more to come, among those that `judge` last returned. */
+  get running(): readonly string[] {
+    return this.#at(this.#blocks.length - 1).judged?.running ?? [];
   }
 
   get hasOpeningTurns(): boolean {
@@ -136,7 +162,7 @@ export class Blocks {
   remove(piece: Evidence): void {
     const position = this.#positionAt(this.timeOf(piece));
     const contents = this.#at(position).contents as Contents;
-    contents.evidence = contents.evidence.filter((other) => other !== piece);
+    contents.evidence = contents.evidence.filter((other) => compareEvidence(other, piece) !== 0);
     this.#makeStale(position);
   }
 
@@ -197,7 +223,7 @@ export class Blocks {
       const old = this.#at(at);
       const isLast = at === blocks.length - 1;
       const carry = blocks[at - 1]?.carry ?? FIRST_CARRY;
-      const folded = fold(this.#call, this.connection, carry, contents, isLast, this.#rules);
+      const folded = fold(this.#call, this.connection, carry, contents, this.#rules);
       const kept = folded.map((block, index) => keptBlock(block, at + index === 0));
       blocks.splice(at, 1, ...kept);
       forget(old);
@@ -299,39 +325,4 @@ export class Blocks {
     this.#activate(position);
     return contents;
   }
-}
-
-/** Even a dead object, being old, would have the garbage collector keep all that it points to. */
-function forget(block: KeptBlock): void {
-  block.contents = null;
-  block.judged = null;
-}
-
-function emptyBlock(fromMs: number): KeptBlock {
-  return {
-    fromMs,
-    ending: null,
-    carry: null,
-    lacksProvider: false,
-    isStale: true,
-    contents: { evidence: [], reports: [] },
-    judged: null,
-  };
-}
-
-function keptBlock(
-  { evidence, reports, ending, judged }: FoldedBlock,
-  isFirst: boolean,
-): KeptBlock {
-  return {
-    fromMs: isFirst ? -Infinity : (evidence[0]?.atMs as number),
-    ending,
-    carry: judged.carry,
-    lacksProvider: judged.verdicts.turns.some(({ messages }) =>
-      messages.some(({ tts_provider }) => tts_provider === null),
-    ),
-    isStale: false,
-    contents: { evidence, reports },
-    judged,
-  };
 }

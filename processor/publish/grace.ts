@@ -1,5 +1,6 @@
 import type { JudgedBlock } from "../judge-block.js";
 import type { Evidence, Root } from "../model/evidence.js";
+import { mapped } from "../model/order.js";
 import type { ConfirmationVerdict, TurnVerdict } from "../model/verdict.js";
 import { isConfirmedTool } from "../rules/confirmed-tools.js";
 import type { Readiness } from "./published.js";
@@ -33,11 +34,38 @@ interface Waiting {
   readonly position: number;
 }
 
+type PausedWaiting = [
+  Waiting["role"],
+  id: string,
+  atMs: number | null,
+  parentId: string | null,
+  position: number,
+];
+export type PausedGrace = [horizonMs: number, waiting: PausedWaiting[]];
+
 /** The evidence of one call that is still within its grace, and can hold a verdict back. */
 export class Grace {
   /** Evidence from before this time will not get its turn or call by waiting any longer. */
   horizonMs = -Infinity;
   #waiting: Waiting[] = [];
+
+  pause(): PausedGrace {
+    return [
+      this.horizonMs,
+      mapped(this.#waiting, (one) => [one.role, one.id, one.atMs, one.parentId, one.position]),
+    ];
+  }
+
+  resume([horizonMs, waiting]: PausedGrace): void {
+    this.horizonMs = horizonMs;
+    this.#waiting = mapped(waiting, ([role, id, atMs, parentId, position]) => ({
+      role,
+      id,
+      atMs,
+      parentId,
+      position,
+    }));
+  }
 
   /** The first position at which a verdict may become ready; infinity if none will. */
   get nextPosition(): number {
@@ -60,16 +88,17 @@ export class Grace {
     this.#waiting.push({ role, id, atMs, parentId, position });
   }
 
-  /** `root` is the call's, if that has come. */
+  /** `running` names the turns that have more to come, and `root` is the call's, if that has come. */
   readiness(
     blocks: readonly JudgedBlock[],
+    running: readonly string[],
     root: Root | null,
     { graceEndedThrough }: Clock,
   ): Readiness {
     const waiting = this.#waiting.filter(({ position }) => position > graceEndedThrough);
     const held: string[] = [];
     const doubtful: Waiting[] = [];
-    for (const { verdicts, running } of blocks) {
+    for (const { verdicts } of blocks) {
       for (const turn of verdicts.turns) {
         if (turn.vantage !== "server") continue;
         const speech = doubtfulSpeech(turn, waiting);

@@ -1,5 +1,5 @@
 import { callVerdict, type Rules } from "../judge-block.js";
-import { Call } from "../model/call.js";
+import { Call, type PausedCall } from "../model/call.js";
 import { type Dated, type Evidence, type Origin, ownTraceId } from "../model/evidence.js";
 import { insertInOrder } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
@@ -12,10 +12,16 @@ import { confirmToolsOf, everyConfirmTool } from "../rules/confirmed-tools.js";
 import { gapsAtEnd } from "../rules/gaps.js";
 import type { Bindable } from "../rules/unbound.js";
 import { type CallSummary, summariesOf } from "../summary.js";
-import { Blocks } from "./blocks.js";
-import { type Clock, Grace } from "./grace.js";
+import { Blocks, type PausedBlocks } from "./blocks.js";
+import { type Clock, Grace, type PausedGrace } from "./grace.js";
 import { type Arrival, type CallNews, Unsaved } from "./news.js";
-import { hasOtherLabels, isEqual, type Publication, Published } from "./published.js";
+import {
+  hasOtherLabels,
+  isEqual,
+  type PausedPublished,
+  type Publication,
+  Published,
+} from "./published.js";
 import {
   ALL_TIME,
   type CallOutline,
@@ -39,6 +45,18 @@ export const MAX_EVIDENCE: Readonly<Record<Standing, number>> = {
 /** An outage can end thousands of long calls at once, and to read them all back would hold up pages. */
 const MAX_TURNS_SUMMARISED_WHEN_BEHIND = 16;
 
+export type PausedOpenCall = [
+  PausedCall,
+  PausedBlocks,
+  PausedGrace,
+  PausedPublished,
+  matched: Bindable[],
+  roots: Evidence[],
+  lastArrivedAtMs: number,
+  heldFromMs: number,
+  pieceCounts: [trusted: number, browser: number, unticketed: number],
+];
+
 /** A call that is being judged as its evidence arrives. */
 export class OpenCall {
   readonly call: Call;
@@ -49,16 +67,16 @@ export class OpenCall {
   lastArrivedAtMs = -Infinity;
   readonly #rules: Rules;
   readonly #published = new Published();
-  readonly #roots: Evidence[] = [];
+  #roots: Evidence[] = [];
   /** Null between arrivals, when it would only grow old. */
   #changes: Unsaved | null = null;
   #outline: CallOutline | null = null;
   #heldFromMs = Infinity;
-  readonly #pieceCounts: Record<Standing, number> = { trusted: 0, browser: 0, unticketed: 0 };
+  #pieceCounts: Record<Standing, number> = { trusted: 0, browser: 0, unticketed: 0 };
   #dropped = 0;
 
-  constructor(first: Dated<Evidence>, rules: Rules) {
-    this.call = new Call(first);
+  constructor(call: Call, rules: Rules) {
+    this.call = call;
     this.#rules = rules;
     this.blocks = new Blocks(this.call, rules, (range) => this.#readBack(range));
   }
@@ -68,7 +86,7 @@ export class OpenCall {
     const evidence = evidenceAfter(steps);
     const first = evidence.find((piece) => ownTraceId(piece) !== null);
     if (!first) return undefined;
-    const open = new OpenCall(first as Dated<Evidence>, rules);
+    const open = new OpenCall(new Call(first as Dated<Evidence>), rules);
     for (const piece of evidence) {
       if (ownTraceId(piece) !== null) open.#addSpan(piece as Dated<Evidence>);
       else if (isBindable(piece)) open.#addMatched(piece);
@@ -76,6 +94,38 @@ export class OpenCall {
     open.#published.restore(steps, () => true);
     open.#outline = outline;
     return open;
+  }
+
+  static resume(paused: PausedOpenCall, rules: Rules): OpenCall {
+    const [call, blocks, grace, published, matched, roots, arrivedAtMs, heldFromMs, counts] =
+      paused;
+    const open = new OpenCall(Call.resume(call), rules);
+    open.blocks.resume(blocks);
+    open.grace.resume(grace);
+    open.#published.resume(published);
+    open.matched = matched;
+    open.#roots = roots;
+    open.lastArrivedAtMs = arrivedAtMs;
+    open.#heldFromMs = heldFromMs;
+    open.#pieceCounts = { trusted: counts[0], browser: counts[1], unticketed: counts[2] };
+    open.#updateOutline(true, true);
+    return open;
+  }
+
+  /** It must have been published, and be open. */
+  pause(): PausedOpenCall {
+    const { trusted, browser, unticketed } = this.#pieceCounts;
+    return [
+      this.call.pause(),
+      this.blocks.pause(),
+      this.grace.pause(),
+      this.#published.pause(),
+      this.matched,
+      this.#roots,
+      this.lastArrivedAtMs,
+      this.#heldFromMs,
+      [trusted, browser, unticketed],
+    ];
   }
 
   get traceId(): string {
@@ -166,7 +216,7 @@ export class OpenCall {
     if (isIdle && !call.root) blocks.needFrom(call.lastMs);
     const judged = yield* blocks.judge();
 
-    const isReady = grace.readiness(judged, call.root, clock);
+    const isReady = grace.readiness(judged, blocks.running, call.root, clock);
     const isOver = grace.nextPosition === Infinity && (isIdle || call.root !== null);
     const own = {
       ...NO_VERDICTS,

@@ -1,18 +1,18 @@
 import { type CoverageCount, type SourceSeen, sourcesIn } from "../coverage.js";
 import type { Rules } from "../judge-block.js";
+import { Call } from "../model/call.js";
 import type { Dated, Evidence } from "../model/evidence.js";
-import { inOrder } from "../model/order.js";
+import { inOrder, mapped } from "../model/order.js";
 import { testCallCounts } from "../model/test-call.js";
 import type { TurnVerdict } from "../model/verdict.js";
 import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/connections.js";
 import { standingOf } from "../playback/standing.js";
 import { callOfSignal, isBindable } from "../routing.js";
 import type { Bindable } from "../rules/unbound.js";
-import { TURNS_READ_BACK } from "./blocks.js";
 import type { Clock, Grace } from "./grace.js";
 import { isConcerned, rangeOf, union } from "./neighbours.js";
 import type { Arrival, CallNews } from "./news.js";
-import { OpenCall } from "./open-call.js";
+import { OpenCall, type PausedOpenCall } from "./open-call.js";
 import {
   ALL_TIME,
   LATEST_CALLS,
@@ -22,7 +22,7 @@ import {
   type StoredCall,
   type TimeRange,
 } from "./stored.js";
-import { Unmatched } from "./unmatched.js";
+import { type PausedUnmatched, Unmatched } from "./unmatched.js";
 
 export interface ConversationNews {
   readonly calls: readonly CallNews[];
@@ -38,6 +38,17 @@ interface Untraced {
   readonly piece: Bindable;
   readonly arrival: Arrival;
 }
+
+/** All that a conversation holds between two judgings, as plain data. Lists pack best. */
+export type PausedConversation = [
+  calls: PausedOpenCall[],
+  unmatched: PausedUnmatched | null,
+  closed: StoredCall[] | null,
+  listedFromMs: number,
+  uncredited: readonly SourceSeen[],
+  awaitsCall: boolean,
+  heardAtMs: number | undefined,
+];
 
 /**
  * The open calls under one conversation id. The id only says which calls a piece with no trace id
@@ -80,6 +91,30 @@ export class OpenConversation {
       ]);
   }
 
+  pause(): PausedConversation {
+    return [
+      mapped(this.#calls, (open) => open.pause()),
+      this.#unmatched?.pause() ?? null,
+      this.#closed,
+      this.#listedFromMs,
+      this.#uncredited,
+      this.#awaitsCall,
+      this.#heardAtMs,
+    ];
+  }
+
+  /** Has a new instance go on from where another paused. */
+  resume(paused: PausedConversation): void {
+    const [calls, unmatched, closed, listedFromMs, uncredited, awaitsCall, heardAtMs] = paused;
+    this.#calls = mapped(calls, (call) => OpenCall.resume(call, this.#rules));
+    this.#unmatched = unmatched && new Unmatched(this.#id).resume(unmatched);
+    this.#closed = closed;
+    this.#listedFromMs = listedFromMs;
+    this.#uncredited = uncredited;
+    this.#awaitsCall = awaitsCall;
+    this.#heardAtMs = heardAtMs;
+  }
+
   /** Something more is expected, or is being held back. */
   get isOpen(): boolean {
     return (
@@ -101,14 +136,6 @@ export class OpenConversation {
   get isMidTurn(): boolean {
     return this.#calls.some(
       ({ grace, blocks }) => grace.nextPosition < Infinity || blocks.isMidTurn,
-    );
-  }
-
-  /** It has calls, and none has many turns, so to read them back whole costs little. */
-  get isShort(): boolean {
-    return (
-      this.#calls.length > 0 &&
-      this.#calls.every(({ blocks }) => blocks.carry.turnNumber < TURNS_READ_BACK)
     );
   }
 
@@ -156,7 +183,7 @@ export class OpenConversation {
       this.current = arrival.traceId;
       const open =
         this.#find(arrival.traceId) ??
-        this.#add(new OpenCall(evidence[0] as Dated<Evidence>, this.#rules));
+        this.#add(new OpenCall(new Call(evidence[0] as Dated<Evidence>), this.#rules));
       if (!open.blocks.hasRoomFor(evidence)) yield* open.blocks.makeRoomFor(evidence);
       open.receive(arrival, evidence, clock);
     }

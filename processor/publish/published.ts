@@ -23,6 +23,9 @@ interface Entry {
   judgedIn: number;
 }
 
+type PausedEntry = [Section, Verdict, isWithdrawn: boolean, earlier: readonly Verdict[]];
+export type PausedPublished = [entries: PausedEntry[], hasForgotten: boolean];
+
 export interface Publication extends Change {
   readonly withdrawn: readonly string[];
   /** The time of the earliest verdict that had to wait; infinity if none did. */
@@ -32,22 +35,31 @@ export interface Publication extends Change {
 /** `isPublished` says that an earlier version has been told. */
 export type Readiness = (verdict: Verdict, section: Section, isPublished: boolean) => boolean;
 
+const CALL_ID = "call";
 const NONE: readonly never[] = [];
 
 /** What has been told of one call, for the blocks that are in memory, and what that replaced. */
 export class Published {
-  /**
-   * By id, which no two of a call's verdicts share. It is replaced rather than refilled, and is null
-   * for a call out of memory: an old map would have the garbage collector keep all that it once held.
-   */
-  #byId: Map<string, Entry> | null = null;
-  /** The call's own, which always stays. */
-  #call: Entry | undefined;
+  /** By id, which no two of a call's verdicts share. */
+  #entries = new Map<string, Entry>();
   #updates = 0;
   #hasForgotten = false;
 
   get call(): CallVerdict | undefined {
-    return (this.#byId?.get("call") ?? this.#call)?.verdict as CallVerdict | undefined;
+    return this.#entries.get(CALL_ID)?.verdict as CallVerdict | undefined;
+  }
+
+  pause(): PausedPublished {
+    const entries: PausedEntry[] = [];
+    for (const { section, verdict, isWithdrawn, earlier } of this.#entries.values())
+      entries.push([section, verdict, isWithdrawn, earlier]);
+    return [entries, this.#hasForgotten];
+  }
+
+  resume([entries, hasForgotten]: PausedPublished): void {
+    for (const [section, verdict, isWithdrawn, earlier] of entries)
+      this.#entries.set(verdict.id, { section, verdict, isWithdrawn, earlier, judgedIn: 0 });
+    this.#hasForgotten = hasForgotten;
   }
 
   /** Every verdict that stands. Undefined once any may have left memory. */
@@ -75,18 +87,18 @@ export class Published {
     for (const { verdict } of entries.values())
       if (!isWanted(verdict.at_ms)) entries.delete(verdict.id);
     for (const entry of this.#entries.values()) entries.set(entry.verdict.id, entry);
-    this.#byId = entries;
+    this.#entries = entries;
   }
 
+  /** The call's own verdict always stays. */
   forget(isKept: (atMs: number) => boolean): void {
-    const entries = this.#byId;
+    const entries = this.#entries;
     this.#hasForgotten = true;
-    if (!entries) return;
-    this.#call = entries.get("call");
-    this.#byId = null;
+    // An old map would have the garbage collector keep all that it once held.
+    this.#entries = new Map();
     for (const entry of entries.values()) {
-      if (entry !== this.#call && isKept(entry.verdict.at_ms))
-        this.#entries.set(entry.verdict.id, entry);
+      const { id, at_ms } = entry.verdict;
+      if (id === CALL_ID || isKept(at_ms)) this.#entries.set(id, entry);
     }
   }
 
@@ -131,12 +143,6 @@ export class Published {
       removed[section].push(verdict);
     }
     return this.#publication(inTimeOrder(added), inTimeOrder(removed), withdrawn, heldFromMs);
-  }
-
-  get #entries(): Map<string, Entry> {
-    if (this.#byId) return this.#byId;
-    this.#byId = new Map();
-    return this.#call ? this.#byId.set("call", this.#call) : this.#byId;
   }
 
   /** It outlives what `forget` lets go of. */

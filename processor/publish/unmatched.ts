@@ -5,7 +5,7 @@ import { isBindable } from "../routing.js";
 import { type Bindable, eventsOfNoCall } from "../rules/unbound.js";
 import { type CallNews, Unsaved } from "./news.js";
 import { MAX_EVIDENCE } from "./open-call.js";
-import { Published } from "./published.js";
+import { type PausedPublished, Published } from "./published.js";
 import {
   ALL_TIME,
   type CallOutline,
@@ -17,6 +17,15 @@ import {
 
 /** What has no time is read back for every call, so an id that many calls share needs a limit. */
 const MAX_REVISIONS_READ = 1000;
+
+export type PausedUnmatched = [
+  pieces: Bindable[],
+  isOpen: boolean,
+  callRanges: [string | null, TimeRange][],
+  PausedPublished,
+  readFromMs: number,
+  stored: CallOutline | null,
+];
 
 /** The evidence of a conversation that fits none of its calls, so far. */
 export class Unmatched {
@@ -35,6 +44,28 @@ export class Unmatched {
 
   constructor(conversationId: string) {
     this.#conversationId = conversationId;
+  }
+
+  pause(): PausedUnmatched {
+    const { pieces, isOpen, callRanges } = this;
+    return [
+      pieces,
+      isOpen,
+      [...callRanges],
+      this.#published.pause(),
+      this.#readFromMs,
+      this.#stored,
+    ];
+  }
+
+  resume([pieces, isOpen, callRanges, published, readFromMs, stored]: PausedUnmatched): this {
+    for (const piece of pieces) this.#insert(piece);
+    this.isOpen = isOpen;
+    for (const [traceId, range] of callRanges) this.callRanges.set(traceId, range);
+    this.#published.resume(published);
+    this.#readFromMs = readFromMs;
+    this.#stored = stored;
+    return this;
   }
 
   /** Reads back what is from a time on, and what has no time. */

@@ -7,8 +7,8 @@ import {
   IDLE_MS,
   MAX_CONVERSATIONS_IN_MEMORY,
   MAX_EVIDENCE_IN_MEMORY,
-  MAX_MID_TURN_IN_MEMORY,
   MAX_OPEN_CONVERSATIONS,
+  MAX_PAUSED_BYTES,
 } from "../../server/open-conversations.js";
 import { MAX_WAITING } from "../../server/partition.js";
 import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
@@ -36,8 +36,8 @@ it.each([
   ["Characters in a conversation", limits.MAX_ID_LENGTH],
   ["Warnings", limits.MAX_WARNINGS_PER_FILE],
   ["Pieces of evidence", MAX_EVIDENCE_PER_CALL],
-  ["Open calls with their last", MAX_CONVERSATIONS_IN_MEMORY],
-  ["The same, for calls in mid-turn", MAX_MID_TURN_IN_MEMORY],
+  ["Open calls that stay unpacked", MAX_CONVERSATIONS_IN_MEMORY],
+  ["Packed calls", mib(MAX_PAUSED_BYTES)],
   ["Evidence in memory", MAX_EVIDENCE_IN_MEMORY],
   ["Arrivals within", MAX_WAITING],
   ["Open conversations", MAX_OPEN_CONVERSATIONS],

@@ -11,11 +11,11 @@ export function cutAndUncut(evidence: readonly Evidence[], options: JudgeOptions
   const rules = rulesOf(options);
   const [whole] = splitIntoCalls(evidence, rules).calls;
   const { call, connection, reports } = whole;
-  const blocks = fold(call, connection, FIRST_CARRY, whole, true, rules);
+  const blocks = fold(call, connection, FIRST_CARRY, whole, rules);
   const block = blockOf(call, FIRST_CARRY, whole.evidence);
   return {
     cuts: blocks.length - 1,
     cut: mergeVerdicts(blocks.map(({ judged }) => judged.verdicts)),
-    uncut: judgeBlock(block, true, connection, reports, rules).verdicts,
+    uncut: judgeBlock(block, connection, reports, rules).verdicts,
   };
 }

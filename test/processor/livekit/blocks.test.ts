@@ -86,7 +86,7 @@ it("is told as audit judges it, however late its spans are and whatever leaves m
     const kept = new Kept(CONFIRM);
     for (let at = 0; at < evidence.length; at += 5) {
       kept.add(evidence.slice(at, at + 5), at).judge(at - 5);
-      if (at % 35 === 0) kept.conversation.leaveMemory();
+      if (at % 35 === 0) kept.leaveMemory();
     }
     kept.judge(Infinity, true);
     expect(kept.verdicts).toEqual(judge(evidence, CONFIRM));

@@ -119,7 +119,7 @@ describe("a LiveKit call that is still arriving", () => {
     const [whole] = splitIntoCalls(evidence, RULES).calls;
     if (!whole) return { settled: [], running: [] };
     const block = blockOf(whole.call, FIRST_CARRY, whole.evidence);
-    const { verdicts, running } = judgeBlock(block, true, undefined, [], RULES);
+    const { verdicts, running } = judgeBlock(block, undefined, [], RULES);
     return { settled: verdicts.turns.filter(({ id }) => !running.includes(id)), running };
   }
 

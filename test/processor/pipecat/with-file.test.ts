@@ -96,7 +96,7 @@ it("judges a long call alike uncut, in blocks, and as its spans arrive", () => {
     const kept = new Kept({});
     for (let at = 0; at < evidence.length; at += step) {
       kept.add(evidence.slice(at, at + step), at).judge(at - step);
-      if (at % 35 === 0) kept.conversation.leaveMemory();
+      if (at % 35 === 0) kept.leaveMemory();
     }
     kept.judge(Infinity, true);
     expect(kept.verdicts).toEqual(judge(evidence));

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
 import { type JudgeOptions, rulesOf } from "../../../processor/judge.js";
 import { type Evidence, ownTraceId } from "../../../processor/model/evidence.js";
@@ -5,7 +6,10 @@ import { groupBy } from "../../../processor/model/order.js";
 import { currentVerdicts } from "../../../processor/model/revision.js";
 import { wordVerdicts } from "../../../processor/model/words.js";
 import type { Arrival } from "../../../processor/publish/news.js";
-import { OpenConversation } from "../../../processor/publish/open-conversation.js";
+import {
+  type ConversationNews,
+  OpenConversation,
+} from "../../../processor/publish/open-conversation.js";
 import {
   type CallOutline,
   type HistoryQuery,
@@ -15,8 +19,24 @@ import {
   type TimeRange,
 } from "../../../processor/publish/stored.js";
 import { summariesOf } from "../../../processor/summary.js";
+import { pack, unpack } from "../../../store/packed.js";
 
-/** An open conversation, with what a store would keep for it. */
+/** What a store would keep of some news. */
+const stored = ({ calls, ...rest }: ConversationNews) => ({
+  ...rest,
+  calls: calls.map(({ publication: { added, removed, withdrawn }, revision, ...call }) => ({
+    ...call,
+    added,
+    removed,
+    withdrawn,
+    revision: revision && { ...revision, arrivals: revision.arrivals.length },
+  })),
+});
+
+/**
+ * An open conversation, with what a store would keep for it. Beside it runs another, which is packed
+ * into bytes after every step, and has to tell the same.
+ */
 export class Kept {
   readonly steps: (Step & TimeRange & { traceId: string | null })[] = [];
   readonly outlines = new Map<string | null, CallOutline>();
@@ -31,6 +51,7 @@ export class Kept {
   quietSinceMs = -Infinity;
   isBehind = false;
   #arrivals: Arrival[] = [];
+  #paused: Buffer | null = null;
 
   constructor(readonly options: JudgeOptions = {}) {
     this.conversation = new OpenConversation("c1", rulesOf(options));
@@ -56,11 +77,25 @@ export class Kept {
       nowMs: this.nowMs,
       isBehind: this.isBehind,
     };
-    const task = this.conversation.judge(this.#arrivals.splice(0), clock);
-    let step = task.next([]);
-    while (!step.done) step = task.next(this.#answer(step.value));
-    this.dropped += step.value.dropped;
-    for (const { traceId, revision, publication, outline } of step.value.calls) {
+    const arrivals = this.#arrivals.splice(0);
+    const run = (conversation: OpenConversation, isCounted: boolean) => {
+      const task = conversation.judge(arrivals, clock);
+      let step = task.next([]);
+      while (!step.done) step = task.next(this.#answer(step.value, isCounted));
+      return step.value;
+    };
+    const news = run(this.conversation, true);
+    const twin = this.#resumed();
+    const [told, toldByTwin] = [news, run(twin, false)].map(stored);
+    if (!isDeepStrictEqual(toldByTwin, told)) expect(toldByTwin).toEqual(told);
+    expect([twin.isOpen, twin.nextPosition]).toEqual([
+      this.conversation.isOpen,
+      this.conversation.nextPosition,
+    ]);
+    this.#paused = pack(twin.pause());
+
+    this.dropped += news.dropped;
+    for (const { traceId, revision, publication, outline } of news.calls) {
       if (outline) this.outlines.set(traceId, outline);
       if (!revision) continue;
       const { arrivals, evidence, moved, fromMs, toMs } = revision;
@@ -68,15 +103,22 @@ export class Kept {
       const all = [...arrivals.flatMap((arrival) => arrival.unpack()), ...evidence];
       this.steps.push({ traceId, fromMs, toMs, evidence: all, moved, verdicts, withdrawn });
     }
-    for (const { traceId, summary } of step.value.calls) {
+    for (const { traceId, summary } of news.calls) {
       if (!summary) continue;
       const own = this.steps.filter((one) => one.traceId === traceId);
       expect([summary]).toEqual(summariesOf(currentVerdicts(own)));
     }
-    return step.value.calls.find(({ revision }) => revision)?.publication;
+    return news.calls.find(({ revision }) => revision)?.publication;
+  }
+
+  leaveMemory() {
+    const twin = this.#resumed();
+    for (const conversation of [this.conversation, twin]) conversation.leaveMemory();
+    this.#paused = pack(twin.pause());
   }
 
   restart() {
+    this.#paused = null;
     this.conversation = new OpenConversation("c1", rulesOf(this.options));
     return this;
   }
@@ -85,7 +127,13 @@ export class Kept {
     return wordVerdicts(currentVerdicts(this.steps));
   }
 
-  #answer(read: Read) {
+  #resumed() {
+    const twin = new OpenConversation("c1", rulesOf(this.options));
+    if (this.#paused) twin.resume(unpack(this.#paused));
+    return twin;
+  }
+
+  #answer(read: Read, isCounted: boolean) {
     if ("calls" in read) {
       const { traceIds, fromMs } = read.calls;
       return [...this.outlines]
@@ -105,10 +153,14 @@ export class Kept {
       (one) => one.traceId === traceId && one.toMs >= fromMs && one.fromMs <= toMs,
     );
     if (read.history.isForVerdicts) {
-      this.summaryReads += 1;
+      if (isCounted) this.summaryReads += 1;
       return steps.map((step) => ({ ...step, evidence: [] }));
     }
-    this.reads.push({ ...read.history, pieces: steps.flatMap(({ evidence }) => evidence).length });
+    if (isCounted)
+      this.reads.push({
+        ...read.history,
+        pieces: steps.flatMap(({ evidence }) => evidence).length,
+      });
     return steps;
   }
 }

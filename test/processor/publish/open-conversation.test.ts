@@ -201,7 +201,7 @@ it("has told only what audit would, after every step, whatever leaves memory", (
           ["calls", "turns", "moments"].includes(section) || keys.has(keyOf(section, verdict)),
       );
       if (JSON.stringify(told) !== JSON.stringify(expected)) expect(told).toEqual(expected);
-      if (next === "leave memory") kept.conversation.leaveMemory();
+      if (next === "leave memory") kept.leaveMemory();
       if (next === "restart") kept.restart();
     }
     kept.judge(Infinity, true);
