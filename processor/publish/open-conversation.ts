@@ -2,14 +2,13 @@ import { type CoverageCount, type SourceSeen, sourcesIn } from "../coverage.js";
 import type { Rules } from "../judge-block.js";
 import { Call } from "../model/call.js";
 import type { Dated, Evidence } from "../model/evidence.js";
-import { inOrder, mapped } from "../model/order.js";
+import { mapped } from "../model/order.js";
 import { testCallCounts } from "../model/test-call.js";
-import type { TurnVerdict } from "../model/verdict.js";
-import { isOf, isOpening, isTrustedReport, matchConnections } from "../playback/connections.js";
+import { isTrustedReport } from "../playback/connections.js";
 import { standingOf } from "../playback/standing.js";
-import { callOfSignal, isBindable } from "../routing.js";
-import type { Bindable } from "../rules/unbound.js";
+import { isBindable } from "../routing.js";
 import type { Clock, Grace } from "./grace.js";
+import { type Candidates, isReportOf, matchUntraced, type Untraced } from "./matching.js";
 import { isConcerned, rangeOf, union } from "./neighbours.js";
 import type { Arrival, CallNews } from "./news.js";
 import { OpenCall, type PausedOpenCall } from "./open-call.js";
@@ -31,12 +30,6 @@ export interface ConversationNews {
   readonly testCalls: readonly CoverageCount[];
   /** How many pieces were dropped because their call is full. */
   readonly dropped: number;
-}
-
-/** A new piece with no trace id. */
-interface Untraced {
-  readonly piece: Bindable;
-  readonly arrival: Arrival;
 }
 
 /** All that a conversation holds between two judgings, as plain data. Lists pack best. */
@@ -282,74 +275,22 @@ export class OpenConversation {
     yield* this.#unmatched.restore(unmatched, fromMs);
   }
 
-  /** Gives each piece with no trace id to its call, by the same rules as `splitIntoCalls`. */
   *#match(untraced: readonly Untraced[], clock: Clock): Reading<void> {
-    const calls = this.#voiceCalls;
-    const hasOtherCalls = this.#closed?.some(({ traceId }) => traceId !== null) ?? false;
-    const ownerOf = (piece: Bindable): OpenCall | undefined =>
-      piece.kind === "caller-report"
-        ? calls.find((open) => isReportOf(piece, open))
-        : callOfSignal(piece, calls, hasOtherCalls);
-    const unmatched = this.#unmatched?.pieces ?? [];
-    const loose = untraced.map(({ piece }) => piece);
-    for (const open of calls) {
-      this.current = open.traceId;
-      for (const piece of open.matched) {
-        if (piece.kind === "caller-report" || ownerOf(piece) === open) continue;
-        yield* open.release(piece);
-        loose.push(piece);
-      }
-    }
-
-    // The events go first, since they have a part in where the first block ends.
-    const found = new Set<Bindable>();
-    for (const isReports of [false, true]) {
-      if (isReports) yield* this.#connect(loose, unmatched);
-      for (const [at, piece] of [...loose, ...unmatched].entries()) {
-        if ((piece.kind === "caller-report") !== isReports) continue;
-        const owner = ownerOf(piece);
-        this.current = owner?.traceId ?? null;
-        if (owner) yield* owner.take(piece);
-        else if (at < loose.length) {
-          this.#unmatched ??= new Unmatched(this.#id);
-          if (this.#unmatched.add(piece) && piece.atMs === null) this.#awaitsCall = true;
-        }
-        if (owner && at >= loose.length) found.add(piece);
-      }
+    const candidates: Candidates = {
+      calls: this.#voiceCalls,
+      hasOtherCalls: this.#closed?.some(({ traceId }) => traceId !== null) ?? false,
+      unmatched: this.#unmatched?.pieces ?? [],
+      turnTo: (traceId) => {
+        this.current = traceId;
+      },
+    };
+    const { left, found } = yield* matchUntraced(untraced, candidates, clock);
+    this.current = null;
+    for (const piece of left) {
+      this.#unmatched ??= new Unmatched(this.#id);
+      if (this.#unmatched.add(piece) && piece.atMs === null) this.#awaitsCall = true;
     }
     if (found.size > 0) this.#unmatched?.remove(found);
-    for (const { piece, arrival } of untraced) {
-      const owner = ownerOf(piece);
-      if (!owner || !isTrusted(piece)) continue;
-      owner.lastArrivedAtMs = Math.max(owner.lastArrivedAtMs, arrival.arrivedAtMs);
-      if (arrival.position > clock.graceEndedThrough)
-        owner.grace.add(piece, arrival.position, false, []);
-    }
-  }
-
-  /** Finds each call's connection, if that can have changed. What a call gives up goes to `loose`. */
-  *#connect(loose: Bindable[], unmatched: readonly Bindable[]): Reading<void> {
-    const calls = this.#voiceCalls;
-    const isOpeningReport = (piece: Bindable) => piece.kind === "caller-report" && isOpening(piece);
-    if (!loose.some(isOpeningReport) && calls.every(({ blocks }) => blocks.hasOpeningTurns)) return;
-    const reports = [...loose, ...unmatched, ...calls.flatMap(({ matched }) => matched)].filter(
-      (piece) => piece.kind === "caller-report",
-    );
-    if (reports.length === 0) return;
-    const openingTurns = new Map<OpenCall, readonly TurnVerdict[]>();
-    for (const open of calls) {
-      this.current = open.traceId;
-      openingTurns.set(open, yield* open.blocks.openingTurns());
-    }
-    const connections = matchConnections(
-      inOrder(reports),
-      calls,
-      (open) => openingTurns.get(open) ?? [],
-    );
-    for (const open of calls) {
-      this.current = open.traceId;
-      for (const report of yield* open.connect(connections.get(open))) loose.push(report);
-    }
   }
 
   *#publish(clock: Clock, isIdle: boolean): Reading<CallNews[]> {
@@ -385,8 +326,4 @@ export class OpenConversation {
 
 function isTrusted(piece: Evidence): boolean {
   return standingOf(piece) === "trusted";
-}
-
-function isReportOf(piece: Bindable, { blocks }: OpenCall): boolean {
-  return piece.kind === "caller-report" && isOf(piece, blocks.connection);
 }
