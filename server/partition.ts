@@ -21,9 +21,9 @@ const RETRY_MS = 1000;
 const GATHER_MS = 250;
 
 /** A larger round shares its commit among more calls. Acknowledgements wait for all of a commit. */
-const CONVERSATIONS_PER_ROUND = 500;
+const CONVERSATIONS_PER_ROUND = 250;
 /** Once judging is half way to `MAX_LAG_MS` behind, catching up matters more. */
-const CONVERSATIONS_PER_LATE_ROUND = 2000;
+const CONVERSATIONS_PER_LATE_ROUND = 1000;
 const MAX_EVIDENCE_PER_ROUND = 60_000;
 /** Within a round, acknowledgements get their turn after this many conversations. */
 const CONVERSATIONS_PER_SLICE = 32;

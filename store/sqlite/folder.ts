@@ -13,7 +13,7 @@ const FILES = [STORE_FILE, `${STORE_FILE}-wal`, `${STORE_FILE}-shm`, LOCK_FILE];
 /** A revision is often a kilobyte or two, and would leave much of a 4 KiB page unused. */
 const PAGE_BYTES = 8192;
 /** The log is folded in at this size. Acknowledgements wait meanwhile, so it is kept small. */
-const LOG_BYTES = 8 * 2 ** 20;
+const LOG_BYTES = 4 * 2 ** 20;
 
 /**
  * Claims the folder until the returned function is called, and begins a store in one that never had
