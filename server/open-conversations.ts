@@ -74,6 +74,7 @@ export class OpenConversations {
     this.#sizes.delete(conversation);
     yield* conversation.judge(round, clock);
     const { state } = conversation;
+    const size = state?.size ?? 0;
     if (!state?.isOpen) {
       if (conversation.inbox.length === 0 && !conversation.hasCallSetAside)
         this.#open.delete(conversation.id);
@@ -81,10 +82,10 @@ export class OpenConversations {
       conversation.state = null;
     } else if (
       this.#sizes.size < MAX_CONVERSATIONS_IN_MEMORY &&
-      this.#totalSize + state.size <= MAX_EVIDENCE_IN_MEMORY
+      this.#totalSize + size <= MAX_EVIDENCE_IN_MEMORY
     ) {
-      this.#sizes.set(conversation, state.size);
-      this.#totalSize += state.size;
+      this.#sizes.set(conversation, size);
+      this.#totalSize += size;
     } else {
       if (!state.isMidTurn || this.#pausedBytes > MAX_PAUSED_BYTES) state.leaveMemory();
       conversation.pause();

@@ -108,6 +108,7 @@ export class OpenCall {
     open.lastArrivedAtMs = arrivedAtMs;
     open.#heldFromMs = heldFromMs;
     open.#pieceCounts = { trusted: counts[0], browser: counts[1], unticketed: counts[2] };
+    // The store has this outline already, so it only has to be remembered.
     open.#updateOutline(true, true);
     return open;
   }
