@@ -95,7 +95,7 @@ export class Conversation {
     const inbox = this.#takeInbox(clock);
     const brokenBefore = this.#setAside.length;
     for (let failed: OpenConversation | undefined; ; ) {
-      const broken = this.#setAside.map(([traceId]) => traceId);
+      const broken = mapped(this.#setAside, ([traceId]) => traceId);
       const arrivals =
         broken.length > 0 ? inbox.filter(({ traceId }) => !broken.includes(traceId)) : inbox;
       const state =

@@ -45,7 +45,7 @@ export class GraceQueue<Entry extends Arrival> {
 
   /** How long the entry at this place has waited beyond its grace. */
   lagMsOf(place: number): number {
-    const oldest = this.#entries[place];
+    const oldest = this.#entries.at(place);
     if (!oldest) return 0;
     const isLive = this.#liveFromMs !== Infinity;
     const fromMs = isLive ? Math.max(oldest.arrivedAtMs, this.#openedAtMs) : oldest.arrivedAtMs;

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { METRICS } from "../metrics/catalogue.js";
+import { mapped } from "../processor/model/order.js";
 import {
   type Cursor,
   type JournalEntry,
@@ -88,7 +89,7 @@ export class PartitionJudge implements PartitionReader {
       const number = ++this.#entriesRead;
       // Nothing could arrive while the partition had no reader, so that time was not quiet.
       const heardAtMs = Math.min(Math.max(arrivedAtMs, this.#openedAtMs), this.#context.now());
-      const conversations = evidence.map((packed) =>
+      const conversations = mapped(evidence, (packed) =>
         this.#conversations.touch(packed.conversationId, number, heardAtMs, packed),
       );
       const size = evidence.reduce((sum, packed) => sum + packed.size, 0);
@@ -189,7 +190,7 @@ export class PartitionJudge implements PartitionReader {
     this.#openBeforeRound = this.#conversations.size;
     const waiting = [...new Set([...conversations, ...idle])];
     while (waiting.length > 0) {
-      const tasks = waiting.splice(0, CONVERSATIONS_PER_SLICE).map((one) =>
+      const tasks = mapped(waiting.splice(0, CONVERSATIONS_PER_SLICE), (one) =>
         // It may have had news since the round began.
         this.#conversations.judge(
           one,

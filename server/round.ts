@@ -2,6 +2,7 @@ import { METRICS } from "../metrics/catalogue.js";
 import type { Tally } from "../metrics/tally.js";
 import { CoverageTally } from "../processor/coverage.js";
 import type { Rules } from "../processor/judge-block.js";
+import { mapped } from "../processor/model/order.js";
 import { isOfTestCall } from "../processor/model/test-call.js";
 import { NO_VERDICTS } from "../processor/model/verdict.js";
 import { withWords } from "../processor/model/words.js";
@@ -133,7 +134,7 @@ export class Round {
       revision && {
         judgedAtMs: this.#atMs,
         build: this.#context.build,
-        packed: revision.arrivals.map((arrival) => (arrival as PackedArrival).packed),
+        packed: mapped(revision.arrivals, (arrival) => (arrival as PackedArrival).packed),
         evidence: revision.evidence,
         moved: revision.moved,
         verdicts: publication.added,

@@ -1,6 +1,6 @@
 import type { Framework, Origin } from "../../processor/model/evidence.js";
 import { toId } from "../names.js";
-import type { Attributes, Span, Value } from "../otlp/span.js";
+import type { Attributes, Span } from "../otlp/span.js";
 
 /** A framework sets only the first. The others come from OTEL_RESOURCE_ATTRIBUTES. */
 export const SERVICE = {
@@ -21,15 +21,9 @@ export interface OriginKeys {
   readonly framework?: Framework;
 }
 
-interface Known {
-  readonly conversationId: Value;
-  readonly callId: Value;
-  readonly origin: Origin;
-}
-
 /** The origins of one resource's spans. A call's spans share one object. */
 export class Origins {
-  readonly #byTrace = new Map<string, Known>();
+  readonly #byTrace = new Map<string, Origin>();
   readonly #service: Origin;
   readonly #environment: string | null;
   readonly #keys: OriginKeys;
@@ -53,15 +47,19 @@ export class Origins {
   /** Without a conversation id, the trace id stands in: the call's own spans still join. */
   of(span: Span): Origin {
     const keys = this.#keys;
-    const conversationId = span.attributes.get(keys.conversationId);
-    const callId = keys.callId ? span.attributes.get(keys.callId) : null;
+    const givenId = span.attributes.get(keys.conversationId);
+    const givenCallId = keys.callId ? span.attributes.get(keys.callId) : null;
     const known = this.#byTrace.get(span.traceId);
-    if (known?.conversationId === conversationId && known.callId === callId) return known.origin;
+    // Nearly every id is clean as it comes.
+    if (known?.conversationId === givenId && known.callId === givenCallId) return known;
+    const conversationId = toId(givenId) ?? span.traceId;
+    const callId = toId(givenCallId);
+    if (known?.conversationId === conversationId && known.callId === callId) return known;
     const service = this.#service;
     const plain: Origin = {
-      conversationId: toId(conversationId) ?? span.traceId,
+      conversationId,
       traceId: span.traceId,
-      callId: toId(callId),
+      callId,
       agent: service.agent,
       serviceVersion: service.serviceVersion,
       frameworkVersion: service.frameworkVersion,
@@ -69,7 +67,7 @@ export class Origins {
       synthetic: service.synthetic,
     };
     const origin = extended(plain, keys.framework, this.#environment);
-    this.#byTrace.set(span.traceId, { conversationId, callId, origin });
+    this.#byTrace.set(span.traceId, origin);
     return origin;
   }
 }

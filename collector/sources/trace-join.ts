@@ -109,7 +109,7 @@ export class TraceJoin {
       if (!call) {
         call = { conversationId: origin.conversationId, hasTurns: false };
         this.#calls.set(traceId, call);
-        released.push(this.#takeWaiting(traceId));
+        if (this.#waiting.size > 0) released.push(this.#takeWaiting(traceId));
       }
       call.hasTurns ||= kind === "turn";
     }

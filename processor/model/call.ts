@@ -15,10 +15,16 @@ export class Call {
   /** The latest time that any of its spans reaches. */
   lastMs: number;
   root: Root | null = null;
+  origin: Origin;
+  /** False while it has only work, which any service that calls a model can send. */
+  hasVoiceSpans: boolean;
+  /** The piece that those two are from. */
   #named: Dated<Evidence>;
 
   constructor(first: Dated<Evidence>) {
     this.#named = first;
+    this.origin = first.origin;
+    this.hasVoiceSpans = first.kind !== "work";
     this.atMs = first.atMs;
     this.lastMs = first.atMs;
     this.note(first);
@@ -36,15 +42,6 @@ export class Call {
     return [this.#named, this.atMs, this.lastMs, this.root];
   }
 
-  get origin(): Origin {
-    return this.#named.origin;
-  }
-
-  /** False while it has only work, which any service that calls a model can send. */
-  get hasVoiceSpans(): boolean {
-    return this.#named.kind !== "work";
-  }
-
   /** The times at which an event or a log line can be this call's. */
   get range(): { fromMs: number; toMs: number } {
     const reachMs = this.root ? CLOCK_SLACK_MS : ROOTLESS_REACH_MS;
@@ -58,9 +55,12 @@ export class Call {
     if (piece.kind === "root") this.root = this.root ? mergeRoots(this.root, piece) : piece;
     if (piece === this.#named) return;
     // Work may be another service's, and a hook's spans do not carry the channel's id for the call.
-    const byKind = Number(piece.kind === "work") - Number(this.#named.kind === "work");
+    const byKind = Number(this.hasVoiceSpans) - Number(piece.kind !== "work");
     const byId = Number(piece.origin.callId === null) - Number(this.origin.callId === null);
-    if ((byKind || byId || compareEvidence(piece, this.#named)) < 0) this.#named = piece;
+    if ((byKind || byId || compareEvidence(piece, this.#named)) >= 0) return;
+    this.#named = piece;
+    this.origin = piece.origin;
+    this.hasVoiceSpans = piece.kind !== "work";
   }
 }
 

@@ -224,7 +224,7 @@ export class Blocks {
       const isLast = at === blocks.length - 1;
       const carry = blocks[at - 1]?.carry ?? FIRST_CARRY;
       const folded = fold(this.#call, this.connection, carry, contents, this.#rules);
-      const kept = folded.map((block, index) => keptBlock(block, at + index === 0));
+      const kept = mapped(folded, (block, index) => keptBlock(block, at + index === 0));
       blocks.splice(at, 1, ...kept);
       forget(old);
       at += kept.length - 1;

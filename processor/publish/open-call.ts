@@ -1,7 +1,7 @@
 import { callVerdict, type Rules } from "../judge-block.js";
 import { Call, type PausedCall } from "../model/call.js";
 import { type Dated, type Evidence, type Origin, ownTraceId } from "../model/evidence.js";
-import { insertInOrder } from "../model/order.js";
+import { insertInOrder, mapped } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
 import { currentVerdicts } from "../model/revision.js";
 import { NO_VERDICTS } from "../model/verdict.js";
@@ -225,7 +225,7 @@ export class OpenCall {
       gaps: isOver ? gapsAtEnd(call, judged.at(-1)?.verdicts.confirmations ?? []) : [],
     };
     const publication = this.#published.update(
-      call.hasVoiceSpans ? [own, ...judged.map(({ verdicts }) => verdicts)] : [],
+      call.hasVoiceSpans ? [own, ...mapped(judged, ({ verdicts }) => verdicts)] : [],
       (atMs) => blocks.blockAt(atMs).judged !== null,
       isOver ? () => true : isReady,
     );

@@ -145,7 +145,7 @@ export class OpenConversation {
     clock: Clock,
     again: readonly (string | null)[] = [],
   ): Reading<ConversationNews> {
-    const unpacked = arrivals.map((arrival) => {
+    const unpacked = mapped(arrivals, (arrival) => {
       this.current = arrival.traceId;
       return arrival.unpack();
     });
@@ -164,7 +164,7 @@ export class OpenConversation {
           testCalls.push(...testCallCounts(piece, arrival.arrivedAtMs));
       }
     });
-    const traceIds = [...arrivals.map(({ traceId }) => traceId), ...again];
+    const traceIds = [...mapped(arrivals, ({ traceId }) => traceId), ...again];
     // What fits no call could be of any time.
     const range = again.includes(null) ? ALL_TIME : rangeOf(unpacked);
     yield* this.#readBack(traceIds, range, untraced, clock);

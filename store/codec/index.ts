@@ -1,3 +1,4 @@
+import { mapped } from "../../processor/model/order.js";
 import type { Revision } from "../../processor/model/revision.js";
 import { SECTIONS, type Verdicts } from "../../processor/model/verdict.js";
 import type { Step } from "../../processor/publish/stored.js";
@@ -35,7 +36,7 @@ export function encodeRevision(revision: Omit<NewRevision, "range">): Buffer {
   const { verdicts, withdrawn, judgedAtMs, build, evidence, moved, packed } = revision;
   const head = writeBlob(verdicts, withdrawn, judgedAtMs, build, evidence, moved, packed.length);
   if (packed.length === 0) return head;
-  const blobs = packed.map((blob) =>
+  const blobs = mapped(packed, (blob) =>
     blob instanceof PackedBlob
       ? blob.bytes.buffer.subarray(blob.start, blob.end)
       : writeBlob(blob.unpack()),

@@ -1,4 +1,5 @@
 import { type Evidence, ownTraceId } from "../../processor/model/evidence.js";
+import { mapped } from "../../processor/model/order.js";
 import { Preview } from "../../processor/publish/preview.js";
 import type { PackedEvidence } from "../store.js";
 import { BlobReader, Bytes } from "./reader.js";
@@ -46,7 +47,8 @@ export function* packRecords(evidence: readonly Evidence[]): Iterable<PackedReco
     const lists = listsByCall(evidence, next);
     const { buffer: body, starts } = writeBlobs([lists.length, ...lists]);
     const bytes = new Bytes(body);
-    const blobs = lists.map(
+    const blobs = mapped(
+      lists,
       (list, index) =>
         new PackedBlob(list, bytes, starts[index + 1] as number, starts[index + 2] ?? body.length),
     );
@@ -58,25 +60,25 @@ export function* packRecords(evidence: readonly Evidence[]): Iterable<PackedReco
 /** As much as one record takes, from `start` on. */
 function listsByCall(evidence: readonly Evidence[], start: number): Evidence[][] {
   const lists: Evidence[][] = [];
-  const byConversation = new Map<string, Map<string | null, Evidence[]>>();
+  const latest = new Map<string, Evidence[]>();
   const end = Math.min(evidence.length, start + MAX_PIECES_PER_RECORD);
-  let lastId: string | undefined;
-  let calls = new Map<string | null, Evidence[]>();
   for (let index = start; index < end; index++) {
     const piece = evidence[index] as Evidence;
-    const { conversationId } = piece.origin;
-    if (conversationId !== lastId) {
-      calls = byConversation.get(conversationId) ?? new Map();
-      if (calls.size === 0) byConversation.set(conversationId, calls);
-      lastId = conversationId;
-    }
-    const traceId = ownTraceId(piece);
-    const list = calls.get(traceId);
-    if (list) list.push(piece);
+    const key = ownTraceId(piece) ?? piece.origin.conversationId;
+    const list = latest.get(key);
+    // Two calls seldom share a key, and then only make more lists than they need.
+    if (list && isSameCall(list[0] as Evidence, piece)) list.push(piece);
     else if (lists.length === MAX_CALLS_PER_RECORD) break;
-    else calls.set(traceId, lists[lists.push([piece]) - 1] as Evidence[]);
+    else latest.set(key, lists[lists.push([piece]) - 1] as Evidence[]);
   }
   return lists;
+}
+
+function isSameCall(one: Evidence, other: Evidence): boolean {
+  return (
+    one.origin.conversationId === other.origin.conversationId &&
+    ownTraceId(one) === ownTraceId(other)
+  );
 }
 
 /** Reads a record in parts, none of which holds more than `packRecords` puts in one. */
@@ -107,7 +109,8 @@ function* blobsOf(bytes: Bytes): Iterable<PackedBlob> {
     if (length === null) throw notEvidence();
     for (let left = length; left > 0; left -= MAX_PIECES_PER_RECORD) {
       const pieces = asEvidence(reader.list(Math.min(left, MAX_PIECES_PER_RECORD)));
-      if (pieces.length === length && listsByCall(pieces, 0).length === 1) {
+      const isOneCall = pieces.every((piece) => isSameCall(piece, pieces[0] as Evidence));
+      if (pieces.length === length && isOneCall) {
         yield new PackedBlob(pieces, bytes, start, reader.offset);
       } else for (const { evidence } of packRecords(pieces)) yield* evidence;
     }

@@ -1,3 +1,4 @@
+import { mapped } from "../../processor/model/order.js";
 import type { CallOutline, TimeRange } from "../../processor/publish/stored.js";
 import { fromExcluded, insert, query, queryEach, type Row, type Work } from "./database.js";
 
@@ -48,7 +49,7 @@ export function traceIdIn(verdictKey: string): string {
 export function* readCallIds(keys: readonly CallRowKey[]): Work<Map<string, number>> {
   const rows = yield* queryEach<[asked: number, id: number]>(
     { asked: "BIGINT", ...KEY_COLUMNS },
-    keys.map((key, asked) => [asked, key[0], key[1]]),
+    mapped(keys, (key, asked) => [asked, key[0], key[1]]),
     `SELECT asked, id FROM wanted CROSS JOIN calls WHERE ${IS_WANTED}`,
   );
   return new Map(rows.map(([asked, id]) => [nameOf(keys[asked] as CallRowKey), id]));
@@ -88,7 +89,7 @@ export function* saveCallStates(calls: readonly CallToSave[]): Work<void> {
 }
 
 function upsert<Columns extends Row>(calls: readonly CallToSave[], set: string): Work<Columns[]> {
-  const rows = calls.map(([key, { callId, atMs, isSetAside, outline }, sinceMs]): Row => {
+  const rows = mapped(calls, ([key, { callId, atMs, isSetAside, outline }, sinceMs]): Row => {
     const { range, isOpen, untraced } = outline;
     return [
       key[0],
@@ -123,7 +124,7 @@ export function* saveRevisions(
   yield* insert(
     "revisions (call, from_ms, to_ms, judged_at_ms, body)",
     // A whole number takes less room in the index.
-    revisions.map(([call, { range, judgedAtMs, body }]) => [
+    mapped(revisions, ([call, { range, judgedAtMs, body }]) => [
       call,
       range.fromMs,
       Math.ceil(range.toMs),

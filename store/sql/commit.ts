@@ -1,3 +1,4 @@
+import { mapped } from "../../processor/model/order.js";
 import { keyOf } from "../../processor/model/revision.js";
 import { ALL_TIME, type CallOutline } from "../../processor/publish/stored.js";
 import { encode, encodeRevision, encodeSummary } from "../codec/index.js";
@@ -44,7 +45,7 @@ interface EncodedUpdate extends Pick<CallUpdate, "conversationId" | "outline"> {
   readonly findings: readonly EncodedFinding[];
 }
 
-export type KeyedUpdate = readonly [key: CallRowKey, update: EncodedUpdate];
+export type KeyedUpdate = readonly [key: CallRowKey, update: EncodedUpdate, name: string];
 
 const UNLISTED = { callId: null, atMs: NO_VERDICT_MS };
 /** For a call that retention removed while it was being judged. */
@@ -68,7 +69,7 @@ export function beginCommit(database: Database, now: () => number): Commit {
 
 function encodeUpdate(update: CallUpdate, now: () => number): EncodedUpdate {
   const { revision, summary } = update;
-  const call = revision?.verdicts.calls[0];
+  const call = revision?.verdicts.calls.at(0);
   const withdrawn = revision?.withdrawn.slice() ?? [];
   const withdrawal = withdrawn.some((key) => key.startsWith("calls/")) ? UNLISTED : null;
   return {
@@ -91,7 +92,7 @@ function encodeUpdate(update: CallUpdate, now: () => number): EncodedUpdate {
       event.at_ms,
       encode(event),
     ]),
-    findings: update.findings.map(encodeFinding),
+    findings: mapped(update.findings, encodeFinding),
   };
 }
 
@@ -112,15 +113,16 @@ function* applyCommit(
       "RETURNING name, id",
     ),
   );
-  const updates = encoded.map((update): KeyedUpdate => {
+  const updates = mapped(encoded, (update): KeyedUpdate => {
     const conversation = known.get(update.conversationId) ?? added.get(update.conversationId);
-    return [[conversation as number, update.traceId], update];
+    const key: CallRowKey = [conversation as number, update.traceId];
+    return [key, update, nameOf(key)];
   });
   const ofKnown = updates.filter(([, update]) => known.has(update.conversationId));
   const ids = yield* saveCalls(updates, yield* readCallIds(ofKnown.map(([key]) => key)));
   const revisions: [number, RevisionRow][] = [];
-  for (const [key, { revision }] of updates) {
-    if (revision) revisions.push([ids.get(nameOf(key)) as number, revision]);
+  for (const [, { revision }, name] of updates) {
+    if (revision) revisions.push([ids.get(name) as number, revision]);
   }
   yield* saveRevisions(revisions);
   yield* saveUnbound(updates);
@@ -158,15 +160,16 @@ function* saveCalls(
   all: readonly KeyedUpdate[],
   ids: Map<string, number>,
 ): Work<Map<string, number>> {
-  const updates = all.filter(([key, { staysOpen }]) => !staysOpen || !ids.has(nameOf(key)));
-  const stored = yield* readCallRows(updates.flatMap(([key]) => ids.get(nameOf(key)) ?? []));
+  const updates = all.filter(([, { staysOpen }, name]) => !staysOpen || !ids.has(name));
+  const stored = yield* readCallRows(
+    mapped(updates, ([, , name]) => ids.get(name)).filter((id) => id !== undefined),
+  );
   const changed = new Map<string, CallToSave>();
   const relisted = new Set<string>();
   const summaries = new Map<string, Buffer>();
   const outdated: number[] = [];
   const withFindings: number[] = [];
-  for (const [key, update] of updates) {
-    const name = nameOf(key);
+  for (const [key, update, name] of updates) {
     const id = ids.get(name) ?? -1;
     const [, before = stored.get(id), sinceMs = update.atMs] = changed.get(name) ?? [];
     const row = updated(before, update);

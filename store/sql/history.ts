@@ -1,3 +1,4 @@
+import { mapped } from "../../processor/model/order.js";
 import {
   type CallsQuery,
   type HistoryQuery,
@@ -38,9 +39,9 @@ export async function readCalls(
   queries: readonly CallsQuery[],
 ): Promise<StoredCall[][]> {
   const conversations = await splitConversations(database, queries, LATEST_TO_MS);
-  if (conversations.size === 0) return queries.map(() => []);
+  if (conversations.size === 0) return mapped(queries, () => []);
   const found = byFirstColumn(await database.read(findCalls(queries, conversations)));
-  return queries.map((_query, asked) => {
+  return mapped(queries, (_query, asked) => {
     const calls = new Map<string, StoredCall>();
     for (const [, traceId, ...outline] of found.get(asked) ?? []) {
       calls.set(traceId, { traceId: traceId === NO_CALL ? null : traceId, ...outlineOf(outline) });
@@ -82,9 +83,9 @@ export async function readHistory(
   queries: readonly HistoryQuery[],
 ): Promise<(Step[] | Error)[]> {
   const conversations = await splitConversations(database, queries);
-  if (conversations.size === 0) return queries.map(() => []);
+  if (conversations.size === 0) return mapped(queries, () => []);
   const found = byFirstColumn(await database.read(findRevisions(queries, conversations)));
-  return queries.map(({ isForVerdicts }, asked) => {
+  return mapped(queries, ({ isForVerdicts }, asked) => {
     const rows = (found.get(asked) ?? []).sort((left, right) => left[1] - right[1]);
     const steps = rows.map(([, , body]) =>
       isForVerdicts ? verdictsOf(body) : decodeRevision(body),
