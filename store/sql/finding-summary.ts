@@ -6,55 +6,67 @@ import { query, type Work } from "./database.js";
 import { filtersOf, IS_REVIEWED } from "./finding-filters.js";
 import { where } from "./paging.js";
 
-type GroupRow = [
-  role: string,
+/** The figures of all that match, then those of one tool's confirmations with one outcome, if any. */
+type SummaryRow = [
+  findings: number,
+  reviewed: number,
+  accepted: number,
+  firstAtMs: number | null,
+  lastAtMs: number | null,
+  calls: number,
   tool: string | null,
   outcome: ToolOutcome | null,
-  findings: number,
-  accepted: number,
-  reviewed: number,
-  firstAtMs: number,
-  lastAtMs: number,
-  callsOfAllGroups: number,
+  toolFindings: number | null,
+  toolAccepted: number,
 ];
+
+interface Group {
+  readonly tool: string | null;
+  readonly outcome: ToolOutcome | null;
+  readonly findings: number;
+  readonly accepted: number;
+}
 
 export function* summariseFindings(wanted: FindingQuery): Work<FindingSummary> {
   const asOf = yield* readAsOf();
   const [condition, ...parameters] = where(filtersOf(wanted));
-  // One statement, so that every figure is of the same moment. "+ 0" has the rows read in their own
-  // order, which is quicker than by the index of conversations.
-  const rows = yield* query<GroupRow>(
-    `SELECT role, tool, tool_outcome, count(*), sum(accepted), sum(${IS_REVIEWED}),
-       min(at_ms), max(at_ms),
-       (SELECT count(*) FROM
-         (SELECT 1 FROM findings WHERE ${condition} GROUP BY conversation + 0, trace_id) AS of_calls)
-     FROM findings WHERE ${condition} GROUP BY role, tool, tool_outcome`,
+  const matches = `FROM findings WHERE ${condition}`;
+  // One statement, so that every figure is of the same moment. Sorting takes most of the time, so
+  // only confirmations are grouped. "+ 0" has the rows read in their own order, and not by an index.
+  const rows = yield* query<SummaryRow>(
+    `SELECT * FROM (
+       SELECT count(*) AS findings, coalesce(sum(${IS_REVIEWED}), 0) AS reviewed,
+         coalesce(sum(accepted), 0) AS accepted, min(at_ms), max(at_ms) ${matches}
+     ) AS totals CROSS JOIN (
+       SELECT count(*) FROM (SELECT DISTINCT conversation + 0, trace_id ${matches}) AS of_calls
+     ) AS calls LEFT JOIN (
+       SELECT tool, tool_outcome, count(*), sum(accepted) ${matches} AND role = 'confirmation'
+       GROUP BY tool, tool_outcome
+     ) AS tools ON TRUE`,
+    ...parameters,
     ...parameters,
     ...parameters,
   );
-  const groups = rows.map(readGroup);
-  const confirmations = groups.filter(({ role }) => role === "confirmation");
-  const isEmpty = groups.length === 0;
+  const [findings, reviewed, accepted, firstAtMs, lastAtMs, calls] = rows[0] as SummaryRow;
   return {
-    findings: total(groups, "findings"),
-    open: total(groups, "findings") - total(groups, "reviewed"),
-    calls: groups[0]?.calls ?? 0,
-    accepted_undelivered: total(groups, "accepted"),
-    first_at_ms: isEmpty ? null : Math.min(...groups.map(({ firstAtMs }) => firstAtMs)),
-    last_at_ms: isEmpty ? null : Math.max(...groups.map(({ lastAtMs }) => lastAtMs)),
+    findings,
+    open: findings - reviewed,
+    calls,
+    accepted_undelivered: accepted,
+    first_at_ms: firstAtMs,
+    last_at_ms: lastAtMs,
     as_of: asOf,
-    tools: [...groupBy(confirmations, ({ tool }) => tool)].map(summariseTool).sort(worstFirst),
+    tools: [...groupBy(rows.flatMap(groupOf), ({ tool }) => tool)]
+      .map(summariseTool)
+      .sort(worstFirst),
   };
 }
 
-type Group = ReturnType<typeof readGroup>;
-
-function readGroup(row: GroupRow) {
-  const [role, tool, outcome, findings, accepted, reviewed, firstAtMs, lastAtMs, calls] = row;
-  return { role, tool, outcome, findings, accepted, reviewed, firstAtMs, lastAtMs, calls };
+function groupOf([, , , , , , tool, outcome, findings, accepted]: SummaryRow): Group[] {
+  return findings === null ? [] : [{ tool, outcome, findings, accepted }];
 }
 
-function total(groups: readonly Group[], figure: "findings" | "accepted" | "reviewed"): number {
+function total(groups: readonly Group[], figure: "findings" | "accepted"): number {
   return groups.reduce((sum, group) => sum + group[figure], 0);
 }
 
