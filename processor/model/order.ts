@@ -108,9 +108,8 @@ export function mapped<Item, Result>(
   items: readonly Item[],
   convert: (item: Item, position: number) => Result,
 ): Result[] {
-  // A list that is pushed to takes room for seventeen, and most of these hold one.
-  const results = new Array<Result>(items.length);
-  for (let at = 0; at < items.length; at++) results[at] = convert(items[at] as Item, at);
+  const results: Result[] = [];
+  for (const item of items) results.push(convert(item, results.length));
   return results;
 }
 
