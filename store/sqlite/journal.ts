@@ -16,7 +16,7 @@ import type { Journal, JournalEntry, OpenReader, Store } from "../store.js";
 
 const PARTITION = 0;
 /** A reader that falls further behind than this is fed from disk, so memory stays bounded. */
-const MAX_PIECES_IN_MEMORY = 200_000;
+const MAX_PIECES_IN_MEMORY = 50_000;
 const REPLAY_BYTES_PER_READ = 256 * 1024;
 /** A fault clears only once there is room for some real traffic. */
 const PROBE_BYTES = 256 * 1024;

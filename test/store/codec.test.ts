@@ -101,6 +101,31 @@ describe("the stored format", () => {
     ]);
   });
 
+  it("keeps apart conversations that share a trace, and one that is named after it", () => {
+    const [piece] = healthyCall("c1").evidence;
+    const { traceId } = piece.origin;
+    const names = [
+      ["c1", traceId],
+      ["c2", traceId],
+      [traceId, traceId],
+      [traceId, null],
+    ];
+    const mixed = [...names, ...names].map(([conversationId, traceId]) => ({
+      ...piece,
+      origin: { ...piece.origin, conversationId, traceId },
+    }));
+    const filed = packedIn(encodeEvidence(mixed)).flatMap((packed) =>
+      packed.unpack().map(({ origin }) => {
+        expect(packed).toMatchObject({
+          conversationId: origin.conversationId,
+          traceId: origin.traceId,
+        });
+        return origin;
+      }),
+    );
+    expect(filed).toHaveLength(mixed.length);
+  });
+
   const { evidence: pieces } = healthyCall("c1");
   it.each([
     ["calls", Array.from({ length: 1300 }, (_, n) => healthyCall(`c${n}`).evidence.slice(0, 1))],
