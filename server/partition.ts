@@ -21,14 +21,12 @@ const RETRY_MS = 1000;
 /** A round waits this much beyond the grace, so that evidence which came together is judged together. */
 const GATHER_MS = 250;
 
-/** A larger round shares its commit among more calls. Acknowledgements wait for all of a commit. */
-const CONVERSATIONS_PER_ROUND = 250;
-/** Once judging is half way to `MAX_LAG_MS` behind, catching up matters more. */
-const CONVERSATIONS_PER_LATE_ROUND = 1000;
 const MAX_EVIDENCE_PER_ROUND = 60_000;
 /** Within a round, acknowledgements get their turn after this many conversations. */
 const CONVERSATIONS_PER_SLICE = 32;
 
+/** From here on, catching up matters more than what can be left out. */
+const BEHIND_MS = 1000;
 /** Further behind than this, the journal keeps the backlog so that memory does not have to. */
 const MAX_LAG_MS = 2000;
 /** So it does with this many conversations' arrivals within their grace. */
@@ -161,8 +159,8 @@ export class PartitionJudge implements PartitionReader {
     const { settings, now } = this.#context;
     const due = this.#queue.pastGrace(agoMs);
     const conversations = new Set<Conversation>();
-    const isBehind = this.lagMs > MAX_LAG_MS / 2;
-    const most = isBehind ? CONVERSATIONS_PER_LATE_ROUND : CONVERSATIONS_PER_ROUND;
+    const isBehind = this.lagMs > BEHIND_MS;
+    const most = conversationsPerRound(this.lagMs);
     let size = 0;
     const isFull = () => conversations.size >= most || size >= MAX_EVIDENCE_PER_ROUND;
     const overdue = this.#queue.pastGrace(agoMs + longGraceMs(settings.graceMs));
@@ -267,4 +265,13 @@ export class PartitionJudge implements PartitionReader {
       }
     }
   }
+}
+
+/**
+ * A larger round shares its commit among more calls, but acknowledgements wait for all of a commit.
+ * So rounds grow only as judging falls behind.
+ */
+function conversationsPerRound(lagMs: number): number {
+  if (lagMs > MAX_LAG_MS) return 1000;
+  return lagMs > BEHIND_MS ? 500 : 250;
 }

@@ -13,8 +13,6 @@ const V8_FLAGS = [
   "--no-allocation-site-pretenuring",
   // Evidence comes in about ten shapes. Past four, V8 would look up every field in a shared table.
   "--max-valid-polymorphic-map-count=16",
-  // So little survives a minor collection that helper threads cost more to wake than they save.
-  "--no-parallel-scavenge",
   // Longer functions run no quicker inside their callers, and would be compiled again with each.
   "--max-inlined-bytecode-size=200",
 ];
