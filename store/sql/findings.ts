@@ -164,13 +164,17 @@ export function* readFacets(): Work<FindingFacets> {
 }
 
 export function* countOpenFindings(sinceMs: number): Work<OpenFindings[]> {
-  const sort = "part, agent, environment, synthetic, delivery, resolution, provider, accepted";
+  // A yes must be on the partition that counts its call. For the rest any one will do, and to look
+  // up their conversations would hold the server up for longer at each scrape.
+  const partition = `CASE accepted WHEN 0 THEN changed_part
+    ELSE (SELECT part FROM conversations WHERE id = conversation) END`;
+  const sort = "agent, environment, synthetic, delivery, resolution, provider, accepted";
   const rows = yield* query<
     [number, string, string | null, number, Delivery, Resolution, string | null, number, number]
   >(
-    `SELECT ${sort}, count(*) FROM findings JOIN conversations ON conversations.id = conversation
+    `SELECT ${partition}, ${sort}, count(*) FROM findings
      WHERE role = 'confirmation' AND judged_at_ms >= ? AND ${IS_REVIEWED} = 0
-     GROUP BY ${sort}`,
+     GROUP BY 1, ${sort}`,
     sinceMs,
   );
   return rows.map(

@@ -396,5 +396,13 @@ describeStores("the store", ({ store }) => {
         },
       ]);
     });
+
+    it("counts a yes and its call on one partition, which the page pairs them by", async () => {
+      await commit(store, { updates: [found("a", { accepted_undelivered: false }, 100)] }, 2);
+      await commit(store, { updates: [found("a", { accepted_undelivered: true }, 200)] }, 4);
+      const counted = [{ partition: 2, count: 1 }];
+      expect(await store.acceptedCalls(100)).toMatchObject(counted);
+      expect(await store.openFindings(100)).toMatchObject(counted);
+    });
   });
 });
