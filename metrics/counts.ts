@@ -9,7 +9,7 @@ import type {
   Verdicts,
 } from "../processor/model/verdict.js";
 import { METRICS } from "./catalogue.js";
-import { BUCKETS_SECONDS, UNKNOWN, type Wait } from "./labels.js";
+import { UNKNOWN, type Wait } from "./labels.js";
 import { bucketOf } from "./series-key.js";
 import type { AgentSeries, SeriesNode } from "./series-tree.js";
 
@@ -18,8 +18,6 @@ import type { AgentSeries, SeriesNode } from "./series-tree.js";
 
 export interface Counter {
   count(series: SeriesNode, amount: number, exemplar?: Verdict): void;
-  /** Counts one for each of `everyChild`, from one position up to another. */
-  countChildren(parent: SeriesNode, from: number, to: number): void;
 }
 
 export function countVerdicts(
@@ -96,8 +94,11 @@ function countObjective(
   const results = series.of(METRICS.objectiveTurns).at(turn.vantage).at(wait);
   // The thresholds are the bucket bounds, so those below the wait's bucket are the ones missed.
   const firstMet = bucketOf(waitedMs / 1000);
-  counter.countChildren(results.at("missed"), 0, firstMet);
-  if (waitMs !== null) counter.countChildren(results.at("met"), firstMet, BUCKETS_SECONDS.length);
+  const missed = results.at("missed").everyChild;
+  for (let at = 0; at < firstMet; at++) counter.count(missed[at] as SeriesNode, 1);
+  if (waitMs === null) return;
+  const met = results.at("met").everyChild;
+  for (let at = firstMet; at < met.length; at++) counter.count(met[at] as SeriesNode, 1);
 }
 
 function playbackLabel({ underruns, complete, played_ms }: Playback): string {

@@ -26,8 +26,6 @@ export class Tally implements Counter {
   readonly #tree: SeriesTree;
   readonly #entries: Entry[] = [];
   readonly #byIndex: (Entry | undefined)[];
-  /** For `countChildren`, how much more each child has than the one before. */
-  readonly #steps = new Map<SeriesNode, Int32Array>();
   readonly #netted: SeriesNode[] = [];
   /** While a revision is being counted, whether counts are for it or for what it replaced. */
   #nettingSign = 0;
@@ -69,14 +67,6 @@ export class Tally implements Counter {
   }
 
   get entries(): readonly Entry[] {
-    for (const [parent, steps] of this.#steps) {
-      let amount = 0;
-      parent.everyChild.forEach((child, at) => {
-        amount += steps[at] as number;
-        if (amount > 0) this.#entry(child).amount += amount;
-      });
-    }
-    this.#steps.clear();
     return this.#entries.filter(({ amount }) => amount > 0);
   }
 
@@ -92,20 +82,6 @@ export class Tally implements Counter {
       if (series.net === 0) this.#netted.push(series);
       series.net += sign * amount;
     }
-  }
-
-  countChildren(parent: SeriesNode, from: number, to: number): void {
-    if (this.#nettingSign !== 0) {
-      for (const child of parent.everyChild.slice(from, to)) this.count(child, 1);
-      return;
-    }
-    let steps = this.#steps.get(parent);
-    if (!steps) {
-      steps = new Int32Array(parent.everyChild.length + 1);
-      this.#steps.set(parent, steps);
-    }
-    (steps[from] as number) += 1;
-    (steps[to] as number) -= 1;
   }
 
   #seriesOf(call: CallVerdict | undefined): AgentSeries {
