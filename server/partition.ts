@@ -60,6 +60,8 @@ export class PartitionJudge implements PartitionReader {
   #entriesDue = 0;
   #entriesStored = 0;
   #waitingCount = 0;
+  /** Nothing is being read until judging has caught up. */
+  #isCatchingUp = false;
 
   constructor(context: Context, cursor: Cursor, reopen: () => void) {
     this.#context = context;
@@ -101,7 +103,9 @@ export class PartitionJudge implements PartitionReader {
     if (this.lagMs <= MAX_LAG_MS) return;
     // While the journal is kept waiting, the clock says nothing about what is still unread.
     this.#queue.setAtHead(false);
+    this.#isCatchingUp = true;
     await this.#judgeDue(GATHER_MS);
+    this.#isCatchingUp = false;
     this.#queue.setAtHead(atHead, true);
   }
 
@@ -201,7 +205,7 @@ export class PartitionJudge implements PartitionReader {
       });
       if (this.#closing.signal.aborted) return "none";
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
-      if (this.lagMs <= MAX_LAG_MS) await letRequestsThrough();
+      if (!this.#isCatchingUp) await letRequestsThrough();
     }
     await this.#commit(round, due, through);
     return isFull() || idle.size === room ? "part" : "all";
