@@ -120,9 +120,10 @@ export class Pipeline {
    * Has a lone server judge what is due now, rather than at its next tick. With `ignoreGrace`, that
    * is all that it has accepted.
    */
-  async settle(ignoreGrace = false): Promise<void> {
+  async settle(ignoreGrace = false, signal?: AbortSignal): Promise<void> {
     const appendedThrough = this.#journal?.lastPosition ?? -1;
-    while ((this.#readThrough ?? -Infinity) < appendedThrough) await sleep(1);
+    while ((this.#readThrough ?? -Infinity) < appendedThrough)
+      await sleep(1, undefined, { signal });
     await Promise.all([...this.#judges.values()].map((judge) => judge.settle(ignoreGrace)));
   }
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { diag } from "@opentelemetry/api";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import type { ReadableSpan, SpanProcessor } from "@opentelemetry/sdk-trace-base";
@@ -18,6 +19,8 @@ import { Pipeline } from "./pipeline.js";
 
 const BATCH_SPANS = 512;
 const BATCH_DELAY_MS = 200;
+/** Judging waits for a store that fails, as on a full disk. A program that is ending cannot. */
+const SHUTDOWN_MS = 10_000;
 
 export interface SpanProcessorOptions extends JudgeOptions {
   /** Where evidence and verdicts are kept. `deadair serve` and `deadair report` open it too. */
@@ -78,7 +81,7 @@ export class DeadairSpanProcessor implements SpanProcessor {
     this.#stopped ??= this.#running.then(async ({ pipeline, close }) => {
       try {
         await this.forceFlush();
-        await pipeline.settle(true);
+        await judgeTheRest(pipeline);
       } finally {
         await close();
       }
@@ -100,6 +103,17 @@ export class DeadairSpanProcessor implements SpanProcessor {
     for (const result of ["accepted", "ignored", "malformed"] as const)
       sink.count("spans", result, batch[result]);
   }
+}
+
+async function judgeTheRest(pipeline: Pipeline): Promise<void> {
+  const waiting = new AbortController();
+  const { signal } = waiting;
+  const givingUp = sleep(SHUTDOWN_MS, undefined, { signal }).then(() => {
+    throw new Error(
+      `Not every verdict could be stored in ${SHUTDOWN_MS / 1000} s. The spans are kept, and are judged when the data folder is next opened.`,
+    );
+  });
+  await Promise.race([pipeline.settle(true, signal), givingUp]).finally(() => waiting.abort());
 }
 
 function report(error: unknown): void {

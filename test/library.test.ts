@@ -1,9 +1,13 @@
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { context, trace } from "@opentelemetry/api";
 import { NodeSDK } from "@opentelemetry/sdk-node";
+import { BasicTracerProvider } from "@opentelemetry/sdk-trace-base";
+import Sqlite from "better-sqlite3";
 import { describe, expect, it } from "vitest";
 import * as library from "../index.js";
 import { simulateCall, toOtlpJson } from "../simulator/simulate.js";
+import { STORE_FILE } from "../store/sqlite/folder.js";
 import { openEmbeddedReader } from "../store/sqlite/index.js";
 import { scratchDir } from "./support/cli.js";
 import { encodeTraces } from "./support/encode-otlp.js";
@@ -71,6 +75,21 @@ describe("the library", () => {
   });
 });
 
+function endSpans(provider) {
+  const parent = trace.setSpanContext(context.active(), {
+    traceId: call.traceId,
+    spanId: "1".repeat(16),
+    traceFlags: 1,
+  });
+  for (const { scope, name, startMs, endMs, attributes, events: marks } of call.spans) {
+    const span = provider
+      .getTracer(scope)
+      .startSpan(name, { startTime: new Date(startMs), attributes }, parent);
+    for (const mark of marks) span.addEvent(mark.name, mark.attributes, new Date(mark.atMs));
+    span.end(new Date(endMs));
+  }
+}
+
 describe("the span processor", () => {
   it("raises a finding inside a process that runs the Node SDK", async () => {
     const dataDir = scratchDir();
@@ -87,18 +106,7 @@ describe("the span processor", () => {
       logRecordProcessors: [],
     });
     sdk.start();
-    const parent = trace.setSpanContext(context.active(), {
-      traceId: call.traceId,
-      spanId: "1".repeat(16),
-      traceFlags: 1,
-    });
-    for (const { scope, name, startMs, endMs, attributes, events: marks } of call.spans) {
-      const span = trace
-        .getTracer(scope)
-        .startSpan(name, { startTime: new Date(startMs), attributes }, parent);
-      for (const mark of marks) span.addEvent(mark.name, mark.attributes, new Date(mark.atMs));
-      span.end(new Date(endMs));
-    }
+    endSpans(trace);
     await processor.forceFlush();
     expect(
       sumOf((await processor.metrics()).body, "deadair_records_total", { result: "accepted" }),
@@ -115,6 +123,23 @@ describe("the span processor", () => {
     ]);
     await store.close();
   });
+
+  it("shuts down though its store takes no verdicts, and judges those turns at the next start", async () => {
+    const dataDir = scratchDir();
+    const processor = new DeadairSpanProcessor({ dataDir, graceMs: 3_600_000 });
+    endSpans(new BasicTracerProvider({ spanProcessors: [processor] }));
+    await processor.forceFlush();
+    const database = new Sqlite(join(dataDir, STORE_FILE));
+    database.exec(
+      "CREATE TRIGGER full BEFORE INSERT ON revisions BEGIN SELECT RAISE(FAIL, 'disk is full'); END",
+    );
+    await expect(processor.shutdown()).rejects.toThrow("Not every verdict could be stored in 10 s");
+
+    database.exec("DROP TRIGGER full").close();
+    const events = [];
+    await new DeadairSpanProcessor({ dataDir, onFinding: (one) => events.push(one) }).shutdown();
+    expect(events).toMatchObject([{ event: "found", finding: { accepted_undelivered: true } }]);
+  }, 30_000);
 
   it("says so when it cannot start", async () => {
     expect(() => new DeadairSpanProcessor({ dataDir: scratchDir(), graceMs: Number.NaN })).toThrow(
