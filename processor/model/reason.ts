@@ -92,6 +92,10 @@ const CONFIRMATION = {
     "The caller spoke again before the yes and got a reply, which may have repeated the question.",
   silent_between: () =>
     "A later message before the yes may have asked again, and is not known to have had audio.",
+  silent_before: () =>
+    "An earlier message of its turn may have been the question, and is not known to have had audio.",
+  asked_in_tool: () =>
+    "The tool spoke and took input while it ran, so the question may be a message with another delivery.",
   other_turn_silent: () =>
     "By the time of its report another turn may have asked, which is not known to have had audio.",
   asked_after_speech: () =>

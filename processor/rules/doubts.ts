@@ -77,8 +77,9 @@ function mayBeEarlierInput({ joined, turn, question, reply }: Exchange): boolean
 /** Why a yes that would page may not have followed silence. */
 export function doubtOfPage(exchange: Exchange): Reason | null {
   if (lacksEvidenceBetween(exchange)) return ["turn_missing"];
-  const mayHaveRepeated = saidBetween(exchange).some((message) => !isUndelivered(message));
-  return mayHaveRepeated ? ["replied_between"] : null;
+  if (!saidBetween(exchange).every(isUndelivered)) return ["replied_between"];
+  const inTool = saidInTool(exchange).filter(({ role }) => role !== "filler");
+  return inTool.every(isUndelivered) ? null : ["asked_in_tool"];
 }
 
 /** Why a yes that would be cleared may not have followed its question. */
@@ -87,6 +88,9 @@ export function doubtOfClearing(exchange: Exchange, order: ReplyOrder): Reason |
   if (order === "maybe_first") return ["maybe_yes_first"];
   if (lacksEvidenceBetween(exchange)) return ["turn_missing"];
   if (saidBetween(exchange).some(mayBeUndelivered)) return ["silent_between"];
+  if (saidUnprompted(exchange).some(mayBeUndelivered)) return ["silent_between"];
+  if (saidBefore(exchange).some(mayBeUndelivered)) return ["silent_before"];
+  if (saidInTool(exchange).some(mayBeUndelivered)) return ["asked_in_tool"];
 
   const isRivalSilent = (rival: JoinedTurn | undefined): boolean =>
     !rival ||
@@ -114,12 +118,63 @@ function laterTurns({ joined: { turns }, turn, reply }: Exchange): JoinedTurn[] 
 
 /** What the caller was told in reply to anything that they said between the question and the yes. */
 function saidBetween(exchange: Exchange): MessageVerdict[] {
+  return saidUntilReply(exchange, ({ trigger }) => trigger !== "silence");
+}
+
+/** With no timeout to show that it is a silence prompt, such a line may be the unreported question. */
+function saidUnprompted(exchange: Exchange): MessageVerdict[] {
+  if (exchange.confirmation.questions.length > 0) return [];
+  return saidUntilReply(exchange, ({ trigger, input }) => trigger === "silence" && !input);
+}
+
+function saidUntilReply(
+  exchange: Exchange,
+  isWanted: (turn: JoinedTurn) => boolean,
+): MessageVerdict[] {
   const { input, turn, atMs } = exchange.reply;
   const untilMs = (input ?? turn)?.atMs ?? atMs;
   return laterTurns(exchange)
-    .filter(({ trigger }) => trigger !== "silence")
+    .filter(isWanted)
     .flatMap((later) => repliesOf(exchange, later))
     .filter(({ started_at_ms }) => Number(started_at_ms) < untilMs);
+}
+
+/**
+ * An app can follow a failed question with a line of its own, such as an apology, which is then
+ * taken for the question. Where the framework reports the question, it also says it last.
+ */
+function saidBefore(exchange: Exchange): MessageVerdict[] {
+  const { confirmation, turn, question } = exchange;
+  if (!confirmation.questions.every(({ isExact }) => isExact)) return [];
+  const fromMs = requestedAtMs(confirmation);
+  return unmarkedOf(exchange, turn, ({ atMs, endMs }) => atMs < question.atMs && endMs > fromMs);
+}
+
+/** A confirmed tool can ask for itself. This is what it said before input that came while it ran. */
+function saidInTool(exchange: Exchange): MessageVerdict[] {
+  const { joined, confirmation, reply } = exchange;
+  const run = reply.turn?.work.find((one) => confirmation.replies.some(({ id }) => id === one.id));
+  if (!run || confirmation.questions.length > 0) return [];
+  const { turns } = joined;
+  return turns
+    .slice(
+      0,
+      turns.findLastIndex((one) => one.atMs < run.endMs && one.trigger !== "silence"),
+    )
+    .flatMap((one) => unmarkedOf(exchange, one, ({ atMs }) => atMs >= run.atMs));
+}
+
+/** A message that is a filler only by its timing may yet be a question. */
+function unmarkedOf(
+  { joined, verdicts }: Exchange,
+  turn: JoinedTurn,
+  isWanted: (message: Message) => boolean,
+): MessageVerdict[] {
+  const { messages } = verdicts[joined.turns.indexOf(turn)] as TurnVerdict;
+  return messages.filter((_, at) => {
+    const message = turn.messages[at] as Message;
+    return !message.isMarkedFiller && isWanted(message);
+  });
 }
 
 /** The reply's own turn may be lost, and nothing else between it and the question. */

@@ -48,6 +48,7 @@ const SINCE_FORMAT_2 = split(`
   guard_refused allowed refused would_refuse failed_open output_off
   pipecat no_agent_file
   environment production staging
+  silent_before asked_in_tool
 `);
 
 /** V8 keeps one copy of each key and literal, and compares two of those by address alone. */

@@ -8,7 +8,7 @@ import { actedAtMs, isLastStep, type Speech, type Step } from "./speech.js";
 /** Speech that starts this soon after other speech goes on with it, as after a handoff. */
 const FOLLOW_ON_MS = 1000;
 
-/** How long after an input speech is still a reply to it, where its span does not say that it is. */
+/** While an input awaits its answer, speech this much later is that, though its span does not say so. */
 const REPLY_REACH_MS = 5000;
 
 /** An input and all that the agent did about it, or what the agent said unprompted. */
@@ -112,8 +112,14 @@ function isAheadOfVoice({ span, atMs, steps }: Speech, input: Input): boolean {
 
 function goesOn(exchange: Exchange, { span, atMs }: Speech): boolean {
   if (span?.hasInput) return exchange.isPrompted && !exchange.hasReply;
-  const reachMs = exchange.speeches.length === 0 ? REPLY_REACH_MS : FOLLOW_ON_MS;
-  return atMs - exchange.endMs <= reachMs;
+  return atMs - exchange.endMs <= (awaitsAnswer(exchange) ? REPLY_REACH_MS : FOLLOW_ON_MS);
+}
+
+/** Nothing has begun since its input, or since a tool that left the answer to another agent. */
+function awaitsAnswer({ speeches, steps }: Exchange): boolean {
+  const lastAtMs = Math.max(...steps.map(({ atMs }) => atMs));
+  const endsLater = ({ tools }: Step) => tools.some(({ endMs }) => endMs > lastAtMs);
+  return speeches.length === 0 || steps.some(endsLater);
 }
 
 /** Typed input, or a greeting or a prompt. */

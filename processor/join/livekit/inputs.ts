@@ -26,6 +26,11 @@ function merge(earlier: Input, later: Input): Input | undefined {
   const beganAtMs = Math.min(earlier.beganAtMs, later.beganAtMs);
   const isSameEnd = later.atMs - earlier.atMs <= SAME_END_MS;
   if (typeof earlier.acceptedAtMs === "number") {
+    // With turns committed by hand, a commit with no new voice is dated to the voice before.
+    if (isSameEnd && isAccepted(later)) {
+      const first = later.acceptedAtMs < earlier.acceptedAtMs ? later : earlier;
+      return { ...first, beganAtMs, atMs: earlier.atMs };
+    }
     if (later.acceptedAtMs !== null || later.beganAtMs > earlier.atMs) return undefined;
     return { ...earlier, beganAtMs, atMs: isSameEnd ? later.atMs : earlier.atMs };
   }

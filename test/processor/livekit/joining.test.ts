@@ -26,6 +26,18 @@ describe("LiveKit's turns", () => {
     expect(said(left)).toEqual(["speech abandoned"]);
   });
 
+  it.each([-1, 1])(
+    "starts none for a later commit that is dated %i ms from the same voice",
+    (skew) => {
+      const script = requested().reply(5510, 8000).say(6000, 8000);
+      const piece = script.call.piece("input", 5001 + skew);
+      const { atMs } = piece;
+      const before = script.judge();
+      script.call.add({ ...piece, via: "speech", beganAtMs: atMs, acceptedAtMs: atMs + 9000 });
+      expect(script.judge().turns).toEqual(before.turns);
+    },
+  );
+
   it("times a reply that a slow hook delayed from its input", () => {
     const { turns } = requested().reply(12_000, 14_000).say(12_300, 14_000).judge();
     expect(turns.slice(1)).toMatchObject([{ turn: 2, answer_ms: 7500 }]);
@@ -143,6 +155,69 @@ describe("LiveKit's speech that was cut short", () => {
       "speech answered answer:interrupted",
       "speech answered answer:sent",
     ]);
+  });
+});
+
+describe("LiveKit's question, with only a confirmed tool to show it", () => {
+  const FAILED = { sentAt: null, made: false, error: "APIError" };
+  const result = (script: LiveKitScript) => {
+    const [one] = script.judge().confirmations;
+    if (one.accepted_undelivered) return "page";
+    return one.in_doubt ? one.reason.split(". ").at(-1) : "clear";
+  };
+
+  it("is in doubt if a later line that looks like a silence prompt failed", () => {
+    const prompted = (spoken = {}) =>
+      requested()
+        .reply(5510, 8000)
+        .say(6000, 8000)
+        .speech(15_000, 16_000)
+        .say(15_000, 16_000, spoken)
+        .yes(20_000);
+    expect(result(prompted())).toBe("clear");
+    expect(result(prompted(FAILED))).toMatch(/^A later message before the yes may have asked/);
+  });
+
+  it("is in doubt if an earlier message of its turn failed, unless that is known as a filler", () => {
+    const apology = (spoken = {}) =>
+      requested()
+        .reply(5510, 8000)
+        .say(6000, 8000, spoken)
+        .speech(8010, 9000)
+        .say(8010, 9000)
+        .yes(12_000);
+    expect(result(apology())).toBe("clear");
+    expect(result(apology(FAILED))).toMatch(/^An earlier message of its turn/);
+    const filler = requested().speech(5510, 6500).say(5510, 6500, FAILED);
+    expect(result(filler.reply(5520, 9000).say(7000, 9000).yes(12_000))).toBe("clear");
+  });
+
+  it("may come up to 5 s after a tool that the model did not follow up", () => {
+    const askedAt = (at: number) =>
+      requested()
+        .reply(5510, 6000)
+        .say(5600, 5900)
+        .tool("hand_off", 5720, 6000)
+        .speech(at, at + 1000)
+        .say(at, at + 1000, FAILED)
+        .yes(20_000);
+    expect(result(askedAt(11_000))).toBe("page");
+    expect(result(askedAt(11_100))).toMatch(/^A later message before the yes may have asked/);
+  });
+
+  it("pages though the caller speaks over a filler of the slow tool", () => {
+    const script = requested()
+      .reply(5510, 8000)
+      .say(6000, 8000, FAILED)
+      .input(11_500, 12_000)
+      .reply(12_510, 18_000)
+      .tool("transfer_money", 12_720, 18_000)
+      .speech(12_800, 13_500)
+      .say(12_800, 13_500)
+      .input(15_000, 16_000)
+      .reply(16_510, 19_000)
+      .say(17_000, 19_000);
+    expect(result(script)).toBe("page");
   });
 });
 

@@ -12,6 +12,7 @@ import {
   evidenceOf,
   RECORDINGS,
   type Recording,
+  recording,
   SPOKEN_WORDS,
 } from "../../support/livekit/recordings.js";
 
@@ -30,6 +31,14 @@ const EXPECTED: Record<string, string | null> = {
   "last_sentence_empty streaming": "sent clear",
   prompt_after_silence: "no_first_audio page",
   tool_asks_fails: "partial page",
+  slow_handoff_fails: "no_first_audio page",
+  later_question_fails: "no_first_audio page",
+  push_to_talk_fails: "no_first_audio page",
+  // In these the message that is taken for the question is not the real one.
+  apology_after_silence: "sent review",
+  tool_dialogue_fails: "sent review",
+  tool_dialogue_barge: "sent review",
+  tool_dialogue_silent_greeting: "no_first_audio review",
   barge_halfway: "interrupted review",
   two_breaths: "interrupted review",
   output_off: "unverified review",
@@ -88,6 +97,7 @@ describe("LiveKit's recorded calls", () => {
     ["segments", "answered", "filler sent, confirmation sent"],
     ["false_interruption", "answered", "filler sent, confirmation sent"],
     ["handoff", "answered", "confirmation sent"],
+    ["slow_handoff", "answered", "filler sent, confirmation sent"],
     ["tool_asks", "answered", "confirmation sent"],
     ["hangs_up", "answered", "filler sent, answer caller_left"],
     ["hangs_up_in_tool", "abandoned", "filler sent"],
@@ -101,6 +111,20 @@ describe("LiveKit's recorded calls", () => {
       messages,
     );
   });
+
+  it.each([
+    ["tool_dialogue", "sent", false],
+    ["tool_dialogue_silent_greeting", "sent", false],
+    ["tool_dialogue_fails", "no_first_audio", true],
+  ])(
+    "finds the real question of %s, given the dialogue's own tool",
+    (scenario, delivery, pages) => {
+      const evidence = evidenceOf(recording(scenario).batches);
+      expect(judge(evidence, { confirmTools: ["agree"] }).confirmations).toMatchObject([
+        { confirmation_turn: 2, delivery, accepted_undelivered: pages },
+      ]);
+    },
+  );
 
   it("lists each tool with its outcome, and counts no bytes but none", () => {
     const { turns } = judge(evidenceOf(RECORDINGS.flatMap(({ batches }) => batches)), CONFIRM);
@@ -132,8 +156,11 @@ describe("a LiveKit call that is still arriving", () => {
     turn?.messages.map(({ id, delivery }) => [id, delivery]),
   ];
 
+  // Nothing shows that an app is about to add a line to a finished reply, so that is a revision.
+  const foreseeable = RECORDINGS.filter(({ scenario }) => scenario !== "apology_after_silence");
+
   // A batch can end after any span, so every prefix of the pieces is tried.
-  it.each(named(RECORDINGS))("tells no turn of %s until it is final", (_, { batches }) => {
+  it.each(named(foreseeable))("tells no turn of %s until it is final", (_, { batches }) => {
     const evidence = evidenceOf(batches);
     const last = judgeSoFar(evidence);
     expect(last.running).toEqual([]);
