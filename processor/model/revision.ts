@@ -28,7 +28,7 @@ export interface Change {
   readonly removed: Verdicts;
   /** The call that a verdict belongs to, as it now stands. */
   callOf(verdict: Verdict): CallVerdict | undefined;
-  /** Every earlier version of a verdict, so that what must be counted once can be. */
+  /** Every earlier version of a verdict, under any id, so that what must be counted once can be. */
   earlier<Name extends Section>(section: Name, verdict: Verdict): Verdicts[Name];
 }
 

@@ -4,8 +4,10 @@ import { type Change, keyOf } from "../model/revision.js";
 import {
   byTime,
   type CallVerdict,
+  type ConfirmationVerdict,
   SECTIONS,
   type Section,
+  type TurnVerdict,
   type Verdict,
   type Verdicts,
 } from "../model/verdict.js";
@@ -135,42 +137,48 @@ export class Published {
     }
 
     const withdrawn: string[] = [];
+    const gone: Entry[] = [];
     for (const entry of this.#entries.values()) {
       const { section, verdict, isWithdrawn, judgedIn } = entry;
-      if (isWithdrawn || judgedIn === update || !wasJudged(verdict.at_ms)) continue;
+      if (!isWithdrawn && (judgedIn === update || !wasJudged(verdict.at_ms))) continue;
+      gone.push(entry);
+      if (isWithdrawn) continue;
       withdraw(entry);
       withdrawn.push(keyOf(section, verdict));
       removed[section].push(verdict);
     }
-    return this.#publication(inTimeOrder(added), inTimeOrder(removed), withdrawn, heldFromMs);
-  }
-
-  /** It outlives what `forget` lets go of. */
-  #publication(
-    added: Verdicts,
-    removed: Verdicts,
-    withdrawn: string[],
-    heldFromMs: number,
-  ): Publication {
     const { call } = this;
-    let earlier: Map<string, readonly Verdict[]> | undefined;
-    for (const section of SECTIONS) {
-      for (const list of [added[section], removed[section]]) {
-        for (const { id } of list) {
-          const versions = (this.#entries.get(id) as Entry).earlier;
-          if (versions.length > 0) earlier = (earlier ?? new Map()).set(id, versions);
-        }
-      }
-    }
+    const earlier = this.#earlierVersions(added, removed, gone);
     return {
-      added,
-      removed,
+      added: inTimeOrder(added),
+      removed: inTimeOrder(removed),
       withdrawn,
       heldFromMs,
       callOf: () => call,
       earlier: <Name extends Section>(_section: Name, { id }: Verdict) =>
         (earlier?.get(id) ?? NONE) as Verdicts[Name],
     };
+  }
+
+  /** By id, as a copy that outlives what `forget` lets go of. `gone` are the withdrawn entries. */
+  #earlierVersions(
+    added: Lists,
+    removed: Lists,
+    gone: readonly Entry[],
+  ): Map<string, readonly Verdict[]> | undefined {
+    let earlier: Map<string, readonly Verdict[]> | undefined;
+    for (const section of SECTIONS) {
+      for (const list of [added[section], removed[section]]) {
+        for (const { id } of list) {
+          const entry = this.#entries.get(id) as Entry;
+          let versions = entry.earlier;
+          for (const old of gone)
+            if (isRenamed(old, entry)) versions = [...old.earlier, ...versions];
+          if (versions.length > 0) earlier = (earlier ?? new Map()).set(id, versions);
+        }
+      }
+    }
+    return earlier;
   }
 
   #put(section: Section, verdict: Verdict): void {
@@ -189,6 +197,21 @@ export class Published {
     entry.verdict = verdict;
     entry.isWithdrawn = false;
   }
+}
+
+/** A late span can give a turn another id, and with it its question. Neither may be counted again. */
+function isRenamed(old: Entry, { section, verdict, isWithdrawn }: Entry): boolean {
+  if (isWithdrawn || old.section !== section) return false;
+  if (section === "turns") {
+    const [before, after] = [old.verdict as TurnVerdict, verdict as TurnVerdict];
+    const firstId = before.messages[0]?.id;
+    return before.vantage === after.vantage && after.messages.some(({ id }) => id === firstId);
+  }
+  if (section !== "confirmations") return false;
+  const [before, after] = [old.verdict as ConfirmationVerdict, verdict as ConfirmationVerdict];
+  const isSameReply =
+    before.resolved_at_ms !== null && before.resolved_at_ms === after.resolved_at_ms;
+  return isSameReply && before.tool === after.tool;
 }
 
 function withdraw(entry: Entry): void {

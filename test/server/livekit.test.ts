@@ -76,6 +76,41 @@ it.each([250, 5000])(
   },
 );
 
+it.each([
+  ["its first two batches swapped", ([first, second, ...rest]) => [second, first, ...rest]],
+  ["its batches in reverse", (batches) => batches.toReversed()],
+])("counts each wait and each yes of a call once, with %s", async (_, reorder) => {
+  const counted = [];
+  const audited = [];
+  for (const { scenario, batches } of RECORDINGS) {
+    // Without their earlier spans these have another wait or a page, which no counter can take back.
+    if (/^(two_breaths|tool_dialogue_(fails|barge))$/.test(scenario)) continue;
+    const rig = await startRig(CONFIRM);
+    for (const batch of reorder(batches)) {
+      await rig.accept(evidenceOf([batch]));
+      await rig.after(GRACE_MS);
+    }
+    await rig.after(IDLE_MS + GRACE_MS);
+    const { turns, confirmations } = judge(evidenceOf(batches), CONFIRM);
+    audited.push(
+      [
+        scenario,
+        turns.filter((turn) => turn.first_audio_ms !== null).length,
+        confirmations.filter((one) => one.accepted_undelivered).length,
+      ].join(" "),
+    );
+    counted.push(
+      [
+        scenario,
+        (await rig.metric("deadair_first_audio_seconds_count")) ?? 0,
+        (await rig.metric("deadair_accepted_undelivered_total")) ?? 0,
+      ].join(" "),
+    );
+    await rig.close();
+  }
+  expect(counted).toEqual(audited);
+});
+
 it("makes no call of a trace that has only work, until its voice spans come", async () => {
   const rig = await startRig();
   const call = new CallScript();
