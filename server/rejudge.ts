@@ -94,8 +94,11 @@ async function judgeAndCommit(
     const clock = { graceEndedThrough: Infinity, idleIfQuietSinceMs: -Infinity, nowMs: now() };
     const counts = { calls: 0, open: 0 };
     const tasks = byConversation.map(([id, own], at) => {
-      // Only the server knows what an open call's verdicts are waiting for.
-      const open = (listed[at] ?? []).filter(({ isOpen }) => isOpen).map(({ traceId }) => traceId);
+      // Only the server knows what an open call's verdicts are waiting for. What fits no call is
+      // taken even so, as it may hold the yes of a call that was set aside.
+      const open = (listed[at] ?? [])
+        .filter(({ isOpen, traceId }) => isOpen && traceId !== null)
+        .map(({ traceId }) => traceId);
       const traceIds = own.map(({ traceId }) => traceId);
       for (const traceId of traceIds)
         if (traceId !== null) counts[open.includes(traceId) ? "open" : "calls"] += 1;

@@ -72,6 +72,31 @@ describe("a call that breaks the judge", () => {
   });
 });
 
+it("rejudges a call with the yes that came from events while it was set aside", async () => {
+  const before = await startRig();
+  const EVENTS = { source: "events" } as const;
+  const broken = new CallScript()
+    .greeting()
+    .input(5000)
+    .turn(5020, 7010)
+    .say(6000, 7000, { sent: 0 })
+    .input(11_000)
+    .turn(11_020, 13_000)
+    .say(12_000, 12_990)
+    .ask(5990, EVENTS)
+    .reply(11_500, EVENTS)
+    .root(14_000);
+  const audited = judge(broken.evidence);
+  await breakJudgeOn(broken);
+  await before.accept(broken.evidence);
+  await before.after(2 * GRACE_MS);
+  expect(await before.metric(SET_ASIDE)).toBe(1);
+  await before.close();
+  await deadair(["rejudge", "--set-aside", "--data", before.dataDir]);
+  const rig = await startRig({ dataDir: before.dataDir });
+  expect([await rig.metric(ACCEPTED), await rig.verdicts()]).toEqual([1, audited]);
+});
+
 it("sets aside a call with a revision that cannot be decoded, keeps its bytes, and goes on", async () => {
   const first = await startRig();
   const damaged = silentCall();
