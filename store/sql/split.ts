@@ -13,6 +13,9 @@ import {
 import { decodeRevision, encodeRevision, isReadable } from "../codec/index.js";
 import { NO_CALL, type RevisionRow, traceIdIn } from "./calls.js";
 
+/** A call that ended longer than this before its conversation's last news has nothing left to tell. */
+const RECENT_MS = 3_600_000;
+
 /** A conversation as an earlier release stored it. */
 interface OldConversation {
   readonly bodies: readonly Buffer[];
@@ -50,6 +53,7 @@ export function splitByCall({ bodies, knownCalls, isOpen, sinceMs }: OldConversa
 
   const revisions: SplitRevision[] = [];
   const arrivals = new Map<string, number>();
+  const lastArrivals = new Map<string, number>();
   const unboundArrivals = new Map<string, number>();
   for (const revision of readable) {
     const { judgedAtMs } = revision;
@@ -72,6 +76,7 @@ export function splitByCall({ bodies, knownCalls, isOpen, sinceMs }: OldConversa
       const range = isWhole ? ALL_TIME : rangeOf(evidence, verdicts.unbound_events);
       revisions.push({ traceId, range, judgedAtMs, body });
       if (!arrivals.has(traceId)) arrivals.set(traceId, judgedAtMs);
+      if (evidence.length > 0) lastArrivals.set(traceId, judgedAtMs);
     }
     for (const event of revision.verdicts.unbound_events) {
       unboundArrivals.set(keyOf("unbound_events", event), judgedAtMs);
@@ -104,7 +109,9 @@ export function splitByCall({ bodies, knownCalls, isOpen, sinceMs }: OldConversa
   const latest = ranges.filter(({ traceId }) => traceId !== NO_CALL).slice(-LATEST_CALLS);
   const calls = ranges.map((call) => {
     const { traceId, pieces, range } = call;
-    const mayGoOn = latest.includes(call) || !pieces.some(({ kind }) => kind === "root");
+    const isRecent = lastMs - (lastArrivals.get(traceId) ?? lastMs) <= RECENT_MS;
+    const mayGoOn =
+      (isRecent && latest.includes(call)) || !pieces.some(({ kind }) => kind === "root");
     const outline = { range, isOpen: isOpen && mayGoOn, untraced: untracedIn(pieces) };
     return [traceId, { outline, sinceMs: arrivals.get(traceId) as number }] as const;
   });
