@@ -1,13 +1,18 @@
 import type { Evidence } from "../processor/model/evidence.js";
-import { countLeading, mapped } from "../processor/model/order.js";
+import { countLeading, groupBy, mapped } from "../processor/model/order.js";
 import type { Clock } from "../processor/publish/grace.js";
 import type { Arrival } from "../processor/publish/news.js";
+import { MAX_EVIDENCE_PER_CALL } from "../processor/publish/open-call.js";
 import { OpenConversation } from "../processor/publish/open-conversation.js";
 import { countToJudge } from "../processor/publish/preview.js";
 import type { Reading } from "../processor/publish/stored.js";
 import { pack, unpack } from "../store/packed.js";
 import type { PackedEvidence } from "../store/store.js";
 import type { Round } from "./round.js";
+
+/** One step judges no more than this of a conversation, as a sender can put any number under one id. */
+const MAX_CALLS_PER_STEP = 250;
+const MAX_EVIDENCE_PER_STEP = MAX_EVIDENCE_PER_CALL;
 
 const NONE: readonly never[] = [];
 
@@ -36,6 +41,8 @@ export class Conversation {
   #nextPosition = Infinity;
   /** What has arrived since it was last judged. */
   inbox: PackedArrival[] = [];
+  /** Its last judging had no room for all that was due. */
+  hasMoreDue = false;
   lastPosition = -1;
   lastArrivedAtMs = -Infinity;
   #judgedToMs = -Infinity;
@@ -77,16 +84,19 @@ export class Conversation {
     this.state = null;
   }
 
-  /** Takes from the inbox what is past its grace, and all that could concern that. */
+  /** Takes from the inbox what is past its grace, and all that could concern that, as far as it fits. */
   #takeInbox({ graceEndedThrough }: Clock): PackedArrival[] {
-    const { inbox } = this;
-    const due = countLeading(inbox, ({ position }) => position <= graceEndedThrough);
-    const packed = mapped(inbox, (arrival) => arrival.packed);
-    const count = countToJudge(packed, due, this.#judgedToMs);
+    const isDue = ({ position }: PackedArrival): boolean => position <= graceEndedThrough;
+    const [step, rest] = splitOffStep(this.inbox);
+    const packed = mapped(step, (arrival) => arrival.packed);
+    const count = countToJudge(packed, countLeading(step, isDue), this.#judgedToMs);
     for (let at = 0; at < count; at++)
       this.#judgedToMs = Math.max(this.#judgedToMs, packed[at]?.toMs ?? 0);
-    this.inbox = inbox.splice(count);
-    return inbox;
+    this.inbox = step.splice(count);
+    if (rest.length > 0)
+      this.inbox = this.inbox.concat(rest).sort((left, right) => left.position - right.position);
+    this.hasMoreDue = rest.some(isDue);
+    return step;
   }
 
   /** Judges it into the round. A call that breaks is set aside, and stops no other. */
@@ -128,4 +138,27 @@ export class Conversation {
     }
     if (clock.idleIfQuietSinceMs === Infinity) this.#setAside = NONE;
   }
+}
+
+/** A call's arrivals stay together where they can, since a part of them could look like a fault. */
+function splitOffStep(
+  inbox: PackedArrival[],
+): [step: PackedArrival[], rest: readonly PackedArrival[]] {
+  const size = inbox.reduce((sum, { packed }) => sum + packed.size, 0);
+  if (inbox.length <= MAX_CALLS_PER_STEP && size <= MAX_EVIDENCE_PER_STEP) return [inbox, NONE];
+  const taken = new Set<PackedArrival>();
+  let room = MAX_EVIDENCE_PER_STEP;
+  for (const own of [...groupBy(inbox, ({ traceId }) => traceId).values()].slice(
+    0,
+    MAX_CALLS_PER_STEP,
+  )) {
+    const fits = own.reduce((sum, { packed }) => sum + packed.size, 0) <= room;
+    if (!fits && taken.size > 0) break;
+    for (const arrival of own) {
+      if (room <= 0) break;
+      room -= arrival.packed.size;
+      taken.add(arrival);
+    }
+  }
+  return [inbox.filter((one) => taken.has(one)), inbox.filter((one) => !taken.has(one))];
 }

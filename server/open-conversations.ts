@@ -32,6 +32,7 @@ export class OpenConversations {
   readonly #sizes = new Map<Conversation, number>();
   #totalSize = 0;
   #pausedBytes = 0;
+  #latestAtMs = -Infinity;
 
   get size(): number {
     return this.#open.size;
@@ -51,8 +52,17 @@ export class OpenConversations {
     }
     conversation.lastPosition = position;
     conversation.lastArrivedAtMs = arrivedAtMs;
+    this.#latestAtMs = Math.max(this.#latestAtMs, arrivedAtMs);
     if (packed) conversation.inbox.push(new PackedArrival(packed, position, arrivedAtMs));
     return conversation;
+  }
+
+  /** After the clock steps back, one that was heard from before would hold up all that are idle. */
+  followClockBack(nowMs: number): void {
+    if (this.#latestAtMs <= nowMs) return;
+    this.#latestAtMs = nowMs;
+    for (const one of this.#open.values())
+      one.lastArrivedAtMs = Math.min(one.lastArrivedAtMs, nowMs);
   }
 
   /** Up to `limit` with nothing after `position`, that have been quiet since then or must make room. */

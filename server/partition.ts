@@ -62,6 +62,8 @@ export class PartitionJudge implements PartitionReader {
   #waitingCount = 0;
   /** Nothing is being read until judging has caught up. */
   #isCatchingUp = false;
+  /** Those that had more due than one round takes of a conversation. */
+  #unfinished: readonly Conversation[] = [];
 
   constructor(context: Context, cursor: Cursor, reopen: () => void) {
     this.#context = context;
@@ -162,7 +164,7 @@ export class PartitionJudge implements PartitionReader {
   async #judgeRound(agoMs: number): Promise<"none" | "part" | "all"> {
     const { settings, now } = this.#context;
     const due = this.#queue.pastGrace(agoMs);
-    const conversations = new Set<Conversation>();
+    const conversations = new Set(this.#unfinished);
     const isBehind = this.lagMs > BEHIND_MS;
     const most = conversationsPerRound(this.lagMs);
     let size = 0;
@@ -179,6 +181,7 @@ export class PartitionJudge implements PartitionReader {
       size += entry.size;
       for (const one of entry.conversations) if (one.isDue(through)) conversations.add(one);
     }
+    this.#conversations.followClockBack(now());
     const quietSinceMs = this.#queue.clockMs - IDLE_MS - settings.graceMs;
     const room = Math.max(0, most - conversations.size);
     const idle = new Set(this.#conversations.idle(quietSinceMs, through, room));
@@ -208,7 +211,8 @@ export class PartitionJudge implements PartitionReader {
       if (!this.#isCatchingUp) await letRequestsThrough();
     }
     await this.#commit(round, due, through);
-    return isFull() || idle.size === room ? "part" : "all";
+    this.#unfinished = [...conversations].filter((one) => one.hasMoreDue);
+    return isFull() || idle.size === room || this.#unfinished.length > 0 ? "part" : "all";
   }
 
   /** The journal lets go of the entries up to `through`, as far as all their evidence is stored. */

@@ -17,15 +17,21 @@ interface NewEvidence {
   readonly hasUntraced: boolean;
   /** It has a piece with no time, which no open call is known to own. */
   readonly hasUndated: boolean;
+  /** When its first piece with no trace id arrived; minus infinity if it has none. */
+  readonly arrivedAtMs: number;
 }
 
 /** A closed call is concerned by its own spans, and by any piece that could move to it or from it. */
 export function isConcerned(call: StoredCall, evidence: NewEvidence): boolean {
-  const { traceIds, range, near, hasUntraced, hasUndated } = evidence;
+  const { traceIds, range, near, hasUntraced, hasUndated, arrivedAtMs } = evidence;
   if (call.isOpen || traceIds.some((traceId) => traceId === call.traceId)) return true;
   if ((hasUntraced || call.untraced !== "none") && distanceMs(call.range, range) <= 0) return true;
   const canMove = hasUndated || (call.untraced === "undated" && traceIds.length > 0);
-  return canMove && (near.fromMs > near.toMs || distanceMs(call.range, near) <= UNDATED_REACH_MS);
+  if (!canMove) return false;
+  if (near.fromMs <= near.toMs) return distanceMs(call.range, near) <= UNDATED_REACH_MS;
+  // Calls can be sent long after they were made, so with no time to go by, arrivals are compared.
+  const lengthMs = Math.max(0, call.range.toMs - call.range.fromMs);
+  return arrivedAtMs - (call.storedAtMs + lengthMs) <= UNDATED_REACH_MS;
 }
 
 /** The times at which new evidence can change which call an event belongs to. */

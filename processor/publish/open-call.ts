@@ -213,6 +213,8 @@ export class OpenCall {
     const labels = callVerdict(call, blocks.carry, blocks.connection);
     if (hasOtherLabels(this.#published.call, labels)) blocks.makeStale(-Infinity);
     if (this.#heldFromMs !== Infinity) blocks.needFrom(this.#heldFromMs);
+    // The clock may have stepped back.
+    this.lastArrivedAtMs = Math.min(this.lastArrivedAtMs, clock.nowMs);
     const isIdle = this.lastArrivedAtMs <= clock.idleIfQuietSinceMs;
     if (isIdle && !call.root) blocks.needFrom(call.lastMs);
     const judged = yield* blocks.judge();

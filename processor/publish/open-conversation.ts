@@ -23,6 +23,9 @@ import {
 } from "./stored.js";
 import { type PausedUnmatched, Unmatched } from "./unmatched.js";
 
+/** Each judging looks at all of a conversation's open calls. Past this, the quietest close early. */
+export const MAX_OPEN_CALLS = 2000;
+
 export interface ConversationNews {
   readonly calls: readonly CallNews[];
   /** Signs of live sources, once there is an agent to credit them to. */
@@ -152,7 +155,7 @@ export class OpenConversation {
     const untraced: Untraced[] = [];
     const seen = [...this.#uncredited];
     const testCalls: CoverageCount[] = [];
-    this.#heardAtMs ??= clock.nowMs;
+    this.#heardAtMs = Math.min(this.#heardAtMs ?? Infinity, clock.nowMs);
     arrivals.forEach((arrival, at) => {
       const evidence = unpacked[at] as Evidence[];
       if (evidence.some(isTrusted)) this.#heardAtMs = clock.nowMs;
@@ -253,8 +256,9 @@ export class OpenConversation {
       ({ piece }) => piece.atMs === null && !this.#calls.some((open) => isReportOf(piece, open)),
     );
     const near = this.#calls.reduce((all, { call }) => union(all, call.range), range);
+    const arrivedAtMs = untraced[0]?.arrival.arrivedAtMs ?? -Infinity;
     const isWanted = (stored: StoredCall): boolean =>
-      isConcerned(stored, { traceIds: unknown, range, near, hasUntraced, hasUndated });
+      isConcerned(stored, { traceIds: unknown, range, near, hasUntraced, hasUndated, arrivedAtMs });
     const wanted = this.#closed.filter(
       (stored) =>
         stored.traceId !== null && !this.#leftOut.includes(stored.traceId) && isWanted(stored),
@@ -297,9 +301,13 @@ export class OpenConversation {
     const calls = this.#calls;
     this.#awaitsCall &&= !isIdle && this.#unmatched?.pieces[0]?.atMs === null;
     const news: CallNews[] = [];
+    const crowdedOut = quietestOf(calls, calls.length - MAX_OPEN_CALLS);
     for (const open of calls) {
       this.current = open.traceId;
-      news.push(yield* open.publish(clock, !this.#awaitsCall));
+      const publishing = crowdedOut?.has(open)
+        ? open.publish({ ...clock, idleIfQuietSinceMs: Infinity }, true)
+        : open.publish(clock, !this.#awaitsCall);
+      news.push(yield* publishing);
     }
     if (this.#unmatched) {
       this.current = null;
@@ -322,6 +330,13 @@ export class OpenConversation {
     }
     return news;
   }
+}
+
+function quietestOf(calls: readonly OpenCall[], count: number): Set<OpenCall> | undefined {
+  if (count <= 0) return undefined;
+  return new Set(
+    calls.toSorted((left, right) => left.lastArrivedAtMs - right.lastArrivedAtMs).slice(0, count),
+  );
 }
 
 function isTrusted(piece: Evidence): boolean {

@@ -27,6 +27,8 @@ export interface CallOutline {
 
 export interface StoredCall extends CallOutline {
   readonly traceId: string | null;
+  /** When some of its evidence was stored, by the server's clock. */
+  readonly storedAtMs: number;
 }
 
 /** However long ago they were, this many of a conversation's latest calls are always listed. */

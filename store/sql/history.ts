@@ -23,10 +23,10 @@ import { IS_UNSPLIT, lockConversations } from "./unsplit.js";
 
 type Conversation = [name: string, id: number, isUnsplit: number, latestToMs: number | null];
 type Conversations = ReadonlyMap<string, Conversation>;
-type FoundCall = [asked: number, traceId: string, ...OutlineRow];
+type FoundCall = [asked: number, traceId: string, storedAtMs: number, ...OutlineRow];
 
 const MS = "DOUBLE PRECISION";
-const FOUND_CALLS = `SELECT asked, trace_id, ${OUTLINE_COLUMNS} FROM wanted CROSS JOIN calls
+const FOUND_CALLS = `SELECT asked, trace_id, since_ms, ${OUTLINE_COLUMNS} FROM wanted CROSS JOIN calls
   WHERE conversation = of_conversation`;
 
 /** How far the earliest of the latest calls reaches. One that was set aside with no range is none. */
@@ -43,8 +43,12 @@ export async function readCalls(
   const found = byFirstColumn(await database.read(findCalls(queries, conversations)));
   return mapped(queries, (_query, asked) => {
     const calls = new Map<string, StoredCall>();
-    for (const [, traceId, ...outline] of found.get(asked) ?? []) {
-      calls.set(traceId, { traceId: traceId === NO_CALL ? null : traceId, ...outlineOf(outline) });
+    for (const [, traceId, storedAtMs, ...outline] of found.get(asked) ?? []) {
+      calls.set(traceId, {
+        traceId: traceId === NO_CALL ? null : traceId,
+        storedAtMs,
+        ...outlineOf(outline),
+      });
     }
     return [...calls.values()].sort((left, right) => left.range.fromMs - right.range.fromMs || 0);
   });

@@ -3,6 +3,7 @@ import { expect, it } from "vitest";
 import * as limits from "../../collector/limits.js";
 import { MAX_AGENTS, MAX_PROVIDERS } from "../../metrics/labels.js";
 import { MAX_EVIDENCE_PER_CALL } from "../../processor/publish/open-call.js";
+import { MAX_OPEN_CALLS } from "../../processor/publish/open-conversation.js";
 import {
   IDLE_MS,
   MAX_CONVERSATIONS_IN_MEMORY,
@@ -41,6 +42,7 @@ it.each([
   ["Evidence in memory", MAX_EVIDENCE_IN_MEMORY],
   ["Arrivals within", MAX_WAITING],
   ["Open conversations", MAX_OPEN_CONVERSATIONS],
+  ["Open calls under one", MAX_OPEN_CALLS],
   ["Time that a quiet", `${IDLE_MS / 60_000} min`],
   ["Agents in metric labels", MAX_AGENTS],
   ["Names in each provider label", MAX_PROVIDERS],

@@ -8,6 +8,7 @@ import { judge } from "../../processor/judge.js";
 import type { Evidence } from "../../processor/model/evidence.js";
 import { mergeVerdicts } from "../../processor/model/verdict.js";
 import { wordVerdicts } from "../../processor/model/words.js";
+import { MAX_OPEN_CALLS } from "../../processor/publish/open-conversation.js";
 import { GraceQueue } from "../../server/grace-queue.js";
 import { IDLE_MS, MAX_CONVERSATIONS_IN_MEMORY } from "../../server/open-conversations.js";
 import { OVERLOAD_LAG_MS } from "../../server/pipeline.js";
@@ -287,7 +288,58 @@ it("does not bring back a call that expired while its caller was on the line aga
   expect(await scan(rig.store)).toEqual(judge(again.evidence));
 });
 
+it.each([
+  [60_000, ["hook", "logs"]],
+  [20 * DAY_MS, ["hook"]],
+])(
+  "gives a line with no time to a call that closed %i ms ago only if that is lately",
+  async (agoMs, sources) => {
+    const rig = await startRig();
+    const call = silentCall();
+    await rig.accept(call.evidence);
+    await rig.after(GRACE_MS);
+    await rig.after(agoMs);
+    await rig.accept(call.ask(null, { source: "logs" }).evidence.slice(-1));
+    await rig.after(GRACE_MS);
+    expect((await rig.verdicts()).confirmations).toMatchObject([{ sources }]);
+  },
+);
+
+describe("thousands of calls under one conversation id", () => {
+  it("are judged a few at a time, each whole, and only the latest stay open", async () => {
+    const rig = await startRig();
+    const calls = Array.from({ length: MAX_OPEN_CALLS + 300 }, (_, at) =>
+      confirmedCall(
+        { sent: at % 100 === 0 ? 0 : 8000 },
+        new CallScript({}, EPOCH_MS + at * 20_000),
+      ),
+    );
+    await rig.accept(calls.flatMap(({ evidence }) => evidence.filter(not(isSpeech))));
+    await rig.accept(calls.flatMap(({ evidence }) => evidence.filter(isSpeech)));
+    await rig.after(GRACE_MS);
+    const [stored] = await rig.store.calls([{ conversationId: "c1", traceIds: [], fromMs: 0 }]);
+    expect([
+      stored.length,
+      stored.filter(({ isOpen }) => isOpen).length,
+      await rig.metric(CONFIRMATIONS),
+      await rig.metric(ACCEPTED),
+    ]).toEqual([calls.length, MAX_OPEN_CALLS, calls.length, calls.length / 100]);
+    expect((await rig.store.cursor(0)).commits).toBeGreaterThanOrEqual(calls.length / 250);
+  });
+});
+
 describe("a call that never ends", () => {
+  it("expires in time after the clock steps back, as do the calls behind it", async () => {
+    const rig = await startRig();
+    await rig.accept(confirmedCall().evidence);
+    await rig.after(GRACE_MS);
+    await rig.after(-DAY_MS);
+    await rig.accept(confirmedCall({}, new CallScript({ conversationId: "c2" })).evidence);
+    await rig.after(GRACE_MS);
+    await rig.after(IDLE_MS);
+    expect(await rig.metric("deadair_coverage_gaps_total", { kind: "missing_root" })).toBe(2);
+  });
+
   it("expires, with its orphans, even across a restart", async () => {
     const first = await startRig();
     const call = confirmedCall().input(20_000).lostTurn().say(21_000, 22_000);

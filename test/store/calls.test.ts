@@ -64,14 +64,18 @@ describeStores("calls", ({ store, sql }) => {
         [],
         [null, "t2", "t3", "t7", "t15", ...latest],
       ]);
-      expect(found[0][0]).toEqual({ traceId: null, ...ofNoCall.outline });
+      expect(found[0][0]).toEqual({
+        traceId: null,
+        storedAtMs: EPOCH_MS + 1,
+        ...ofNoCall.outline,
+      });
     });
 
     it("keeps an outline, infinite or not, through an update that has none", async () => {
       await save(store, update("c1", { outline: outline({ isOpen: true }) }));
       await save(store, update("c1", { outline: null, revision: revision() }));
       expect(await store.calls([ask()])).toEqual([
-        [{ traceId: "t", ...outline({ isOpen: true }) }],
+        [{ traceId: "t", storedAtMs: EPOCH_MS + 1, ...outline({ isOpen: true }) }],
       ]);
     });
 

@@ -137,7 +137,7 @@ export class Kept {
     if ("calls" in read) {
       const { traceIds, fromMs } = read.calls;
       return [...this.outlines]
-        .map(([traceId, outline]) => ({ traceId, ...outline }))
+        .map(([traceId, outline]) => ({ traceId, storedAtMs: this.nowMs, ...outline }))
         .sort((left, right) => right.range.toMs - left.range.toMs || 0)
         .filter(
           ({ traceId, isOpen, range }, rank) =>
