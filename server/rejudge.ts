@@ -91,7 +91,12 @@ async function judgeAndCommit(
       })),
     );
     const round = new Round(context);
-    const clock = { graceEndedThrough: Infinity, idleIfQuietSinceMs: -Infinity, nowMs: now() };
+    const clock = {
+      graceEndedThrough: Infinity,
+      idleIfQuietSinceMs: -Infinity,
+      nowMs: now(),
+      isRejudging: true,
+    };
     const counts = { calls: 0, open: 0 };
     const tasks = byConversation.map(([id, own], at) => {
       // Only the server knows what an open call's verdicts are waiting for. What fits no call is

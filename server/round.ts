@@ -2,14 +2,16 @@ import { METRICS } from "../metrics/catalogue.js";
 import type { Tally } from "../metrics/tally.js";
 import { CoverageTally } from "../processor/coverage.js";
 import type { Rules } from "../processor/judge-block.js";
+import { findingsOf } from "../processor/model/finding.js";
 import { mapped } from "../processor/model/order.js";
 import { isOfTestCall } from "../processor/model/test-call.js";
-import { NO_VERDICTS } from "../processor/model/verdict.js";
+import { NO_VERDICTS, type Verdicts } from "../processor/model/verdict.js";
 import { withWords } from "../processor/model/words.js";
 import { type FindingUpdate, findingUpdates } from "../processor/publish/findings.js";
 import type { CallNews } from "../processor/publish/news.js";
 import type { ConversationNews } from "../processor/publish/open-conversation.js";
 import { ALL_TIME, type CallKey, type CallOutline } from "../processor/publish/stored.js";
+import { summariesOf } from "../processor/summary.js";
 import type { Commit, Cursor, NewRevision, OutboxMessage, PackedEvidence } from "../store/store.js";
 import type { Context } from "./context.js";
 import type { PackedArrival } from "./conversation.js";
@@ -48,23 +50,27 @@ export class Round {
     return this.#context.settings;
   }
 
-  /** The calls that `again` names are stored even if unchanged, so that none stays set aside. */
+  /**
+   * The calls that `again` names are stored even if unchanged, so that none stays set aside, or
+   * keeps a damaged summary or finding.
+   */
   add(
     { calls, sources, testCalls, dropped }: ConversationNews,
     again: readonly (string | null)[],
   ): void {
     for (const news of calls) {
-      const { conversationId, traceId, revision, isOpen, outline, summary } = news;
-      if (!revision && !outline && !again.includes(traceId)) continue;
-      const findings = revision ? this.#count(news) : NONE;
+      const { conversationId, traceId, revision, isOpen, outline, standing } = news;
+      const isAgain = again.includes(traceId);
+      if (!revision && !outline && !isAgain) continue;
+      const changed = revision ? this.#count(news) : NONE;
       this.#commit.add({
         conversationId,
         traceId,
         revision: this.#revision(news),
         isOpen,
         outline,
-        summary,
-        findings,
+        summary: standing && summariesOf(standing)[0],
+        findings: isAgain && standing ? [...rewritten(standing), ...changed] : changed,
       });
     }
     if (sources) this.#coverage.addSources(sources.seen, sources.agent, this.#atMs);
@@ -143,4 +149,10 @@ export class Round {
       }
     );
   }
+}
+
+/** A call's findings, for the store alone: nobody is told of them again. */
+function rewritten(standing: Verdicts): FindingUpdate[] {
+  const findings = findingsOf(standing, () => standing.calls[0]);
+  return findings.map((finding) => ({ event: "revised", finding, isRaised: false }));
 }

@@ -18,6 +18,8 @@ export interface Clock {
   readonly nowMs: number;
   /** Judging is late, and should leave out what only saves time later. */
   readonly isBehind?: boolean;
+  /** Stored calls are being judged again, and each is summarised though nothing has changed. */
+  readonly isRejudging?: boolean;
 }
 
 const CALLER_SUFFIX = ".caller";

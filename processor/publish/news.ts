@@ -1,6 +1,5 @@
 import { type Evidence, evidenceKey } from "../model/evidence.js";
-import { SECTIONS } from "../model/verdict.js";
-import type { CallSummary } from "../summary.js";
+import { SECTIONS, type Verdicts } from "../model/verdict.js";
 import type { Publication } from "./published.js";
 import type { CallKey, CallOutline, TimeRange } from "./stored.js";
 
@@ -20,8 +19,8 @@ export interface CallNews extends CallKey {
   readonly isOpen: boolean;
   /** Null if the stored one will do. */
   readonly outline: CallOutline | null;
-  /** At most when it closes, or changes after that. */
-  readonly summary: CallSummary | undefined;
+  /** All of its verdicts: at most when it closes, or is judged again after that. */
+  readonly standing: Verdicts | undefined;
 }
 
 /** The evidence that a call's next revision has to hold, and the time that the revision bears on. */

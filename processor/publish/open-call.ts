@@ -4,14 +4,13 @@ import { type Dated, type Evidence, type Origin, ownTraceId } from "../model/evi
 import { insertInOrder, mapped } from "../model/order.js";
 import type { CallerReport } from "../model/playback-report.js";
 import { currentVerdicts } from "../model/revision.js";
-import { NO_VERDICTS } from "../model/verdict.js";
+import { NO_VERDICTS, type Verdicts } from "../model/verdict.js";
 import { type Connection, isOf, isOpening } from "../playback/connections.js";
 import { type Standing, standingOf } from "../playback/standing.js";
 import { isBindable } from "../routing.js";
 import { confirmToolsOf, everyConfirmTool } from "../rules/confirmed-tools.js";
 import { gapsAtEnd } from "../rules/gaps.js";
 import type { Bindable } from "../rules/unbound.js";
-import { type CallSummary, summariesOf } from "../summary.js";
 import { Blocks, type PausedBlocks } from "./blocks.js";
 import { type Clock, Grace, type PausedGrace } from "./grace.js";
 import { type Arrival, type CallNews, Unsaved } from "./news.js";
@@ -237,14 +236,14 @@ export class OpenCall {
     this.#heldFromMs = own.gaps[0]?.at_ms ?? publication.heldFromMs;
 
     const isOpen = !(isOver && mayClose);
-    const summary =
-      !isOpen && (revision || this.isOpen) ? yield* this.#summarise(publication, clock) : undefined;
+    const isSummarised = !isOpen && (revision || this.isOpen || clock.isRejudging);
+    const standing = isSummarised ? yield* this.#standing(publication, clock) : undefined;
     if (isOpen && blocks.keepFrom(Math.min(this.#heldFromMs, call.lastMs))) this.#forgetVerdicts();
     // Even a dead object, being old, would have the garbage collector keep all that it points to.
     if (!isOpen && this.#outline) this.leaveMemory();
     const outline = this.#updateOutline(isOpen, publication.added.calls.length > 0);
     const { conversationId, traceId } = call.origin;
-    return { conversationId, traceId, revision, publication, isOpen, outline, summary };
+    return { conversationId, traceId, revision, publication, isOpen, outline, standing };
   }
 
   get isOpen(): boolean {
@@ -262,13 +261,13 @@ export class OpenCall {
     return this.#changes;
   }
 
-  /** Undefined for a trace that has proved to be no call, and if there is no time for it. */
-  *#summarise(
+  /** All of its verdicts, for its summary. Undefined if there is no time to read them. */
+  *#standing(
     { added, withdrawn }: Publication,
     { isBehind }: Clock,
-  ): Reading<CallSummary | undefined> {
+  ): Reading<Verdicts | undefined> {
     const { standing } = this.#published;
-    if (standing) return summariesOf(standing)[0];
+    if (standing) return standing;
     if (isBehind && this.blocks.carry.turnNumber > MAX_TURNS_SUMMARISED_WHEN_BEHIND)
       return undefined;
     const { conversationId, traceId } = this.call.origin;
@@ -278,7 +277,7 @@ export class OpenCall {
       ...ALL_TIME,
       isForVerdicts: true,
     });
-    return summariesOf(currentVerdicts([...stored, { verdicts: added, withdrawn }]))[0];
+    return currentVerdicts([...stored, { verdicts: added, withdrawn }]);
   }
 
   #forgetVerdicts(): void {

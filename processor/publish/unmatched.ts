@@ -143,7 +143,7 @@ export class Unmatched {
       publication,
       isOpen: this.isOpen,
       outline,
-      summary: undefined,
+      standing: undefined,
     };
   }
 }

@@ -21,8 +21,9 @@ const OWN_COLUMNS =
   "accepted, at_ms, agent, environment, synthetic, role, delivery, resolution, provider, tool, tool_outcome, body";
 const REVISED_COLUMNS = `changed_part, changed_commit, ${OWN_COLUMNS}`;
 
-const REVISE = `ON CONFLICT (name) DO UPDATE SET ${fromExcluded(REVISED_COLUMNS)}`;
-const RAISE = `${REVISE}, judged_at_ms = excluded.judged_at_ms, reviewed_at_ms = -1`;
+const REPLACE = `ON CONFLICT (name) DO UPDATE SET ${fromExcluded(REVISED_COLUMNS)}`;
+const REVISE = `${REPLACE} WHERE findings.body <> excluded.body`;
+const RAISE = `${REPLACE}, judged_at_ms = excluded.judged_at_ms, reviewed_at_ms = -1`;
 
 const ORDER = ["accepted", "at_ms", "id"];
 const FINDING_COLUMNS = `name, ${IS_REVIEWED}, body, judged_at_ms, changed_part, changed_commit`;

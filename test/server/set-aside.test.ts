@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import * as joining from "../../processor/join/index.js";
 import { judge } from "../../processor/judge.js";
 import { STORE_FILE } from "../../store/sqlite/folder.js";
@@ -160,6 +160,29 @@ describe("deadair rejudge", () => {
     expect(await rig.store.findingsOf("c1")).toEqual([]);
     await rig.after(GRACE_MS);
     expect(await rig.metric(ACCEPTED)).toBe(1);
+  });
+
+  it("mends a damaged finding and a missing summary, and keeps the finding's review", async () => {
+    const before = await startRig();
+    await before.accept(
+      [{}, { conversationId: "c2" }].flatMap((origin) => silentCall(origin).root(14_000).evidence),
+    );
+    await before.after(GRACE_MS);
+    await before.close();
+    const file = new Sqlite(join(before.dataDir, STORE_FILE));
+    onTestFinished(() => void file.close());
+    file.exec("UPDATE findings SET reviewed_at_ms = 5");
+    const all = (sql: string) => file.prepare(sql).raw().all();
+    const rows = () => [
+      all("SELECT id, judged_at_ms, reviewed_at_ms, body FROM findings"),
+      all("SELECT changed_commit FROM findings WHERE id = 2"),
+      all("SELECT call, body FROM summaries ORDER BY call"),
+    ];
+    const whole = rows();
+    file.exec("UPDATE findings SET body = x'02ff' WHERE id = 1; DELETE FROM summaries");
+    expect((await deadair(["rejudge", "--data", before.dataDir])).stdout).toMatch(/revised: 0/);
+    expect(rows()).toEqual(whole);
+    expect(whole.map(({ length }) => length)).toEqual([2, 1, 2]);
   });
 
   it("applies another tolerance, and retracts what it excuses", async () => {

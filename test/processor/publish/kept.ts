@@ -24,13 +24,16 @@ import { pack, unpack } from "../../../store/packed.js";
 /** What a store would keep of some news. */
 const stored = ({ calls, ...rest }: ConversationNews) => ({
   ...rest,
-  calls: calls.map(({ publication: { added, removed, withdrawn }, revision, ...call }) => ({
-    ...call,
-    added,
-    removed,
-    withdrawn,
-    revision: revision && { ...revision, arrivals: revision.arrivals.length },
-  })),
+  calls: calls.map(
+    ({ publication: { added, removed, withdrawn }, revision, standing, ...call }) => ({
+      ...call,
+      summaries: standing && summariesOf(standing),
+      added,
+      removed,
+      withdrawn,
+      revision: revision && { ...revision, arrivals: revision.arrivals.length },
+    }),
+  ),
 });
 
 /**
@@ -103,10 +106,10 @@ export class Kept {
       const all = [...arrivals.flatMap((arrival) => arrival.unpack()), ...evidence];
       this.steps.push({ traceId, fromMs, toMs, evidence: all, moved, verdicts, withdrawn });
     }
-    for (const { traceId, summary } of news.calls) {
-      if (!summary) continue;
+    for (const { traceId, standing } of news.calls) {
+      if (!standing) continue;
       const own = this.steps.filter((one) => one.traceId === traceId);
-      expect([summary]).toEqual(summariesOf(currentVerdicts(own)));
+      expect(summariesOf(standing)).toEqual(summariesOf(currentVerdicts(own)));
     }
     return news.calls.find(({ revision }) => revision)?.publication;
   }
