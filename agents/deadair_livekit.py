@@ -141,9 +141,13 @@ class _Question:
     is_in_doubt: bool = False
 
     @property
+    def said(self) -> list[_Message]:
+        return [one for one in self.messages if not one.is_blank and one.speech.handle.scheduled]
+
+    @property
     def message(self) -> _Message | None:
         """The last that is not a filler."""
-        said = [one for one in self.messages if not one.is_blank and one.speech.handle.scheduled]
+        said = self.said
         replied_at_s = max((one.began_at_s for one in said if not one.speech.is_line), default=0)
         for message in reversed(said):
             speech = message.speech
@@ -323,7 +327,8 @@ class Monitor:
         message = question.message
         if question.is_in_doubt:
             return None
-        if message and message.has_failed:
+        # An earlier one may have been the question, and the last only an apology or a hint.
+        if any(one.has_failed for one in question.said):
             return False
         # Until the output has reported once, its silence shows nothing.
         if not self._has_seen_output or (message and message.span is None):

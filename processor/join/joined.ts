@@ -75,6 +75,8 @@ export interface Message {
   readonly wasTalkedOver: boolean;
   /** The framework says that it is a filler. */
   readonly isMarkedFiller: boolean;
+  /** That mark is only the joining's reading of what came around it. */
+  readonly isMarkInferred?: boolean;
   /** One of its spans has a namesake with other content. */
   readonly isConflicting: boolean;
   readonly firstByteMs: number | null;

@@ -10,6 +10,7 @@ import {
 } from "../model/evidence.js";
 import { positionAt } from "../model/order.js";
 import type { MessageVerdict, TurnVerdict } from "../model/verdict.js";
+import type { PossibleTurn } from "./asking-turn.js";
 import { sentSpeech } from "./delivery.js";
 import { isReportedIn } from "./guard.js";
 import { addUnreported, type Confirmation } from "./questions.js";
@@ -76,8 +77,10 @@ export function addConfirmedTools(
     if (known) continue;
 
     const reply = yesOf(run);
+    // A question may also be reported in one of the silence prompts that followed that turn.
+    const askers: readonly PossibleTurn[] = turn ? turns.slice(turns.indexOf(turn), position) : [];
     const waiting = confirmations.findLast(
-      (one) => turn && one.turn === turn && one.replies.length === 0,
+      (one) => askers.includes(one.turn) && one.replies.length === 0,
     );
     if (waiting) waiting.replies.push(reply);
     else addUnreported(confirmations, turn, turn?.atMs ?? run.atMs, [reply]);

@@ -173,7 +173,7 @@ function unmarkedOf(
   const { messages } = verdicts[joined.turns.indexOf(turn)] as TurnVerdict;
   return messages.filter((_, at) => {
     const message = turn.messages[at] as Message;
-    return !message.isMarkedFiller && isWanted(message);
+    return (!message.isMarkedFiller || message.isMarkInferred) && isWanted(message);
   });
 }
 

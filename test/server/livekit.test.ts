@@ -77,7 +77,10 @@ it.each([250, 5000])(
 );
 
 it.each([
-  ["its first two batches swapped", ([first, second, ...rest]) => [second, first, ...rest]],
+  [
+    "its first two batches swapped",
+    (batches) => [...batches.slice(0, 2).reverse(), ...batches.slice(2)],
+  ],
   ["its batches in reverse", (batches) => batches.toReversed()],
 ])("counts each wait and each yes of a call once, with %s", async (_, reorder) => {
   const counted = [];

@@ -1,4 +1,4 @@
-import { BREATH_MS, type Input } from "../../model/evidence.js";
+import { BREATH_MS, type Input, type Work } from "../../model/evidence.js";
 import { latestAt, positionAt } from "../../model/order.js";
 import { type AcceptedInput, isAccepted, utteranceAt } from "./inputs.js";
 import { actedAtMs, isLastStep, type Speech, type Step } from "./speech.js";
@@ -10,6 +10,9 @@ const FOLLOW_ON_MS = 1000;
 
 /** While an input awaits its answer, speech this much later is that, though its span does not say so. */
 const REPLY_REACH_MS = 5000;
+
+/** A tool ends within this long of the last thing that it does. */
+const LAST_ACT_MS = 50;
 
 /** An input and all that the agent did about it, or what the agent said unprompted. */
 export interface Exchange {
@@ -55,7 +58,10 @@ export function exchangesOf(utterances: readonly Input[], speeches: readonly Spe
     exchange.hasReply ||= speech.span?.hasInput ?? speech.hasModel;
     addSteps(speech, exchange, spoken);
   }
-  return [...spoken, ...others].sort((left, right) => left.atMs - right.atMs);
+  const exchanges = [...spoken, ...others].sort((left, right) => left.atMs - right.atMs);
+  const typed = others.filter(({ isPrompted }) => isPrompted);
+  if (typed.length > 0) for (const exchange of exchanges) passStepsOn(exchange, typed);
+  return exchanges;
 }
 
 function open(id: string, atMs: number, input: Input | undefined, isPrompted: boolean): Exchange {
@@ -118,8 +124,11 @@ function goesOn(exchange: Exchange, { span, atMs }: Speech): boolean {
 /** Nothing has begun since its input, or since a tool that left the answer to another agent. */
 function awaitsAnswer({ speeches, steps }: Exchange): boolean {
   const lastAtMs = Math.max(...steps.map(({ atMs }) => atMs));
-  const endsLater = ({ tools }: Step) => tools.some(({ endMs }) => endMs > lastAtMs);
-  return speeches.length === 0 || steps.some(endsLater);
+  // A line that a tool starts last, or waits for last, is the tool's own answer.
+  const leavesAnswer = ({ endMs }: Work): boolean =>
+    endMs > lastAtMs + LAST_ACT_MS &&
+    speeches.every((one) => one.hasModel || Math.abs(one.endMs - endMs) > LAST_ACT_MS);
+  return speeches.length === 0 || steps.some(({ tools }) => tools.some(leavesAnswer));
 }
 
 /** Typed input, or a greeting or a prompt. */
@@ -145,6 +154,20 @@ function addSteps(speech: Speech, home: Exchange, spoken: readonly Exchange[]): 
     exchange.endMs = Math.max(exchange.endMs, ...step.tools.map(({ endMs }) => endMs));
   });
   exchange.endMs = Math.max(exchange.endMs, speech.endMs);
+}
+
+/** The same where that dialogue is typed, as its exchanges open only after the tool's is filled. */
+function passStepsOn(home: Exchange, typed: readonly Exchange[]): void {
+  for (const step of [...home.steps]) {
+    const latest = latestAt(typed, step.atMs);
+    const isAfterIt = latest?.speeches[0] !== undefined && latest.speeches[0].endMs <= step.atMs;
+    if (!latest || latest.atMs <= home.atMs || !isAfterIt) continue;
+    home.steps.splice(home.steps.indexOf(step), 1);
+    home.endMs = Math.min(home.endMs, step.atMs);
+    latest.steps.push(step);
+    if (!latest.speeches.includes(step.speech)) latest.speeches.push(step.speech);
+    latest.endMs = Math.max(latest.endMs, step.speech.endMs);
+  }
 }
 
 /** The caller went on speaking, so the model was called again under the same span. */

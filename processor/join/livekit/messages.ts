@@ -47,6 +47,7 @@ function messageOf(block: Block, step: Step, steps: readonly Step[], caller: Cal
     cutIn,
     wasTalkedOver: false,
     isMarkedFiller: fillsWait(step, steps),
+    isMarkInferred: true,
     isConflicting: block.conflicting.some(
       (span) => span === speech.span || spans.some((one) => one === span),
     ),

@@ -1,6 +1,6 @@
 import type { Block } from "../../model/block.js";
 import type { Work } from "../../model/evidence.js";
-import { groupBy, latestAt } from "../../model/order.js";
+import { groupBy, latestAt, positionAt } from "../../model/order.js";
 import type { Trigger } from "../../model/verdict.js";
 import type { CutIn, Joined, JoinedTurn } from "../joined.js";
 import { type Caller, cutInAfter, cutInOn, hangUpBy } from "./cut-ins.js";
@@ -17,7 +17,9 @@ const NONE: readonly never[] = [];
 
 export function joinLiveKit(block: Block): Joined {
   const { call, carry } = block;
-  const utterances = utterancesOf(block.inputs);
+  // With turns committed by hand, closing the session commits one more.
+  const hungUpAtMs = call.root?.disconnectMs ?? Infinity;
+  const utterances = utterancesOf(block.inputs).filter(({ beganAtMs }) => beganAtMs < hungUpAtMs);
   const speeches = speechesOf(block);
   const exchanges = exchangesOf(utterances, speeches);
   const caller: Caller = { utterances, typed: exchanges.filter(isTyped), root: call.root };
@@ -54,8 +56,16 @@ export function joinLiveKit(block: Block): Joined {
     afterMissingTurns: NONE,
     turnNumber: carry.turnNumber + turns.length,
     provider: (block.syntheses.at(-1) ?? carry).provider,
-    turnOwning: (atMs) => latestAt(turns, atMs),
+    turnOwning: (atMs) => turnToAsk(turns, atMs),
   };
+}
+
+/** A request is for the agent's next answer, so one between turns is for what it says unprompted. */
+function turnToAsk(turns: readonly JoinedTurn[], atMs: number): JoinedTurn | undefined {
+  const position = positionAt(turns, atMs);
+  const [latest, next] = [turns[position], turns[position + 1]];
+  if (latest && atMs <= latest.endMs) return latest;
+  return next?.trigger === "speech" ? undefined : next;
 }
 
 function isTyped({ isPrompted, input }: Exchange): boolean {

@@ -26,6 +26,10 @@ const CASES: Record<string, [string[], string[]]> = {
     ["ask again", "ran"],
     [SILENT, ALLOWED],
   ],
+  hint_after_silence: [
+    ["ask again", "ran"],
+    ["sent refused", ALLOWED],
+  ],
   app_says_it: [["ran"], [ALLOWED]],
   next_agent_says_it: [["ran"], [ALLOWED]],
   prompt_after_silence: [["ask again"], [SILENT, "sent -"]],

@@ -60,7 +60,7 @@ class Rig(Agent):
         self.asks = self.measures = True
         self.asks_first = self.tool_says_question = self.handler_fails = False
         self.app_says_question = self.hands_off = self.is_handing_off = False
-        self.waits_for_caller = False
+        self.waits_for_caller = self.model_goes_on = False
         self.confirms_per_run = 1
         # Replies of the model's that differ from the kit's, by a part of what they reply to.
         self.replies: dict[str, Reply] = {}
@@ -152,7 +152,7 @@ class Rig(Agent):
         if not self.tool_says_question:
             return result
         self.session.say(text_of("question"))
-        return None
+        return "asked" if self.model_goes_on else None
 
     @function_tool
     async def transfer_money(self, payee: str) -> str:
@@ -239,6 +239,15 @@ CASES: dict[str, tuple[str, Callable[[Rig], Awaitable[None]], dict[str, object]]
     "silent_after_filler": ("tts_empty", two_yeses, {"asks_first": True}),
     "tool_says_it": ("healthy", one_yes, {"tool_says_question": True}),
     "tool_says_nothing": ("tts_empty", two_yeses, {"tool_says_question": True}),
+    "hint_after_silence": (
+        "tts_empty",
+        two_yeses,
+        {
+            "tool_says_question": True,
+            "model_goes_on": True,
+            "replies": {"asked": Reply(text_of("greeting"))},
+        },
+    ),
     "app_says_it": ("healthy", one_yes, {"app_says_question": True}),
     "next_agent_says_it": ("healthy", one_yes, {"hands_off": True}),
     "prompt_after_silence": ("tts_empty", prompt_then_yes, {}),

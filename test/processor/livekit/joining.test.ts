@@ -178,7 +178,7 @@ describe("LiveKit's question, with only a confirmed tool to show it", () => {
     expect(result(prompted(FAILED))).toMatch(/^A later message before the yes may have asked/);
   });
 
-  it("is in doubt if an earlier message of its turn failed, unless that is known as a filler", () => {
+  it("is in doubt if an earlier message of its turn failed, be it a likely filler", () => {
     const apology = (spoken = {}) =>
       requested()
         .reply(5510, 8000)
@@ -189,7 +189,7 @@ describe("LiveKit's question, with only a confirmed tool to show it", () => {
     expect(result(apology())).toBe("clear");
     expect(result(apology(FAILED))).toMatch(/^An earlier message of its turn/);
     const filler = requested().speech(5510, 6500).say(5510, 6500, FAILED);
-    expect(result(filler.reply(5520, 9000).say(7000, 9000).yes(12_000))).toBe("clear");
+    expect(result(filler.reply(5520, 9000).say(7000, 9000).yes(12_000))).toMatch(/^An earlier/);
   });
 
   it("may come up to 5 s after a tool that the model did not follow up", () => {
@@ -218,6 +218,28 @@ describe("LiveKit's question, with only a confirmed tool to show it", () => {
       .reply(16_510, 19_000)
       .say(17_000, 19_000);
     expect(result(script)).toBe("page");
+  });
+});
+
+describe("a request from our file that comes between LiveKit's turns", () => {
+  const asked = (script: LiveKitScript) => {
+    script.call.ask(9995, { isExact: true, tool: "transfer_money" });
+    return script.yes(15_000).judge().confirmations;
+  };
+  const handedOver = () => requested().reply(5510, 8000).say(6000, 8000);
+
+  it("is for what the agent next says unprompted", () => {
+    const script = handedOver()
+      .speech(10_000, 11_000)
+      .say(10_000, 11_000, { sentAt: null, made: false });
+    expect(asked(script)).toMatchObject([{ confirmation_turn: 3, accepted_undelivered: true }]);
+  });
+
+  it("is not for what it had already said", () => {
+    expect(asked(handedOver())).toMatchObject([
+      { sources: ["tool"] },
+      { sources: ["hook"], delivery: "unverified", confirmation_turn: null },
+    ]);
   });
 });
 

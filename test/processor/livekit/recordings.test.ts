@@ -34,9 +34,12 @@ const EXPECTED: Record<string, string | null> = {
   slow_handoff_fails: "no_first_audio page",
   later_question_fails: "no_first_audio page",
   push_to_talk_fails: "no_first_audio page",
+  tool_asks_fails_then_prompt: "no_first_audio page",
   // In these the message that is taken for the question is not the real one.
   apology_after_silence: "sent review",
   tool_dialogue_fails: "sent review",
+  tool_asks_fails_then_hint: "sent review",
+  typed_tool_dialogue_fails: "sent review",
   tool_dialogue_barge: "sent review",
   tool_dialogue_silent_greeting: "no_first_audio review",
   barge_halfway: "interrupted review",
@@ -156,8 +159,9 @@ describe("a LiveKit call that is still arriving", () => {
     turn?.messages.map(({ id, delivery }) => [id, delivery]),
   ];
 
-  // Nothing shows that an app is about to add a line to a finished reply, so that is a revision.
-  const foreseeable = RECORDINGS.filter(({ scenario }) => scenario !== "apology_after_silence");
+  // These take a revision. Nothing shows that an app is about to add a line to a finished reply, or
+  // that input was typed until the span of its reply ends.
+  const foreseeable = RECORDINGS.filter(({ scenario }) => !/^(apology|typed_tool)_/.test(scenario));
 
   // A batch can end after any span, so every prefix of the pieces is tried.
   it.each(named(foreseeable))("tells no turn of %s until it is final", (_, { batches }) => {
