@@ -91,8 +91,9 @@ export function splitIntoCalls(
 }
 
 export function isBindable(piece: Evidence): piece is Bindable {
-  const { kind } = piece;
-  return (
-    kind === "question" || kind === "reply" || kind === "missing-audio" || kind === "caller-report"
-  );
+  return isSignal(piece) || piece.kind === "caller-report";
+}
+
+export function isSignal({ kind }: Evidence): boolean {
+  return kind === "question" || kind === "reply" || kind === "missing-audio";
 }

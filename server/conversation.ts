@@ -103,6 +103,7 @@ export class Conversation {
   *judge(round: Round, clock: Clock, again: readonly (string | null)[] = NONE): Reading<void> {
     const { id } = this;
     const inbox = this.#takeInbox(clock);
+    const ownClock = this.hasMoreDue ? { ...clock, hasMoreDue: true } : clock;
     const brokenBefore = this.#setAside.length;
     for (let failed: OpenConversation | undefined; ; ) {
       const broken = mapped(this.#setAside, ([traceId]) => traceId);
@@ -114,7 +115,7 @@ export class Conversation {
       this.#paused = "";
       try {
         if (paused) state.resume(unpack(Buffer.from(paused, "latin1")));
-        round.add(yield* state.judge(arrivals, clock, again), again);
+        round.add(yield* state.judge(arrivals, ownClock, again), again);
         this.state = state;
         break;
       } catch (error) {
@@ -140,7 +141,10 @@ export class Conversation {
   }
 }
 
-/** A call's arrivals stay together where they can, since a part of them could look like a fault. */
+/**
+ * A call's arrivals stay together where they can, since a part of them could look like a fault. So
+ * what has no trace id goes first, and waits for its calls.
+ */
 function splitOffStep(
   inbox: PackedArrival[],
 ): [step: PackedArrival[], rest: readonly PackedArrival[]] {
@@ -148,10 +152,11 @@ function splitOffStep(
   if (inbox.length <= MAX_CALLS_PER_STEP && size <= MAX_EVIDENCE_PER_STEP) return [inbox, NONE];
   const taken = new Set<PackedArrival>();
   let room = MAX_EVIDENCE_PER_STEP;
-  for (const own of [...groupBy(inbox, ({ traceId }) => traceId).values()].slice(
-    0,
-    MAX_CALLS_PER_STEP,
-  )) {
+  const byCall = [...groupBy(inbox, ({ traceId }) => traceId)];
+  const untracedFirst = byCall.sort(
+    ([left], [right]) => Number(right === null) - Number(left === null),
+  );
+  for (const [, own] of untracedFirst.slice(0, MAX_CALLS_PER_STEP)) {
     const fits = own.reduce((sum, { packed }) => sum + packed.size, 0) <= room;
     if (!fits && taken.size > 0) break;
     for (const arrival of own) {

@@ -113,7 +113,7 @@ export class PartitionJudge implements PartitionReader {
 
   /** Judges all that is due. With `ignoreGrace`, that is all that has been taken. */
   settle(ignoreGrace = false): Promise<void> {
-    return this.#judgeDue(ignoreGrace ? -Infinity : 0);
+    return this.#judgeAll(ignoreGrace ? -Infinity : 0);
   }
 
   /** What is still within its grace stays in the journal, for whoever reads it next. */
@@ -135,7 +135,16 @@ export class PartitionJudge implements PartitionReader {
     for (let tick = rest(TICK_MS, signal); !signal.aborted; ) {
       await tick;
       tick = rest(TICK_MS, signal);
-      await this.#judgeDue(GATHER_MS);
+      await this.#judgeAll(GATHER_MS);
+    }
+  }
+
+  /** The journal's reader does not wait for this, or one large conversation would hold up all others. */
+  async #judgeAll(agoMs: number): Promise<void> {
+    await this.#judgeDue(agoMs);
+    while (this.#unfinished.length > 0 && !this.#closing.signal.aborted) {
+      await letRequestsThrough();
+      await this.#judgeDue(agoMs);
     }
   }
 
@@ -212,7 +221,7 @@ export class PartitionJudge implements PartitionReader {
     }
     await this.#commit(round, due, through);
     this.#unfinished = [...conversations].filter((one) => one.hasMoreDue);
-    return isFull() || idle.size === room || this.#unfinished.length > 0 ? "part" : "all";
+    return isFull() || idle.size === room ? "part" : "all";
   }
 
   /** The journal lets go of the entries up to `through`, as far as all their evidence is stored. */

@@ -18,6 +18,8 @@ export interface Clock {
   readonly nowMs: number;
   /** Judging is late, and should leave out what only saves time later. */
   readonly isBehind?: boolean;
+  /** More of this conversation's calls are past their grace, and are judged next. */
+  readonly hasMoreDue?: boolean;
   /** Stored calls are being judged again, and each is summarised though nothing has changed. */
   readonly isRejudging?: boolean;
 }

@@ -1,6 +1,7 @@
 import { CLOCK_SLACK_MS, ROOTLESS_REACH_MS } from "../model/call.js";
 import { type Evidence, endOf, isDated } from "../model/evidence.js";
-import type { StoredCall, TimeRange } from "./stored.js";
+import { countLeading } from "../model/order.js";
+import { ALL_TIME, type StoredCall, type TimeRange } from "./stored.js";
 
 // Which of a conversation's stored calls new evidence can concern. The rest are never read.
 
@@ -13,8 +14,8 @@ interface NewEvidence {
   readonly range: TimeRange;
   /** The same, with the open calls' ranges. It is empty if there is no time to go by. */
   readonly near: TimeRange;
-  /** It, or an open call, has a piece with no trace id. */
-  readonly hasUntraced: boolean;
+  /** The times, in order, of the pieces with no trace id that it or an open call has. */
+  readonly untracedAtMs: readonly number[];
   /** It has a piece with no time, which no open call is known to own. */
   readonly hasUndated: boolean;
   /** When its first piece with no trace id arrived; minus infinity if it has none. */
@@ -23,9 +24,12 @@ interface NewEvidence {
 
 /** A closed call is concerned by its own spans, and by any piece that could move to it or from it. */
 export function isConcerned(call: StoredCall, evidence: NewEvidence): boolean {
-  const { traceIds, range, near, hasUntraced, hasUndated, arrivedAtMs } = evidence;
+  const { traceIds, range, near, untracedAtMs, hasUndated, arrivedAtMs } = evidence;
   if (call.isOpen || traceIds.some((traceId) => traceId === call.traceId)) return true;
-  if ((hasUntraced || call.untraced !== "none") && distanceMs(call.range, range) <= 0) return true;
+  const nextMs = untracedAtMs[countLeading(untracedAtMs, (atMs) => atMs < call.range.fromMs)];
+  const mayGainOrLose =
+    call.untraced !== "none" || range === ALL_TIME || (nextMs ?? Infinity) <= call.range.toMs;
+  if (mayGainOrLose && distanceMs(call.range, range) <= 0) return true;
   const canMove = hasUndated || (call.untraced === "undated" && traceIds.length > 0);
   if (!canMove) return false;
   if (near.fromMs <= near.toMs) return distanceMs(call.range, near) <= UNDATED_REACH_MS;

@@ -7,7 +7,7 @@ import { currentVerdicts } from "../model/revision.js";
 import { NO_VERDICTS, type Verdicts } from "../model/verdict.js";
 import { type Connection, isOf, isOpening } from "../playback/connections.js";
 import { type Standing, standingOf } from "../playback/standing.js";
-import { isBindable } from "../routing.js";
+import { isBindable, isSignal } from "../routing.js";
 import { confirmToolsOf, everyConfirmTool } from "../rules/confirmed-tools.js";
 import { gapsAtEnd } from "../rules/gaps.js";
 import type { Bindable } from "../rules/unbound.js";
@@ -41,6 +41,9 @@ export const MAX_EVIDENCE: Readonly<Record<Standing, number>> = {
   unticketed: 200,
 };
 
+/** The rules compare each question and reply with the others of its block, so these have a lower limit. */
+export const MAX_SIGNALS_PER_CALL = 2000;
+
 /** An outage can end thousands of long calls at once, and to read them all back would hold up pages. */
 const MAX_TURNS_SUMMARISED_WHEN_BEHIND = 16;
 
@@ -53,7 +56,7 @@ export type PausedOpenCall = [
   roots: Evidence[],
   lastArrivedAtMs: number,
   heldFromMs: number,
-  pieceCounts: [trusted: number, browser: number, unticketed: number],
+  pieceCounts: [trusted: number, browser: number, unticketed: number, signals: number],
 ];
 
 /** A call that is being judged as its evidence arrives. */
@@ -72,6 +75,7 @@ export class OpenCall {
   #outline: CallOutline | null = null;
   #heldFromMs = Infinity;
   #pieceCounts: Record<Standing, number> = { trusted: 0, browser: 0, unticketed: 0 };
+  #signalCount = 0;
   #dropped = 0;
 
   constructor(call: Call, rules: Rules) {
@@ -107,6 +111,7 @@ export class OpenCall {
     open.lastArrivedAtMs = arrivedAtMs;
     open.#heldFromMs = heldFromMs;
     open.#pieceCounts = { trusted: counts[0], browser: counts[1], unticketed: counts[2] };
+    open.#signalCount = counts[3];
     // The store has this outline already, so it only has to be remembered.
     open.#updateOutline(true, true);
     return open;
@@ -124,7 +129,7 @@ export class OpenCall {
       this.#roots,
       this.lastArrivedAtMs,
       this.#heldFromMs,
-      [trusted, browser, unticketed],
+      [trusted, browser, unticketed, this.#signalCount],
     ];
   }
 
@@ -153,10 +158,7 @@ export class OpenCall {
     const unsaved = this.#unsaved;
     const before = unsaved.evidence.length;
     for (const piece of evidence as Dated<Evidence>[]) {
-      if (this.#pieceCounts.trusted >= MAX_EVIDENCE_PER_CALL) {
-        this.#dropped += 1;
-        continue;
-      }
+      if (this.#drops(piece)) continue;
       const isNew = this.#addSpan(piece);
       if (isWaiting) this.grace.add(piece, arrival.position, isNew, confirmTools);
       // A root reaches back to the call's start, and no block has to be read back with it.
@@ -169,11 +171,7 @@ export class OpenCall {
 
   /** Takes a piece with no trace id that was matched to it. */
   *take(piece: Bindable): Reading<void> {
-    const standing = standingOf(piece);
-    if (this.#pieceCounts[standing] >= MAX_EVIDENCE[standing]) {
-      this.#dropped += 1;
-      return;
-    }
+    if (this.#drops(piece)) return;
     yield* this.blocks.loadFor(piece);
     if (this.#addMatched(piece)) this.#unsaved.add(piece, this.blocks.timeOf(piece));
   }
@@ -298,6 +296,21 @@ export class OpenCall {
     return outline;
   }
 
+  /** True if it has no room for the piece, which is then counted as dropped. */
+  #drops(piece: Evidence): boolean {
+    const standing = standingOf(piece);
+    const isFull =
+      this.#pieceCounts[standing] >= MAX_EVIDENCE[standing] ||
+      (isSignal(piece) && this.#signalCount >= MAX_SIGNALS_PER_CALL);
+    if (isFull) this.#dropped += 1;
+    return isFull;
+  }
+
+  #count(piece: Evidence): void {
+    this.#pieceCounts[standingOf(piece)] += 1;
+    if (isSignal(piece)) this.#signalCount += 1;
+  }
+
   #addSpan(piece: Dated<Evidence>): boolean {
     const { call, blocks } = this;
     const { root, origin, hasVoiceSpans } = call;
@@ -305,7 +318,7 @@ export class OpenCall {
     if (call.hasVoiceSpans !== hasVoiceSpans || this.#isJudgedOtherwise(origin, call.origin))
       blocks.makeStale(-Infinity);
     const isNew = piece.kind === "root" ? insertInOrder(this.#roots, piece) : blocks.add(piece);
-    if (isNew) this.#pieceCounts.trusted += 1;
+    if (isNew) this.#count(piece);
     if (call.root && call.root !== root) {
       // The root says when the caller hung up, and lends its provider to messages that lack one.
       const hasOtherProvider = call.root.ttsProvider !== (root?.ttsProvider ?? null);
@@ -331,7 +344,7 @@ export class OpenCall {
   #addMatched(piece: Bindable): boolean {
     if (!this.blocks.add(piece)) return false;
     if (piece.kind !== "caller-report" || isOpening(piece)) insertInOrder(this.matched, piece);
-    this.#pieceCounts[standingOf(piece)] += 1;
+    this.#count(piece);
     return true;
   }
 

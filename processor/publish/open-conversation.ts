@@ -23,7 +23,7 @@ import {
 } from "./stored.js";
 import { type PausedUnmatched, Unmatched } from "./unmatched.js";
 
-/** Each judging looks at all of a conversation's open calls. Past this, the quietest close early. */
+/** Each judging looks at all of a conversation's open calls. Past this, the quietest close early, and only the latest are read back for an event. */
 export const MAX_OPEN_CALLS = 2000;
 
 export interface ConversationNews {
@@ -248,22 +248,38 @@ export class OpenConversation {
     }
     if (this.#closed.length === 0) return;
 
-    const hasUntraced =
-      range === ALL_TIME ||
-      untraced.length > 0 ||
-      this.#calls.some(({ matched }) => matched.length > 0);
+    const pieces = [
+      ...untraced.map(({ piece }) => piece),
+      ...this.#calls.flatMap(({ matched }) => matched),
+    ];
+    const untracedAtMs = pieces
+      .flatMap(({ atMs }) => atMs ?? [])
+      .sort((left, right) => left - right);
     const hasUndated = untraced.some(
       ({ piece }) => piece.atMs === null && !this.#calls.some((open) => isReportOf(piece, open)),
     );
     const near = this.#calls.reduce((all, { call }) => union(all, call.range), range);
     const arrivedAtMs = untraced[0]?.arrival.arrivedAtMs ?? -Infinity;
     const isWanted = (stored: StoredCall): boolean =>
-      isConcerned(stored, { traceIds: unknown, range, near, hasUntraced, hasUndated, arrivedAtMs });
-    const wanted = this.#closed.filter(
+      isConcerned(stored, {
+        traceIds: unknown,
+        range,
+        near,
+        untracedAtMs,
+        hasUndated,
+        arrivedAtMs,
+      });
+    const concerned = this.#closed.filter(
       (stored) =>
         stored.traceId !== null && !this.#leftOut.includes(stored.traceId) && isWanted(stored),
     );
-    this.#closed = this.#closed.filter((stored) => !wanted.includes(stored));
+    const wanted = new Set(
+      concerned.filter(
+        ({ isOpen, traceId }, at) =>
+          concerned.length - at <= MAX_OPEN_CALLS || isOpen || unknown.includes(traceId as string),
+      ),
+    );
+    this.#closed = this.#closed.filter((stored) => !wanted.has(stored));
     for (const { traceId, ...outline } of wanted) {
       this.current = traceId;
       const steps = yield* readHistory({ conversationId: this.#id, traceId, ...ALL_TIME });
@@ -319,8 +335,9 @@ export class OpenConversation {
         (pieces) => pieces.some(isTrustedReport),
       );
       const isQuiet = (this.#heardAtMs ?? Infinity) <= clock.idleIfQuietSinceMs;
-      const isReady = (atMs: number): boolean =>
-        isQuiet || calls.some((open) => (atMs === 0 ? open.hasEnded : atMs < open.grace.horizonMs));
+      const isPassed = (atMs: number): boolean =>
+        calls.some((open) => (atMs === 0 ? open.hasEnded : atMs < open.grace.horizonMs));
+      const isReady = (atMs: number): boolean => !clock.hasMoreDue && (isQuiet || isPassed(atMs));
       news.push(this.#unmatched.publish(hasTrusted, isReady, this.#awaitsCall));
     }
     if (calls.some(({ isOpen }) => !isOpen)) {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import * as limits from "../../collector/limits.js";
 import { MAX_AGENTS, MAX_PROVIDERS } from "../../metrics/labels.js";
-import { MAX_EVIDENCE_PER_CALL } from "../../processor/publish/open-call.js";
+import { MAX_EVIDENCE_PER_CALL, MAX_SIGNALS_PER_CALL } from "../../processor/publish/open-call.js";
 import { MAX_OPEN_CALLS } from "../../processor/publish/open-conversation.js";
 import {
   IDLE_MS,
@@ -37,6 +37,7 @@ it.each([
   ["Characters in a conversation", limits.MAX_ID_LENGTH],
   ["Warnings", limits.MAX_WARNINGS_PER_FILE],
   ["Pieces of evidence", MAX_EVIDENCE_PER_CALL],
+  ["Of those, questions", MAX_SIGNALS_PER_CALL],
   ["Open calls that stay unpacked", MAX_CONVERSATIONS_IN_MEMORY],
   ["Packed calls", mib(MAX_PAUSED_BYTES)],
   ["Evidence in memory", MAX_EVIDENCE_IN_MEMORY],

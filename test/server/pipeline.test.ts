@@ -8,6 +8,7 @@ import { judge } from "../../processor/judge.js";
 import type { Evidence } from "../../processor/model/evidence.js";
 import { mergeVerdicts } from "../../processor/model/verdict.js";
 import { wordVerdicts } from "../../processor/model/words.js";
+import { MAX_SIGNALS_PER_CALL } from "../../processor/publish/open-call.js";
 import { MAX_OPEN_CALLS } from "../../processor/publish/open-conversation.js";
 import { GraceQueue } from "../../server/grace-queue.js";
 import { IDLE_MS, MAX_CONVERSATIONS_IN_MEMORY } from "../../server/open-conversations.js";
@@ -305,7 +306,51 @@ it.each([
   },
 );
 
+it("drops a call's questions and replies past their limit, and goes on judging its turns", async () => {
+  const rig = await startRig();
+  const call = new CallScript().greeting().input(5000).turn(5020, 7010);
+  for (let at = 0; at < MAX_SIGNALS_PER_CALL + 5; at++)
+    call.ask(5990, { source: at % 2 ? "hook" : "logs" });
+  await rig.accept(call.evidence);
+  await rig.after(GRACE_MS);
+  await rig.accept(call.say(6000, 7000).evidence.slice(-2));
+  await rig.after(GRACE_MS);
+  await rig.after(GRACE_MS);
+  expect(await rig.metric("deadair_evidence_dropped_total")).toBe(5);
+  expect((await rig.verdicts()).turns[1].messages).toHaveLength(1);
+});
+
 describe("thousands of calls under one conversation id", () => {
+  const withEvents = (count: number) =>
+    Array.from({ length: count }, (_, at) => {
+      const call = confirmedCall({ sent: 0 }, new CallScript({}, EPOCH_MS + at * 20_000));
+      const spans = call.root(14_000).evidence.filter(not(isSignal));
+      const EVENTS = { source: "events" } as const;
+      return { spans, events: call.ask(5990, EVENTS).reply(11_500, EVENTS).evidence.slice(-2) };
+    });
+
+  it("are each judged with their events, in whichever step they fall", async () => {
+    const rig = await startRig();
+    const calls = withEvents(600).reverse();
+    await rig.accept(calls.flatMap(({ spans }) => spans));
+    await rig.accept(calls.flatMap(({ events }) => events));
+    await rig.after(2 * GRACE_MS);
+    expect(await rig.metric(ACCEPTED)).toBe(600);
+    expect(new Set(rig.events.map(({ event }) => event))).toEqual(new Set(["found"]));
+    expect((await rig.metric("deadair_unbound_yeses_total")) ?? 0).toBe(0);
+  });
+
+  it("are read back only where an event falls within them", async () => {
+    const rig = await startRig();
+    const calls = withEvents(50);
+    await rig.accept(calls.flatMap(({ spans }) => spans));
+    await rig.after(GRACE_MS);
+    const history = vi.spyOn(rig.store, "history");
+    await rig.accept([...calls[0].events, ...calls[49].events]);
+    await rig.after(2 * GRACE_MS);
+    expect([await rig.metric(ACCEPTED), history.mock.calls.flat(2).length]).toEqual([2, 2]);
+  });
+
   it("are judged a few at a time, each whole, and only the latest stay open", async () => {
     const rig = await startRig();
     const calls = Array.from({ length: MAX_OPEN_CALLS + 300 }, (_, at) =>
