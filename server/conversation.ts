@@ -1,36 +1,13 @@
-import type { Evidence } from "../processor/model/evidence.js";
-import { countLeading, groupBy, mapped } from "../processor/model/order.js";
+import { countLeading, mapped } from "../processor/model/order.js";
 import type { Clock } from "../processor/publish/grace.js";
-import type { Arrival } from "../processor/publish/news.js";
-import { MAX_EVIDENCE_PER_CALL } from "../processor/publish/open-call.js";
 import { OpenConversation } from "../processor/publish/open-conversation.js";
 import { countToJudge } from "../processor/publish/preview.js";
 import type { Reading } from "../processor/publish/stored.js";
 import { pack, unpack } from "../store/packed.js";
-import type { PackedEvidence } from "../store/store.js";
+import { type PackedArrival, splitOffStep } from "./inbox.js";
 import type { Round } from "./round.js";
 
-/** One step judges no more than this of a conversation, as a sender can put any number under one id. */
-const MAX_CALLS_PER_STEP = 250;
-const MAX_EVIDENCE_PER_STEP = MAX_EVIDENCE_PER_CALL;
-
 const NONE: readonly never[] = [];
-
-export class PackedArrival implements Arrival {
-  constructor(
-    readonly packed: PackedEvidence,
-    readonly position: number,
-    readonly arrivedAtMs: number,
-  ) {}
-
-  get traceId(): string | null {
-    return this.packed.traceId;
-  }
-
-  unpack(): Evidence[] {
-    return this.packed.unpack();
-  }
-}
 
 /** A conversation that has had evidence lately. */
 export class Conversation {
@@ -139,31 +116,4 @@ export class Conversation {
     }
     if (clock.idleIfQuietSinceMs === Infinity) this.#setAside = NONE;
   }
-}
-
-/**
- * A call's arrivals stay together where they can, since a part of them could look like a fault. So
- * what has no trace id goes first, and waits for its calls.
- */
-function splitOffStep(
-  inbox: PackedArrival[],
-): [step: PackedArrival[], rest: readonly PackedArrival[]] {
-  const size = inbox.reduce((sum, { packed }) => sum + packed.size, 0);
-  if (inbox.length <= MAX_CALLS_PER_STEP && size <= MAX_EVIDENCE_PER_STEP) return [inbox, NONE];
-  const taken = new Set<PackedArrival>();
-  let room = MAX_EVIDENCE_PER_STEP;
-  const byCall = [...groupBy(inbox, ({ traceId }) => traceId)];
-  const untracedFirst = byCall.sort(
-    ([left], [right]) => Number(right === null) - Number(left === null),
-  );
-  for (const [, own] of untracedFirst.slice(0, MAX_CALLS_PER_STEP)) {
-    const fits = own.reduce((sum, { packed }) => sum + packed.size, 0) <= room;
-    if (!fits && taken.size > 0) break;
-    for (const arrival of own) {
-      if (room <= 0) break;
-      room -= arrival.packed.size;
-      taken.add(arrival);
-    }
-  }
-  return [inbox.filter((one) => taken.has(one)), inbox.filter((one) => !taken.has(one))];
 }

@@ -1,7 +1,8 @@
 import type { Clock } from "../processor/publish/grace.js";
 import type { Reading } from "../processor/publish/stored.js";
 import type { PackedEvidence } from "../store/store.js";
-import { Conversation, PackedArrival } from "./conversation.js";
+import { Conversation } from "./conversation.js";
+import { PackedArrival } from "./inbox.js";
 import type { Round } from "./round.js";
 
 /**

@@ -14,7 +14,7 @@ import { ALL_TIME, type CallKey, type CallOutline } from "../processor/publish/s
 import { summariesOf } from "../processor/summary.js";
 import type { Commit, Cursor, NewRevision, OutboxMessage, PackedEvidence } from "../store/store.js";
 import type { Context } from "./context.js";
-import type { PackedArrival } from "./conversation.js";
+import type { PackedArrival } from "./inbox.js";
 import { outboxMessages } from "./outbox/index.js";
 import { UnreadableError } from "./reading.js";
 

@@ -8,8 +8,8 @@ import { isTrustedReport } from "../playback/connections.js";
 import { standingOf } from "../playback/standing.js";
 import { isBindable } from "../routing.js";
 import type { Clock, Grace } from "./grace.js";
-import { type Candidates, isReportOf, matchUntraced, type Untraced } from "./matching.js";
-import { isConcerned, rangeOf, union } from "./neighbours.js";
+import { type Candidates, matchUntraced, type Untraced } from "./matching.js";
+import { callsToReadBack, callsWithNoRoom, rangeOf, union } from "./neighbours.js";
 import type { Arrival, CallNews } from "./news.js";
 import { OpenCall, type PausedOpenCall } from "./open-call.js";
 import {
@@ -22,9 +22,6 @@ import {
   type TimeRange,
 } from "./stored.js";
 import { type PausedUnmatched, Unmatched } from "./unmatched.js";
-
-/** Each judging looks at all of a conversation's open calls. Past this, the quietest close early, and only the latest are read back for an event. */
-export const MAX_OPEN_CALLS = 2000;
 
 export interface ConversationNews {
   readonly calls: readonly CallNews[];
@@ -248,36 +245,10 @@ export class OpenConversation {
     }
     if (this.#closed.length === 0) return;
 
-    const pieces = [
-      ...untraced.map(({ piece }) => piece),
-      ...this.#calls.flatMap(({ matched }) => matched),
-    ];
-    const untracedAtMs = pieces
-      .flatMap(({ atMs }) => atMs ?? [])
-      .sort((left, right) => left - right);
-    const hasUndated = untraced.some(
-      ({ piece }) => piece.atMs === null && !this.#calls.some((open) => isReportOf(piece, open)),
-    );
-    const near = this.#calls.reduce((all, { call }) => union(all, call.range), range);
-    const arrivedAtMs = untraced[0]?.arrival.arrivedAtMs ?? -Infinity;
-    const isWanted = (stored: StoredCall): boolean =>
-      isConcerned(stored, {
-        traceIds: unknown,
-        range,
-        near,
-        untracedAtMs,
-        hasUndated,
-        arrivedAtMs,
-      });
-    const concerned = this.#closed.filter(
-      (stored) =>
-        stored.traceId !== null && !this.#leftOut.includes(stored.traceId) && isWanted(stored),
-    );
-    const wanted = new Set(
-      concerned.filter(
-        ({ isOpen, traceId }, at) =>
-          concerned.length - at <= MAX_OPEN_CALLS || isOpen || unknown.includes(traceId as string),
-      ),
+    const wanted = callsToReadBack(
+      this.#closed.filter(({ traceId }) => traceId !== null && !this.#leftOut.includes(traceId)),
+      { traceIds: unknown, range, untraced },
+      this.#calls,
     );
     this.#closed = this.#closed.filter((stored) => !wanted.has(stored));
     for (const { traceId, ...outline } of wanted) {
@@ -317,7 +288,7 @@ export class OpenConversation {
     const calls = this.#calls;
     this.#awaitsCall &&= !isIdle && this.#unmatched?.pieces[0]?.atMs === null;
     const news: CallNews[] = [];
-    const crowdedOut = quietestOf(calls, calls.length - MAX_OPEN_CALLS);
+    const crowdedOut = callsWithNoRoom(calls);
     for (const open of calls) {
       this.current = open.traceId;
       const publishing = crowdedOut?.has(open)
@@ -347,13 +318,6 @@ export class OpenConversation {
     }
     return news;
   }
-}
-
-function quietestOf(calls: readonly OpenCall[], count: number): Set<OpenCall> | undefined {
-  if (count <= 0) return undefined;
-  return new Set(
-    calls.toSorted((left, right) => left.lastArrivedAtMs - right.lastArrivedAtMs).slice(0, count),
-  );
 }
 
 function isTrusted(piece: Evidence): boolean {

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import * as limits from "../../collector/limits.js";
 import { MAX_AGENTS, MAX_PROVIDERS } from "../../metrics/labels.js";
+import { MAX_OPEN_CALLS } from "../../processor/publish/neighbours.js";
 import { MAX_EVIDENCE_PER_CALL, MAX_SIGNALS_PER_CALL } from "../../processor/publish/open-call.js";
-import { MAX_OPEN_CALLS } from "../../processor/publish/open-conversation.js";
 import {
   IDLE_MS,
   MAX_CONVERSATIONS_IN_MEMORY,
