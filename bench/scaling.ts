@@ -6,6 +6,8 @@ import { sendFlatOut, sendPaced } from "./support/sender.js";
 import { standardLoad } from "./throughput.js";
 
 const COPIES = 5;
+/** Such a run takes seconds, and a shared machine's speed drifts, so the two lengths take turns. */
+const ROUNDS_AT_FULL_SPEED = 4;
 export const MOST_GROWTH = 1.3;
 
 /**
@@ -38,15 +40,19 @@ export async function run(): Promise<void> {
       const costOf = await warmed(server, new Load({ calls: 1000, turns, spacingMs: 5 }), send);
       return costOf(copies);
     });
-  const lengths = async (send: Send): Promise<{ base: number; tenfold: number }> => ({
-    base: await byLength(6, 10, send),
-    tenfold: await byLength(60, 1, send),
-  });
+  const lengths = async (send: Send, rounds = 1): Promise<{ base: number; tenfold: number }> => {
+    const mean = { base: 0, tenfold: 0 };
+    for (let turn = 0; turn < rounds; turn++) {
+      mean.base += (await byLength(6, 10, send)) / rounds;
+      mean.tenfold += (await byLength(60, 1, send)) / rounds;
+    }
+    return mean;
+  };
 
   const rows = Object.entries({
     calls: few,
     "stored history": history,
-    "call length at full speed": await lengths(flatOut),
+    "call length at full speed": await lengths(flatOut, ROUNDS_AT_FULL_SPEED),
     "call length, paced": await lengths(paced),
   }).map(([measured, { base, tenfold }]) => ({
     measured,
