@@ -60,8 +60,6 @@ export class PartitionJudge implements PartitionReader {
   #entriesDue = 0;
   #entriesStored = 0;
   #waitingCount = 0;
-  /** Nothing is being read until judging has caught up. */
-  #isCatchingUp = false;
   /** Those that had more due than one round takes of a conversation. */
   #unfinished: readonly Conversation[] = [];
 
@@ -105,9 +103,7 @@ export class PartitionJudge implements PartitionReader {
     if (this.lagMs <= MAX_LAG_MS) return;
     // While the journal is kept waiting, the clock says nothing about what is still unread.
     this.#queue.setAtHead(false);
-    this.#isCatchingUp = true;
     await this.#judgeDue(GATHER_MS);
-    this.#isCatchingUp = false;
     this.#queue.setAtHead(atHead, true);
   }
 
@@ -217,7 +213,7 @@ export class PartitionJudge implements PartitionReader {
       });
       if (this.#closing.signal.aborted) return "none";
       // When judging is behind it goes first, which slows the senders to a pace that it can keep.
-      if (!this.#isCatchingUp) await letRequestsThrough();
+      if (this.lagMs <= MAX_LAG_MS) await letRequestsThrough();
     }
     await this.#commit(round, due, through);
     this.#unfinished = [...conversations].filter((one) => one.hasMoreDue);
