@@ -35,8 +35,8 @@ export class PackedArrival implements Arrival {
 export function splitOffStep(
   inbox: PackedArrival[],
 ): [step: PackedArrival[], rest: readonly PackedArrival[]] {
-  const size = inbox.reduce((sum, { packed }) => sum + packed.size, 0);
-  if (inbox.length <= MAX_CALLS_PER_STEP && size <= MAX_EVIDENCE_PER_STEP) return [inbox, NONE];
+  if (inbox.length <= MAX_CALLS_PER_STEP && piecesIn(inbox) <= MAX_EVIDENCE_PER_STEP)
+    return [inbox, NONE];
   const taken = new Set<PackedArrival>();
   let room = MAX_EVIDENCE_PER_STEP;
   const byCall = [...groupBy(inbox, ({ traceId }) => traceId)];
@@ -44,8 +44,7 @@ export function splitOffStep(
     ([left], [right]) => Number(right === null) - Number(left === null),
   );
   for (const [, own] of untracedFirst.slice(0, MAX_CALLS_PER_STEP)) {
-    const fits = own.reduce((sum, { packed }) => sum + packed.size, 0) <= room;
-    if (!fits && taken.size > 0) break;
+    if (taken.size > 0 && piecesIn(own) > room) break;
     for (const arrival of own) {
       if (room <= 0) break;
       room -= arrival.packed.size;
@@ -53,4 +52,8 @@ export function splitOffStep(
     }
   }
   return [inbox.filter((one) => taken.has(one)), inbox.filter((one) => !taken.has(one))];
+}
+
+function piecesIn(arrivals: readonly PackedArrival[]): number {
+  return arrivals.reduce((sum, { packed }) => sum + packed.size, 0);
 }

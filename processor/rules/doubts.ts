@@ -87,8 +87,8 @@ export function doubtOfClearing(exchange: Exchange, order: ReplyOrder): Reason |
   const { confirmation, turn, question } = exchange;
   if (order === "maybe_first") return ["maybe_yes_first"];
   if (lacksEvidenceBetween(exchange)) return ["turn_missing"];
-  if (saidBetween(exchange).some(mayBeUndelivered)) return ["silent_between"];
-  if (saidUnprompted(exchange).some(mayBeUndelivered)) return ["silent_between"];
+  const saidLater = [...saidBetween(exchange), ...saidUnprompted(exchange)];
+  if (saidLater.some(mayBeUndelivered)) return ["silent_between"];
   if (saidBefore(exchange).some(mayBeUndelivered)) return ["silent_before"];
   if (saidInTool(exchange).some(mayBeUndelivered)) return ["asked_in_tool"];
 
